@@ -1,0 +1,18 @@
+"""Sizes past which a job is refused at once. `docs/limits.md` lists them for users."""
+
+from tlu.errors import InputError
+
+ROWS = 1 << 24
+CELLS = 1 << 29
+INPUTS = 4096
+CLASSES = 256
+DEGREE = 8
+WEIGHTS = 1 << 18
+FORMAT_BITS = 512
+DECIMAL_EXPONENT = 100
+EPOCHS = 10_000_000
+
+
+def require_between(name: str, value: int, low: int, high: int) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
