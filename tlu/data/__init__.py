@@ -1,0 +1,7 @@
+"""Turns people's files, the classic examples and scikit-learn's bundled sets into arrays."""
+
+from tlu.data.builtin import NAMES
+from tlu.data.loading import load, load_like
+from tlu.data.schema import Dataset, Feature, Field, Schema
+
+__all__ = ["NAMES", "Dataset", "Feature", "Field", "Schema", "load", "load_like"]

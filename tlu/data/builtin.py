@@ -1,0 +1,36 @@
+"""The data sets that have a name in place of a file."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tlu.data.table import Column, Table
+
+_CLASSICS: dict[str, list[list[float]]] = {
+    "and": [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 1]],
+    "or": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1]],
+    "nand": [[0, 0, 1], [0, 1, 1], [1, 0, 1], [1, 1, 0]],
+    "xor": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]],
+    "worked-example": [[0, 0, 1, 0], [1, 1, 1, 1], [1, 0, 1, 1], [0, 1, 1, 0]],
+    "homework": [[1, 0, 1, 0], [1, 0.5, 0, 0], [1, -0.4, 1, 1], [0, 1, 0.5, 1]],
+}
+NAMES = (*_CLASSICS, "iris", "wine", "digits", "breast_cancer", "diabetes")
+
+
+def read_builtin(name: str) -> Table:
+    if name in _CLASSICS:
+        rows = np.array(_CLASSICS[name], np.float64)
+        return _table((f"x{n}" for n in range(1, rows.shape[1])), rows, named=False)
+
+    from sklearn import datasets
+
+    bundle = getattr(datasets, f"load_{name}")()
+    return _table(bundle.feature_names, np.column_stack([bundle.data, bundle.target]), named=True)
+
+
+def _table(features: Iterable[str], rows: np.ndarray, *, named: bool) -> Table:
+    lines = np.arange(1, len(rows) + 1)
+    names = [*map(str, features), "target"]
+    return Table(
+        tuple(Column(name, at, rows[:, at], lines) for at, name in enumerate(names)), named
+    )

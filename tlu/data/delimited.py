@@ -1,0 +1,68 @@
+"""Reads CSV and its relatives, whatever separates the cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from tlu.data.layout import SAMPLE_ROWS, Row, find_table
+from tlu.data.spelling import is_number, tidy
+from tlu.data.table import Hints, Table
+from tlu.errors import InputError
+
+_SAMPLE_BYTES = 1 << 18
+_SINGLE_QUOTED = re.compile(rb"(?m)(^|[,;\t|] *)'[^'\n]*'([,;\t|\r]|$)")
+
+
+def read(text: bytes, hints: Hints) -> Table:
+    # Strict parsing catches a quote left open, but would also refuse spaces after a closing one.
+    text = re.sub(rb'" +(?=[,;\t|\r\n]|\Z)', b'"', text)
+    start = text[:_SAMPLE_BYTES]
+    quote = "'" if b'"' not in start and _SINGLE_QUOTED.search(start) else '"'
+    separator = _separator(text, quote)
+    if separator == " ":
+        text = text.replace(b"\t", b" ")
+    return find_table(_rows(text, separator, quote), hints)
+
+
+def _separator(text: bytes, quote: str) -> str:
+    """Of the separators that split most lines, the one that leaves the most cells as numbers."""
+    numeric_share = {}
+    for separator in "\t;|,":
+        rows = _sample(text, separator, quote)
+        if 2 * sum(len(row) > 1 for row in rows) >= max(len(rows), 1):
+            cells = [tidy(cell) for row in rows[-10:] for cell in row[:50]]
+            numeric_share[separator] = sum(map(is_number, cells)) / len(cells)
+    if numeric_share:
+        return max(numeric_share, key=numeric_share.__getitem__)
+    # Spaces also occur inside words, so they separate only where that reveals numbers.
+    rows = _sample(text, " ", quote)
+    return " " if any(len(row) > 1 and any(map(is_number, row)) for row in rows) else ","
+
+
+def _sample(text: bytes, separator: str, quote: str) -> list[list[str]]:
+    rows = (cells for _, cells in _rows(text, separator, quote, strict=False) if any(cells))
+    sample: list[list[str]] = []
+    with suppress(InputError):  # a wrong separator may well make the text unreadable
+        sample.extend(islice(rows, SAMPLE_ROWS))
+    return sample
+
+
+def _rows(text: bytes, separator: str, quote: str, *, strict: bool = True) -> Iterator[Row]:
+    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+    reader = csv.reader(
+        map(str.strip, stream) if separator == " " else stream,
+        delimiter=separator,
+        quotechar=quote,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line} has an unmatched quote or a huge cell ({error})") from None

@@ -1,0 +1,21 @@
+"""Chooses the rows to hold out."""
+
+import numpy as np
+
+from tlu.errors import InputError
+
+
+def held_out(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """Mark that fraction of each stratum's rows, leaving each at least one row to train on."""
+    if not 0 < fraction < 1:
+        raise InputError(f"--holdout must be between 0 and 1, not {fraction}")
+    sizes = np.unique(strata, return_counts=True)[1]
+    # Rounding the running total keeps both each share and their sum within a row of the ideal.
+    quotas = np.diff(np.rint(sizes.cumsum() * float(fraction)), prepend=0).clip(max=sizes - 1)
+    if not quotas.any():
+        raise InputError(f"--holdout {fraction} of {len(strata):,} rows leaves none to test on")
+    shuffled = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    rank_in_stratum = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    held = np.empty(len(strata), bool)
+    held[shuffled] = rank_in_stratum < np.repeat(quotas, sizes)
+    return held

@@ -1,0 +1,168 @@
+"""Finds the table in rows of cells: past any title, under its header, without blank rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_high, multimode
+
+import numpy as np
+
+from tlu.data.spelling import as_label, as_number, counted, is_number, is_word, tidy
+from tlu.data.table import TEXT, Column, Hints, Table, require_size, unnamed
+from tlu.errors import InputError
+
+Row = tuple[int, list[str]]  # a line number, and the cells that start on that line
+
+SAMPLE_ROWS = 60
+_CHUNK_CELLS = 1 << 16
+
+
+def find_table(rows: Iterable[Row], hints: Hints) -> Table:
+    rows = (row for row in rows if any(map(str.strip, row[1])))
+    head = list(islice(rows, SAMPLE_ROWS))
+    if not head:
+        raise InputError("the file is empty")
+    require_size(len(head), max(len(cells) for _, cells in head))
+    sample = [[tidy(cell) for cell in cells] for _, cells in head]
+    width = max(multimode(len(cells) for cells in sample if not _is_comment(cells)) or [1])
+    start, named = _first_row(sample, width, hints)
+
+    notes = [f"skipped {counted(start, 'line')} of title above the table"] if start else []
+    lines, cells = gather(chain(head[start + named :], rows), width)
+    names = _aligned(head[start], cells) if named else [""] * width
+    if not (hints.like and len(hints.like.fields) == width and not named):
+        names, cells = _without_margins(names, cells)
+    decimal = hints.decimal or _decimal_mark(lines, cells)
+    if decimal == ",":
+        notes.append("read commas as decimal marks")
+    if named and hints.header is None and not any(map(is_number, chain(*sample[start + 1 :]))):
+        notes.append(f"took line {head[start][0]} as the header; --no-header reads it as a row")
+
+    columns = (
+        Column(name, position, cells[position], lines, decimal)
+        for position, name in enumerate(distinct_names(names))
+    )
+    return Table(tuple(columns), named, tuple(notes), not named and hints.header is None)
+
+
+def gather(rows: Iterable[Row], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Pack rows into their line numbers and an array of text for each column."""
+    lines: list[int] = []
+    chunks = []
+    rows = _of_width(rows, width)
+    # A chunk at a time, since Python strings take four times the room of packed ones.
+    while chunk := list(islice(rows, max(_CHUNK_CELLS // width, 1))):
+        numbers, cells = zip(*chunk, strict=True)
+        lines += numbers
+        require_size(len(lines), width)
+        chunks.append([np.array(column, TEXT) for column in zip(*cells, strict=True)])
+    if not lines:
+        raise InputError("the file has a header but no rows")
+    return np.array(lines), [np.concatenate([c.pop(0) for c in chunks]) for _ in range(width)]
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    for position, typed in enumerate(names):
+        name = tidy(typed) or unnamed(position)
+        while name in distinct:
+            name = f"{name} ({unnamed(position)})"
+        distinct[name] = None
+    return list(distinct)
+
+
+def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    for row in rows:
+        line, cells = row
+        if len(cells) == width:
+            yield row
+        elif len(cells) > width and not "".join(cells[width:]).strip():
+            yield line, cells[:width]
+        elif not _is_comment(cells):
+            raise InputError(f"line {line} has {counted(len(cells), 'value')}, not {width}")
+
+
+def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, bool]:
+    """Where the table starts, and whether it starts with a header."""
+    filled = [0 if any(row[width:]) else sum(map(bool, row)) for row in sample]
+    usual = median_high(filled[len(filled) // 2 :])
+    full = next(at for at, count in enumerate(filled) if count >= usual)
+    # A header may leave names out, as over R's row names, and so precede the first full row.
+    candidates = [full, full - 1] if full and filled[full - 1] > max(usual // 2, 1) else [full]
+    for at in candidates:
+        if hints.header is not False and _is_header(sample[at], sample[at + 1 :], hints):
+            return at, True
+    start = next((at for at in range(full) if not _is_title(sample[at])), full)
+    return start, bool(hints.header)
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith(("# ", "##")) or row == ["#"]
+
+
+def _is_title(row: list[str]) -> bool:
+    first, *others = filter(None, row)
+    return first.startswith("#") or (is_word(first) and not others)
+
+
+def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
+    known_values: set[str] = set()
+    if hints.like:
+        features = hints.like.features
+        known_values.update(*hints.like.classes, *(f.categories or () for f in features))
+        if hints.like.named and {feature.name for feature in features} <= set(row):
+            return True
+    if numbers := list(filter(is_number, row)):
+        # pandas numbers the columns that have no name.
+        counting = numbers == [str(n) for n in range(max(len(numbers), 4))]
+        return counting and not hints.like and row not in below
+    columns = [[other[at] for other in below if at < len(other)] for at in range(len(row))]
+    pairs = [(cell, column) for cell, column in zip(row, columns, strict=True) if is_word(cell)]
+    if any(sum(map(is_number, column)) > sum(map(is_word, column)) for _, column in pairs):
+        return True
+    recurs = any(cell in column or as_label(cell) in known_values for cell, column in pairs)
+    return bool(pairs) and not recurs
+
+
+def _aligned(header: Row, cells: list[np.ndarray]) -> list[str]:
+    """A name, perhaps empty, for each column."""
+    line, names = header
+    used = max(at for at, column in enumerate(cells, 1) if not _is_blank(column))
+    if len(names) == used - 1:
+        names = ["", *names]  # R's write.table puts no name over the row names
+    if len(names) < used or "".join(names[len(cells) :]).strip():
+        raise InputError(
+            f"the header on line {line} has {counted(len(names), 'name')}, "
+            f"but line {line + 1} has {counted(len(cells), 'value')}"
+        )
+    return (names + [""] * len(cells))[: len(cells)]
+
+
+def _is_blank(column: np.ndarray) -> bool:
+    return not any(map(str.strip, column))
+
+
+def _without_margins(
+    names: list[str], cells: list[np.ndarray]
+) -> tuple[list[str], list[np.ndarray]]:
+    """Drop the blank columns that a spreadsheet or a trailing separator leaves at the sides."""
+    used = [at for at, name in enumerate(names) if name.strip() or not _is_blank(cells[at])]
+    inside = slice(used[0], used[-1] + 1)
+    return names[inside], cells[inside]
+
+
+def _decimal_mark(lines: np.ndarray, cells: list[np.ndarray]) -> str:
+    """The mark under which more cells are numbers, judged on rows from all through the file."""
+    step = max(len(lines) * len(cells) // 5000, 1)
+    sample = {
+        tidy(cell): line
+        for column in cells
+        for line, cell in zip(lines[::step], column[::step], strict=True)
+        if "," in cell or "." in cell
+    }
+    points, commas = ({cell for cell in sample if as_number(cell, mark)} for mark in ".,")
+    if points == commas and (cell := next((c for c in sample if c in commas and "," in c), None)):
+        raise InputError(
+            f"line {sample[cell]}: the comma in {cell!r} may mark decimals or thousands; "
+            "say which is the decimal mark with --decimal , or --decimal ."
+        )
+    return "," if len(commas) > len(points) else "."

@@ -1,0 +1,153 @@
+"""From a file or a name to rows of numbers."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from tlu import limits
+from tlu.data import features, targets
+from tlu.data.builtin import NAMES, read_builtin
+from tlu.data.files import read_file
+from tlu.data.holdout import held_out
+from tlu.data.matching import locate
+from tlu.data.schema import Dataset, Feature, Field, Schema
+from tlu.data.spelling import counted, listed
+from tlu.data.table import Column, Hints, Table
+from tlu.errors import InputError
+
+
+def load(
+    source: str,
+    *,
+    target: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    header: bool | None = None,
+    decimal: str | None = None,
+    regress: bool = False,
+    exact: bool = False,
+    holdout: float | None = None,
+    seed: int = 0,
+) -> tuple[Schema, Dataset, Dataset | None]:
+    """Read training data: its schema, the training rows and any held-out rows, in file order.
+
+    Columns are given by name or 1-based number. With `exact`, numbers are Fractions, and nothing
+    is dropped or filled. The notes on the whole file come with the training rows.
+    """
+    with _opened(source, Hints(header, decimal)) as table:
+        notes = list(table.notes)
+        ignored = {column.position for column in table.pick("--ignore", ignore)}
+        insisted = {column.position for column in table.pick("--categorical", categorical)}
+        chosen = _target_columns(table, target, ignored)
+        table = targets.labelled_rows(table, chosen, exact=exact, notes=notes)
+        outputs = [table.columns[column.position] for column in chosen]
+
+        classes = tuple(
+            targets.find_classes(
+                column,
+                table,
+                insist=column.position in insisted,
+                several=len(outputs) > 1,
+                notes=notes,
+            )
+            for column in ([] if regress else outputs)
+        )
+        y = targets.encode(classes, outputs, exact=exact)
+        held = np.zeros(len(y), bool)
+        if holdout is not None:
+            strata = np.zeros(len(y)) if regress else np.unique(y, axis=0, return_inverse=True)[1]
+            held = held_out(strata.ravel(), holdout, seed)
+
+        inputs = [
+            column
+            for column in table.columns
+            if column not in outputs and column.position not in ignored
+            if column.position in insisted
+            or features.is_useful(column, table, exact=exact, notes=notes)
+        ]
+        fitted = tuple(
+            features.fit(
+                column, ~held, text=column.position in insisted or features.is_text(column, table)
+            )
+            for column in inputs
+        )
+        notes += _describe_inputs(fitted, notes)
+        left_out = [column for column in table.columns if column not in {*inputs, *outputs}]
+        schema = Schema(fitted, _fields(outputs), classes, table.named, _fields(left_out))
+        x = features.encode(fitted, inputs, exact=exact, notes=notes)
+
+    if holdout is None:
+        return schema, Dataset(x, y, tuple(notes)), None
+    return schema, Dataset(x[~held], y[~held], tuple(notes)), Dataset(x[held], y[held])
+
+
+def load_like(
+    schema: Schema,
+    source: str,
+    *,
+    labelled: bool,
+    header: bool | None = None,
+    decimal: str | None = None,
+    exact: bool = False,
+) -> Dataset:
+    """Read more rows as the training file was read. Unless `labelled`, every row is kept."""
+    with _opened(source, Hints(header, decimal, schema)) as table:
+        notes = list(table.notes)
+        positions = locate(schema, table, labelled=labelled, notes=notes)
+
+        def columns(fields: Sequence[Field]) -> list[Column]:
+            return [table.columns[positions[field]] for field in fields]
+
+        y = None
+        if labelled:
+            table = targets.labelled_rows(table, columns(schema.targets), exact=exact, notes=notes)
+            y = targets.encode(schema.classes, columns(schema.targets), exact=exact)
+        x = features.encode(schema.features, columns(schema.features), exact=exact, notes=notes)
+    return Dataset(x, y, tuple(notes))
+
+
+@contextmanager
+def _opened(source: str, hints: Hints) -> Iterator[Table]:
+    """Read a source, and name it in any error raised while it is in use."""
+    if hints.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal must be '.' or ',', not {hints.decimal!r}")
+    try:
+        is_builtin = source in NAMES and not os.path.isfile(source)
+        yield read_builtin(source) if is_builtin else read_file(source, hints)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _target_columns(table: Table, choices: Sequence[str], ignored: set[int]) -> list[Column]:
+    usable = [column for column in table.columns if column.position not in ignored]
+    if len(usable) < 2:
+        raise InputError(
+            f"training needs a feature and a label, and there is {counted(len(usable), 'column')} to use; "
+            "cells may be separated by commas, semicolons, tabs, bars or spaces"
+        )
+    chosen = table.pick("--target", choices) or usable[-1:]
+    if clash := [column for column in chosen if column.position in ignored]:
+        raise InputError(f"{clash[0]} is given to both --target and --ignore")
+    return chosen
+
+
+def _describe_inputs(fitted: Sequence[Feature], notes: Sequence[str]) -> list[str]:
+    """Check the number of inputs, and give a note on the text columns."""
+    if not fitted:
+        raise InputError("; ".join(["no column is left to use as a feature", *notes]))
+    text = [feature for feature in fitted if feature.categories]
+    hot = sum(len(feature.input_names) for feature in text)
+    if text and hot + len(fitted) - len(text) > limits.INPUTS:
+        widest = max(text, key=lambda feature: len(feature.input_names))
+        raise InputError(
+            f"column {widest.name!r} has {len(widest.input_names):,} categories, which passes the "
+            f"limit of {limits.INPUTS:,} inputs: use --ignore {widest.position + 1}"
+        )
+    names = listed(feature.name for feature in text)
+    return [f"one-hot encoded {names} as {counted(hot, 'input')}"] if text else []
+
+
+def _fields(columns: Sequence[Column]) -> tuple[Field, ...]:
+    return tuple(Field(column.name, column.position) for column in columns)

@@ -1,0 +1,113 @@
+"""What loading yields: rows as arrays, and a record of how a file's columns became them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tlu import limits
+from tlu.errors import InputError
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the training file. Positions count from 0."""
+
+    name: str
+    position: int
+
+
+@dataclass(frozen=True)
+class Feature(Field):
+    """A column that feeds one input, or one per category. `fill` stands in for a missing value."""
+
+    categories: tuple[str, ...] | None = None
+    fill: float | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.categories is None:
+            if isinstance(self.fill, str) or not math.isfinite(self.fill or 0):
+                raise InputError(f"column {self.name!r} cannot be filled with {self.fill!r}")
+        elif self.fill not in self.categories or not _distinct(self.categories):
+            raise InputError(f"column {self.name!r} needs distinct categories, its fill among them")
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        if self.categories is None:
+            return (self.name,)
+        return tuple(f"{self.name}={category}" for category in self.categories)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How to read further files the way the training file was read.
+
+    `classes` holds each target's sorted labels, and is empty for regression.
+    `named` says that the names came from the file, so that another file's header can be matched.
+    """
+
+    features: tuple[Feature, ...]
+    targets: tuple[Field, ...]
+    classes: tuple[tuple[str, ...], ...]
+    named: bool
+    left_out: tuple[Field, ...] = ()
+
+    def __post_init__(self) -> None:
+        limits.require_between("the number of inputs", len(self.feature_names), 1, limits.INPUTS)
+        limits.require_between("the number of targets", len(self.targets), 1, limits.CLASSES)
+        if [field.position for field in self.fields] != list(range(len(self.fields))):
+            raise InputError("each column position must be used exactly once")
+        if self.classes and len(self.classes) != len(self.targets):
+            raise InputError("each target needs its own list of classes")
+        for labels in self.classes:
+            most = limits.CLASSES if len(self.targets) == 1 else 2
+            limits.require_between("the number of classes", len(labels), 2, most)
+            if not _distinct(labels):
+                raise InputError("a class is listed twice")
+
+    @classmethod
+    def numeric(
+        cls,
+        feature_names: Iterable[str],
+        target_names: Iterable[str],
+        classes: Iterable[Iterable[str]],
+        *,
+        named: bool,
+    ) -> Self:
+        """Describe arrays that need no encoding: the features, then the targets."""
+        features = tuple(Feature(str(name), at) for at, name in enumerate(feature_names))
+        targets = tuple(Field(str(name), at) for at, name in enumerate(target_names, len(features)))
+        return cls(features, targets, tuple(tuple(map(str, labels)) for labels in classes), named)
+
+    @property
+    def fields(self) -> list[Field]:
+        """Every column of the training file, in its order."""
+        return sorted((*self.features, *self.targets, *self.left_out), key=lambda f: f.position)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """A name per input, after one-hot encoding."""
+        return tuple(name for feature in self.features for name in feature.input_names)
+
+    @property
+    def target_names(self) -> tuple[str, ...]:
+        return tuple(target.name for target in self.targets)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows ready to train on, with a line in `notes` for each thing done to the file.
+
+    `x` is rows by inputs. `y` is rows by targets: class indices, the values to fit, or None.
+    Numbers are float64, or Fractions after an exact load.
+    """
+
+    x: np.ndarray
+    y: np.ndarray | None
+    notes: tuple[str, ...] = ()
+
+
+def _distinct(values: Sequence[str]) -> bool:
+    return len(set(values)) == len(values)

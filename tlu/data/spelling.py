@@ -1,0 +1,71 @@
+"""How people spell numbers, labels and missing values in a cell."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
+
+_SYNTAX = {
+    mark: re.compile(
+        rf"[-+]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)"
+        rf"([{mark}]\d*)?(e[-+]?\d+)?|[-+]?inf(inity)?",
+        re.IGNORECASE,
+    )
+    for mark, grouping in (".,", ",.")
+}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", grouping + " '’") for mark, grouping in (".,", ",.")}
+
+
+def tidy(cell: str) -> str:
+    """Remove differences that nobody can see: stray spaces, and how accents are composed."""
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def as_number(cell: str, decimal: str) -> str | None:
+    """Respell a tidy cell as Python writes numbers, or give None if it is not one."""
+    cell = cell.replace("−", "-")
+    return cell.translate(_TO_PYTHON[decimal]) if _SYNTAX[decimal].fullmatch(cell) else None
+
+
+def is_number(cell: str) -> bool:
+    return any(as_number(cell, mark) for mark in ".,")
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not is_number(cell)
+
+
+def as_label(cell: str, decimal: str = ".") -> str:
+    """The one spelling of a class or category: `1`, `1.0` and `+1` are all `1`."""
+    cell = tidy(cell)
+    number = as_number(cell, decimal)
+    if number is None or re.search(r"(?i)inf|e[-+]?\d{4}", number):
+        return cell
+    digits = f"{Decimal(number):zf}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def in_order(labels: Iterable[str]) -> tuple[str, ...]:
+    """Sort distinct labels, as numbers if all of them are."""
+    texts = sorted(set(labels))
+    return tuple(sorted(texts, key=float) if all(map(_is_plain_number, texts)) else texts)
+
+
+def _is_plain_number(label: str) -> bool:
+    return as_number(label, ".") == label
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(texts: Iterable[str], most: int = 6) -> str:
+    """Quote the first few texts for a message."""
+    shown = [quoted(text) for text in texts]
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+
+
+def quoted(text: str, most: int = 40) -> str:
+    return repr(text if len(text) <= most else text[:most] + "...")

@@ -1,0 +1,105 @@
+"""Finds the classes in the target columns, and turns the columns into targets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tlu import limits
+from tlu.data.features import is_text
+from tlu.data.spelling import counted, listed, quoted
+from tlu.data.table import Column, Table
+from tlu.errors import InputError
+
+
+def labelled_rows(
+    table: Table, targets: Sequence[Column], *, exact: bool, notes: list[str]
+) -> Table:
+    """The table without the rows that lack a label."""
+    for column in targets:
+        if exact and column.missing.any():
+            raise column.error(column.missing, "is a missing label, and --textbook drops no row")
+    unlabelled = np.any([column.missing for column in targets], axis=0)
+    if unlabelled.all():
+        raise InputError(f"no row has a label in {' and '.join(map(str, targets))}")
+    if not unlabelled.any():
+        return table
+    first = targets[0].lines[unlabelled.argmax()]
+    notes.append(f"left out {counted(unlabelled.sum(), 'row')} without a label, from line {first}")
+    return table.rows(~unlabelled)
+
+
+def find_classes(
+    column: Column, table: Table, *, insist: bool, several: bool, notes: list[str]
+) -> tuple[str, ...]:
+    """A target's classes. `insist` takes any values as classes, however odd they look."""
+    if not insist and not is_text(column, table):
+        column.values(exact=False)  # refuses infinities
+    labels = column.labels
+    if len(labels) == 1:
+        raise InputError(
+            f"{column} has only one class, {quoted(labels[0])}, and training needs two"
+            + _suggestion(column, table)
+        )
+    if len(labels) > limits.CLASSES or (not insist and _is_measurement(column)):
+        limit = f", past the limit of {limits.CLASSES} classes" * (len(labels) > limits.CLASSES)
+        raise InputError(
+            f"{column} does not look like a label: it has {len(labels):,} different values "
+            f"in {len(table):,} rows{limit}{_suggestion(column, table)}"
+            + "; --regress fits it as a number" * (not column.words.any())
+            + f"; --categorical {column.position + 1} takes them as classes" * (not limit)
+        )
+    if several and len(labels) > 2:
+        raise InputError(
+            f"each of several targets needs two classes, but {column} has {listed(labels)}"
+        )
+
+    indices = column.indices(labels)
+    is_alone = np.bincount(indices)[indices] == 1
+    if len(table) >= 5 * len(labels) and is_alone.any():
+        if table.header_in_doubt and is_alone[0]:
+            raise column.error(
+                is_alone,
+                "labels no other row: say with --header or --no-header whether that line names the columns",
+            )
+        notes.append(str(column.error(is_alone, "is a class of one row")))
+    if len({label.casefold() for label in labels}) < len(labels):
+        notes.append(f"kept labels that differ only in case as separate classes: {listed(labels)}")
+    return labels
+
+
+def encode(
+    classes: Sequence[Sequence[str]], columns: Sequence[Column], *, exact: bool
+) -> np.ndarray:
+    if not classes:
+        return np.column_stack([column.values(exact=exact) for column in columns])
+    encoded = []
+    for labels, column in zip(classes, columns, strict=True):
+        encoded.append(column.indices(labels))
+        if (unknown := encoded[-1] < 0).any():
+            raise column.error(unknown, f"is not one of the model's classes, {listed(labels)}")
+    return np.column_stack(encoded)
+
+
+def _is_measurement(column: Column) -> bool:
+    distinct, rows = len(column.labels), len(column.cells)
+    has_fractions = not column.words.any() and (column.numbers % 1).any()
+    if has_fractions and distinct > min(max(rows // 2, 2), 10):
+        return not column.nominal
+    return distinct > max(rows // 3, 10) and not column.nominal
+
+
+def _suggestion(target: Column, table: Table) -> str:
+    """Point to the likeliest label: words before numbers, then the column nearest an edge."""
+    likely = [
+        column
+        for column in table.columns
+        if column is not target
+        and len(set(column.cells[:1000].tolist())) <= 30
+        and len(column.labels) > 1
+        and not _is_measurement(column)
+    ]
+    if not likely:
+        return "; --target chooses another column"
+    last = len(table.columns) - 1
+    best = min(likely, key=lambda c: (not c.words.any(), min(c.position, last - c.position)))
+    return f"; if the label is {best} ({listed(best.labels)}), use --target {best.position + 1}"
