@@ -1,0 +1,155 @@
+"""The golden model as a `Machine`: it keeps the state that `rule.present` works on."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tlu.golden_model import classes, features, rule
+from tlu.machine import Array, Counters, Results, Rows
+from tlu.settings import CoreSettings
+
+
+class _Prepared(NamedTuple):
+    features: Array
+    sides: Array
+    aims: Array
+    known: Array
+    clipped: Array | None
+
+
+class GoldenModel:
+    """What the core must compute. `compiled=False` saves Numba's start-up on a tiny job."""
+
+    cycles = 0
+
+    def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
+        self.settings = settings
+        threshold = settings.threshold * settings.net_one
+        self._least_firing_net = math.ceil(threshold) if settings.tie else math.floor(threshold) + 1
+        self._rule = _integer_rule(settings, threshold, self._least_firing_net)
+        self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
+
+        self._present: Callable[..., None] = rule.present
+        self._feature_type: type = object
+        self._weight_type: type = object
+        self._wide_type: type = object
+        if compiled and _largest_value(settings, self._rule) < 1 << 62:
+            from tlu.golden_model.compiled import present
+
+            self._present, self._wide_type = present, np.int64
+            self._feature_type, self._weight_type = _narrow_types(settings)
+        self.reset()
+
+    def reset(self) -> None:
+        self._tally = np.zeros(4, np.int64)
+        self._clipped = 0
+        self.write_weights(np.array(self.settings.start_weights, self._wide_type))
+
+    def run(self, rows: Rows, schedule: Array) -> Results:
+        if rows not in self._prepared:
+            self._prepared[rows] = self._prepare(rows)
+        *arrays, clipped = self._prepared[rows]
+        nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
+        state = self._weights, self._pending, self._touched, self._tally
+        self._present(self._rule, *arrays, schedule, *state, nets)
+        if clipped is not None:
+            self._clipped += int(clipped[schedule["row"]].sum())
+        return Results(nets, classes.decide(self.settings, nets, self._least_firing_net))
+
+    def read_weights(self) -> Array:
+        return self._weights.copy()
+
+    def write_weights(self, weights: Array) -> None:
+        self._weights = weights.astype(self._weight_type, order="C")
+        self._pending = weights.astype(self._wide_type, order="C")
+        self._touched = np.zeros(self.settings.units, bool)
+
+    def take_counters(self) -> Counters:
+        most = (1 << self.settings.counter_width) - 1
+        updates, saturations = self._tally[rule.UPDATES :].tolist()
+        counters = Counters(min(updates, most), min(saturations, most), min(self._clipped, most))
+        self._tally[rule.UPDATES :] = self._clipped = 0
+        return counters
+
+    def _prepare(self, rows: Rows) -> _Prepared:
+        settings = self.settings
+        inputs, clipped = rows.x, None
+        if settings.raw_input:
+            inputs, clipped = features.scale_codes(settings, rows.x)
+        sides = classes.sides(settings, rows.target)
+        aims: Array = np.empty((0, 0), self._wide_type)
+        if settings.target_format:
+            to_net = settings.net_one // settings.target_format.one
+            aims = rows.target.astype(self._wide_type, order="C") * to_net
+        elif settings.rule == "delta":
+            levels = [int(level * settings.net_one) for level in settings.levels]
+            aims = np.array(levels, self._wide_type)[(sides > 0).astype(int)]
+        known = (rows.target[:, 0] < settings.classes) | settings.regression
+        expanded = features.expand(settings, inputs, self._feature_type)
+        return _Prepared(expanded, sides, aims, known, clipped)
+
+
+def _integer_rule(settings: CoreSettings, threshold: Fraction, least_firing_net: int) -> rule.Rule:
+    high_enough, low_enough = least_firing_net, least_firing_net - 1
+    if settings.margin is not None:
+        margin = settings.margin * settings.net_one
+        high_enough, low_enough = (
+            math.floor(threshold + margin) + 1,
+            math.ceil(threshold - margin) - 1,
+        )
+    # The rate turns a net (delta rule) or a feature (perceptron) into weight steps.
+    source_one = settings.net_one if settings.rule == "delta" else settings.feature_one
+    rate = settings.rate * settings.weight_format.one / source_one
+    return rule.Rule(
+        delta=settings.rule == "delta",
+        high_enough=high_enough,
+        low_enough=low_enough,
+        rate=rate.numerator,
+        rate_places=rate.denominator.bit_length() - 1,
+        feature_places=settings.feature_one.bit_length() - 1,
+        lowest=settings.weight_format.lowest,
+        highest=settings.weight_format.highest,
+        learned=settings.weights_per_unit - settings.fixed_bias,
+        batch=settings.batch,
+        decay=settings.decay or 0,
+        max_shift=settings.max_shift,
+        reversible=settings.reversible,
+    )
+
+
+def _largest_feature(settings: CoreSettings) -> int:
+    return int(max(-settings.input_format.lowest, settings.input_format.one) ** settings.degree)
+
+
+def _largest_value(settings: CoreSettings, integers: rule.Rule) -> int:
+    """A bound on every integer that learning and deciding can meet."""
+    feature, weight = _largest_feature(settings), -integers.lowest
+    net = weight * feature * settings.weights_per_unit
+    if integers.delta:
+        held = settings.target_format
+        aim = held.lowest * held.step if held else max(settings.levels, key=abs)
+        error, update = (net + int(abs(aim) * settings.net_one)) * integers.rate, weight * feature
+    else:
+        error, update = 0, integers.rate * feature
+    return max(
+        net * settings.classes,
+        error,
+        weight + update * settings.batch,
+        abs(integers.high_enough),
+        abs(integers.low_enough),
+        1 << integers.rate_places + integers.max_shift,
+    )
+
+
+def _narrow_types(settings: CoreSettings) -> tuple[type, type]:
+    """Types for features and weights. Narrow ones let the processor take many at a time."""
+    input_bits = max(settings.input_format.width, settings.input_format.one.bit_length() + 1)
+    for feature, weight in ((np.int8, np.int16), (np.int32, np.int32)):
+        fits = input_bits * settings.degree <= np.iinfo(feature).bits
+        if fits and settings.weight_format.width <= np.iinfo(weight).bits:
+            return feature, weight
+    return np.int64, np.int64

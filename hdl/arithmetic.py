@@ -1,0 +1,75 @@
+"""Exact signed arithmetic, and the two ways to narrow a value: rounding and saturating."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from amaranth import Cat, Const, Mux, Value, signed
+
+
+def total(values: Sequence[Value]) -> Value:
+    """The sum, as a balanced tree."""
+    if len(values) <= 1:
+        return values[0] if values else Const(0, 1)
+    half = len(values) // 2
+    return total(values[:half]) + total(values[half:])
+
+
+def choose(index: Value, values: Sequence[Value]) -> Value:
+    """`values[index]`, as a balanced tree. An index past the end picks one of them."""
+    if len(values) == 1:
+        return values[0]
+    bit = (len(values) - 1).bit_length() - 1
+    return Mux(index[bit], choose(index, values[1 << bit :]), choose(index, values[: 1 << bit]))
+
+
+def times(value: Value, constant: int) -> Value:
+    """`value * constant` from as few shifted copies as possible, so it takes no multiplier."""
+    added, subtracted = [], []
+    for place in range(constant.bit_length() + 1):
+        if constant & 1:
+            # A run of ones is cheaper as one subtraction: 0111 = 1000 - 1.
+            digit = 2 - (constant & 3)
+            (added if digit > 0 else subtracted).append(value.shift_left(place))
+            constant -= digit
+        constant >>= 1
+    return total(added) - total(subtracted) if subtracted else total(added)
+
+
+def product(left: Value, right: Value) -> Value:
+    """`left * right`, which takes a multiplier unless one of them is a constant."""
+    if isinstance(left, Const):
+        left, right = right, left
+    return times(left, right.value) if isinstance(right, Const) else left * right
+
+
+def quotient(value: Value, divisor: int) -> Value:
+    """`value // divisor` for an unsigned value, by multiplying with the reciprocal."""
+    places = len(value) + divisor.bit_length()
+    return times(value, -(-(1 << places) // divisor)).as_unsigned()[places:]
+
+
+def places_of(gain: Fraction) -> int:
+    """The bits after the point in `times(value, gain.numerator)`."""
+    return gain.denominator.bit_length() - 1
+
+
+def round_off(value: Value, places: int) -> Value:
+    """Drop `places` low bits, rounding to nearest and ties to even."""
+    if places == 0:
+        return value
+    if places >= len(value):
+        return Const(0, signed(1))
+    kept = value.shift_right(places)
+    half, below_half = value[places - 1], value[: places - 1]
+    return kept + (half & Cat(below_half, kept[0]).any())
+
+
+def saturate(value: Value, width: int) -> tuple[Value, Value]:
+    """The nearest signed value of `width` bits, and whether that is not `value` itself."""
+    if len(value) <= width:
+        return value, Const(0)
+    signs = value[width - 1 :]
+    outside = signs.any() & ~signs.all()
+    negative = value[-1]
+    end = Cat((~negative).replicate(width - 1), negative)
+    return Mux(outside, end, value[:width]).as_signed(), outside

@@ -1,0 +1,42 @@
+"""Counting events, off the critical path."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl.arithmetic import total
+
+
+def count_later(m: Module, flags: Sequence[Value], when: Value) -> Value:
+    """How many of `flags` were high one clock ago, if `when` was."""
+    counts = []
+    for start in range(0, len(flags), 32):
+        word = Cat(flags[start : start + 32])
+        flagged = Signal(len(word), name=f"flagged_{start}")
+        m.d.sync += flagged.eq(Mux(when, word, 0))
+        counts.append(total(list(flagged)))
+    return total(counts)
+
+
+class Counter(wiring.Component):
+    """Adds `events` to `count`, two clocks later, and stays at its highest value.
+
+    `clear` zeroes the count, but not the events that are still on their way to it.
+    """
+
+    def __init__(self, *, width: int, events_width: int) -> None:
+        super().__init__({"events": In(events_width), "clear": In(1), "count": Out(width)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        arrived = Signal.like(self.events)
+        m.d.sync += arrived.eq(self.events)
+        exact = self.count + arrived
+        full = exact[len(self.count) :].any()
+        with m.If(self.clear):
+            m.d.sync += self.count.eq(Mux(arrived[len(self.count) :].any(), -1, arrived))
+        with m.Else():
+            m.d.sync += self.count.eq(Mux(full, -1, exact))
+        return m

@@ -1,0 +1,74 @@
+"""From nets to a class."""
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl import ports
+from tlu.hdl.arithmetic import total
+from tlu.hdl.pipeline import Pipeline
+from tlu.hdl.rules import firing_cutoff
+from tlu.settings import CoreSettings
+
+
+class Decision(wiring.Component):
+    """Thresholds each node, or holds a knockout among the classes, a round per clock."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.settings = settings
+        super().__init__(
+            {
+                "i": In(stream.Signature(ports.nets_layout(settings))),
+                "o": Out(stream.Signature(ports.result_layout(settings))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        settings = self.settings
+        p = Pipeline.between(m, self.i, self.o)
+        p["nets"] = self.i.payload
+        fires = [net >= firing_cutoff(settings) for net in p["nets"]]
+        if settings.classes == 2:
+            p["decision"] = Cat(fires)
+            p.cut("decision")
+        else:
+            p["decision"] = _knockout(p, self._votes(p, fires) if settings.pairs else [*p["nets"]])
+        m.d.comb += [
+            self.o.valid.eq(p["valid"]),
+            self.o.payload.decision.eq(p["decision"]),
+            self.o.payload.net.eq(p["nets"]),
+        ]
+        return m
+
+    def _votes(self, p: Pipeline, fires: list[Value]) -> list[Value]:
+        """A score for each class: its votes, and below them the nets in its favour."""
+        p["fires"] = fires
+        p.cut("fires")
+        votes: list[list[Value]] = [[] for _ in range(self.settings.classes)]
+        support: list[list[Value]] = [[] for _ in range(self.settings.classes)]
+        units = zip(self.settings.pairs, p["fires"], p["nets"], strict=True)
+        for (earlier, later), fired, net in units:
+            votes[earlier].append(~fired)
+            votes[later].append(fired)
+            support[earlier].append(-net)
+            support[later].append(net)
+        sums = [total(nets) for nets in support]
+        width = max(map(len, sums))
+        p["score"] = [total(v).shift_left(width) + s for v, s in zip(votes, sums, strict=True)]
+        p.cut("scores")
+        return list(p["score"])
+
+
+def _knockout(p: Pipeline, scores: list[Value]) -> Value:
+    """The index of the highest score, the first on a tie."""
+    entrants = [[score, Const(k)] for k, score in enumerate(scores)]
+    while len(entrants) > 1:
+        winners = []
+        for first, second in zip(entrants[::2], entrants[1::2], strict=False):
+            upset = second[0] > first[0]
+            winners.append([Mux(upset, *both) for both in zip(second, first, strict=True)])
+        p["entrant"] = winners + entrants[2 * len(winners) :]
+        p.cut("round")
+        entrants = p["entrant"]
+    return entrants[0][1]

@@ -1,0 +1,175 @@
+"""The engine that takes a row on every clock."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+
+from tlu.hdl import ports, weights
+from tlu.hdl.arithmetic import choose, product, total
+from tlu.hdl.counters import count_later
+from tlu.hdl.pipeline import Pipeline, add_up
+from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
+from tlu.settings import CoreSettings
+
+CUTS = {
+    "perceptron": ("nets", "products", "sums", "verdict", "operands"),
+    "delta": (
+        *("nets", "verdict", "step_products", "products", "sums"),
+        *("scaled", "steps", "rounded", "operands"),
+    ),
+}
+"""Where registers go as the depth grows, the most useful first."""
+
+
+class ParallelEngine(wiring.Component):
+    """A multiplier for each weight, pipelined, and still exactly sequential.
+
+    The pipeline bets that the weights will not change. When a row does change them, the rows
+    behind it have read stale ones, so they go round again, in order, while the input waits::
+
+              ┌─────────────── replay ───────────────┐
+        i ──▶ row ──▶ products ──▶ sums ──▶ excess ──┴─▶ commit ──▶ o
+                         ▲                                 │
+                         └──────────── weights ◀───────────┘
+
+    An update, or the end of a batch, costs `depth - 1` clocks. With `lookahead` the rows behind
+    are corrected instead, and only a saturated weight costs a replay, of `depth` clocks.
+
+    Everything waits while `o.ready` is low, so that should come straight from a register.
+    """
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.settings = settings
+        self._rule = rule_for(settings)
+        super().__init__(ports.engine_members(settings))
+        self._moved = Signal(settings.units, name="moved")
+        self.weights = [
+            [
+                Signal(ports.weight_shape(settings), init=start, name=f"weight_{unit}_{index}")
+                for index, start in enumerate(starts)
+            ]
+            for unit, starts in enumerate(settings.start_weights)
+        ]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        settings, advance = self.settings, self.o.ready
+        row = Signal(self.i.payload.shape(), reset_less=True)
+        valid = Signal()
+        replaying = Signal()
+
+        p = Pipeline(m, advance=advance, cuts=CUTS[settings.rule][: settings.depth - 1])
+        p["valid"], p["row"], p["weight"] = valid, row, self.weights
+        p["ends_batch"] = row.last if settings.batch > 1 else Const(1)
+        p.view("x", lambda stage: [*p.at("row", stage).x, learned_bias_input(settings)])
+        for name, value in (self._rule.lessons(row) | self._rule.controls(row)).items():
+            p[name] = value
+        p.cut("operands")
+
+        p["excess"] = self._excess(m, p)
+        p["net"] = [excess + goal for excess, goal in zip(p["excess"], p["goal"], strict=True)]
+        self._rule.judge(p)
+        steps = self._rule.steps(p)
+
+        # A row that leaves stage `turn` either goes on to commit or goes back to the start.
+        turn = p.stage if settings.lookahead else max(p.stage - 1, 0)
+        p.define("valid_result", p.at("valid", turn) & ~replaying, turn)
+        next_valid = Mux(replaying, p.at("valid", turn), self.i.valid)
+        next_row = Mux(replaying, p.at("row", turn), self.i.payload)
+        with m.If(advance):
+            m.d.sync += [valid.eq(next_valid), row.eq(next_row)]
+        m.d.comb += self.i.ready.eq(advance & ~replaying)
+
+        commits = p["valid_result"]
+        m.d.comb += self._moved.eq(Cat(commits & moves for moves in p["moves"]))
+        saturates = self._commit(m, p, steps)
+        if settings.lookahead:
+            m.d.comb += replaying.eq(self._after(m, saturates, clocks=settings.depth))
+        elif settings.depth > 1:
+            stale = commits & p["ends_batch"] if settings.batch > 1 else self._moved.any()
+            m.d.comb += replaying.eq(stale | self._after(m, stale, clocks=settings.depth - 2))
+
+        m.d.comb += [
+            self.o.valid.eq(commits),
+            *(out.eq(net) for out, net in zip(self.o.payload, p["net"], strict=True)),
+            self.updated.eq(advance & self._moved.any()),
+        ]
+        self._read_weight(m)
+        return m
+
+    def _excess(self, m: Module, p: Pipeline) -> list[Value]:
+        """Each unit's net minus its goal."""
+        *x, _ = p["x"]
+        bias_input = Const(self.settings.feature_one)
+
+        def products(factors: list[Value], goal: Value) -> list[Value]:
+            *others, bias = factors
+            return [*map(product, others, x), product(bias, bias_input) - goal]
+
+        terms = list(map(products, p["weight"], p["goal"]))
+        if not self.settings.lookahead:
+            return add_up(p, terms)
+
+        # A row ahead moves a unit by plus or minus its stride. That changes this row's net by
+        # plus or minus their dot product, which can be had before the sign is known.
+        assert isinstance(self._rule, Perceptron)
+        p["stride"] = self._rule.strides(p, 0)
+        terms += [
+            products(p.at("stride", ahead), Const(0)) for ahead in range(1, self.settings.depth)
+        ]
+        sums = add_up(p, terms)
+        units = self.settings.units
+        excesses = [[excess] for excess in sums[:units]]
+
+        history = Pipeline(m, advance=self.o.ready)
+        history["valid_move"] = self._moved
+        history["down"] = self._moved & ~Cat(self._rule.directions(p, p.stage))
+        for ahead, overlap in enumerate(sums[units:], start=1):
+            moved, down = history.at("valid_move", ahead), history.at("down", ahead)
+            for unit, parts in enumerate(excesses):
+                parts += [Mux(down[unit], ~overlap, Mux(moved[unit], overlap, 0)), down[unit]]
+        return [total(parts) for parts in excesses]
+
+    def _commit(self, m: Module, p: Pipeline, steps: list[list[Value]]) -> Value:
+        """Write the weights, from the last stage or the port. Returns whether any saturates."""
+        settings, commits, ends_batch = self.settings, p["valid_result"], p["ends_batch"]
+        writing = Signal()
+        m.d.sync += writing.eq(self.w.valid & self.w.write)
+        saturations = [commits & outside for outside in p["error_saturated"]]
+
+        for unit, unit_steps in enumerate(steps):
+            changes = commits if settings.batch > 1 else self._moved[unit]
+            steps_in, settles = self.o.ready & changes, self.o.ready & changes & ends_batch
+            written = writing & (self.w.unit == unit)
+            for index, (weight, step) in enumerate(
+                zip(self.weights[unit], unit_steps, strict=True)
+            ):
+                pending = weight
+                if settings.batch > 1:
+                    shape = weights.pending_shape(settings)
+                    pending = Signal(shape, init=weight.init, name=f"pending_{unit}_{index}")
+                new = weights.update(settings, pending, step, ends_batch)
+                saturations.append(changes & new.saturated)
+                stores = [(weight, settles, new.weight), (pending, steps_in, new.pending)]
+                for register, enable, value in stores[: 1 + (settings.batch > 1)]:
+                    with m.If(written & (self.w.index == index)):
+                        m.d.sync += register.eq(self.w.data)
+                    with m.Elif(enable):
+                        m.d.sync += register.eq(value)
+
+        m.d.comb += self.saturated.eq(count_later(m, saturations, self.o.ready))
+        return Cat(saturations).any()
+
+    def _after(self, m: Module, event: Value, *, clocks: int) -> Value:
+        """High for this many advancing clocks after `event`."""
+        if not clocks:
+            return Const(0)
+        replay_left = Signal(clocks)
+        with m.If(self.o.ready):
+            m.d.sync += replay_left.eq(Mux(event, -1, replay_left >> 1))
+        return replay_left[0]
+
+    def _read_weight(self, m: Module) -> None:
+        p = Pipeline(m)
+        p["read"] = [choose(self.w.index, unit) for unit in self.weights]
+        p.cut("index")
+        m.d.comb += [self.w.ready.eq(1), self.w.value.eq(choose(self.w.unit, p["read"]))]

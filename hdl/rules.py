@@ -1,0 +1,173 @@
+"""The two learning rules, as pieces of pipeline that either engine can use.
+
+Both start from a unit's *excess*: its net minus a *goal* that depends on the target alone. The
+goal joins the sum beside the bias, so no comparator or subtractor follows the adder tree. The
+perceptron needs only the excess's sign, and the delta rule its value.
+
+A rule reads `learn` and `one` (a bit per unit: whether it learns from this row, and whether its
+target is 1), `excess`, `x`, and the row's `shift` and `reverse`. `judge` defines `moves`, a bit
+per unit, and `error_saturated`. `steps` returns what to add to each weight of a unit that moves;
+in a core with batches, the steps of a unit that does not move are zero.
+"""
+
+import math
+from fractions import Fraction
+
+from amaranth import Const, Mux, Value, signed
+from amaranth.lib import data
+
+from tlu.hdl.arithmetic import places_of, product, round_off, saturate, times
+from tlu.hdl.pipeline import Pipeline
+from tlu.settings import CoreSettings
+
+
+def firing_cutoff(settings: CoreSettings) -> int:
+    """A unit outputs 1 from this net upward."""
+    return _cutoff(settings.threshold * settings.net_one, inclusive=settings.tie == 1)
+
+
+def learned_bias_input(settings: CoreSettings) -> Value:
+    """The bias's entry in `x`. A fixed bias learns from an input of 0, so it never moves."""
+    return Const(
+        0 if settings.fixed_bias else settings.feature_one,
+        signed(settings.feature_one.bit_length() + 1),
+    )
+
+
+def _cutoff(bound: Fraction, *, inclusive: bool) -> int:
+    """The least integer past `bound`, or at it if `inclusive`."""
+    return math.ceil(bound) + (bound.denominator == 1 and not inclusive)
+
+
+class Rule:
+    carried: tuple[str, ...]
+    """What `steps` needs from `judge`."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.settings = settings
+
+    def lessons(self, row: data.View) -> dict[str, list[Value]]:
+        """What a row asks of each unit: `learn`, `one` and `goal`."""
+        settings, target = self.settings, row.target
+        learn = [row.learn] * settings.units
+        if settings.target_format:
+            to_net = settings.net_one // settings.target_format.one
+            goal = [times(value, to_net) for value in target]
+            return {"learn": learn, "one": [Const(1)] * settings.units, "goal": goal}
+        if settings.pairs:
+            learn = [row.learn & target.matches(*pair) for pair in settings.pairs]
+            one = [target == later for _, later in settings.pairs]
+        elif settings.classes > 2:
+            one = [target == unit for unit in range(settings.units)]
+        else:
+            one = list(target)
+        low, high = self._goals()
+        goal = [Const(low) if low == high else Mux(bit, high, low) for bit in one]
+        return {"learn": learn, "one": one, "goal": goal}
+
+    def controls(self, row: data.View) -> dict[str, Value]:
+        """The row's `shift` and `reverse`, or zeros in a core without them."""
+        fields = row.shape().members
+        return {name: row[name] if name in fields else Const(0) for name in ("shift", "reverse")}
+
+    def _scale(self, value: Value, gain: Fraction, shift: Value) -> tuple[Value, int]:
+        """Exactly `value * gain / 2**shift`, and how many of its bits are after the point."""
+        scaled = times(value, gain.numerator)
+        if most := self.settings.max_shift:
+            scaled = scaled.shift_left(most) >> shift
+        return scaled, places_of(gain) + most
+
+    def _goals(self) -> tuple[int, int]:
+        """The goals for targets 0 and 1."""
+        raise NotImplementedError
+
+    def judge(self, p: Pipeline) -> None:
+        raise NotImplementedError
+
+    def steps(self, p: Pipeline) -> list[list[Value]]:
+        raise NotImplementedError
+
+
+class Perceptron(Rule):
+    """Move by `rate * x` toward the target if the net is on the wrong side of the goal."""
+
+    carried = ("moves",)
+
+    def _goals(self) -> tuple[int, int]:
+        settings = self.settings
+        if settings.margin is None:
+            return (firing_cutoff(settings),) * 2
+        threshold, margin = settings.threshold, settings.margin
+        return (
+            _cutoff((threshold - margin) * settings.net_one, inclusive=True),
+            _cutoff((threshold + margin) * settings.net_one, inclusive=False),
+        )
+
+    def judge(self, p: Pipeline) -> None:
+        units = zip(p["learn"], p["one"], p["excess"], strict=True)
+        p["moves"] = [learn & (excess[-1] == one) for learn, one, excess in units]
+        p["error_saturated"] = []
+        p.cut("verdict")
+
+    def directions(self, p: Pipeline, stage: int) -> list[Value]:
+        """For each unit, whether it would add `x` to its weights and not subtract it."""
+        return [one ^ p.at("reverse", stage) for one in p.at("one", stage)]
+
+    def strides(self, p: Pipeline, stage: int) -> list[Value]:
+        """`rate * x` in weight steps. Rounding is symmetric, so it serves both directions."""
+        settings = self.settings
+        gain = settings.rate * settings.weight_format.one / settings.feature_one
+        return [round_off(*self._scale(x, gain, p.at("shift", stage))) for x in p.at("x", stage)]
+
+    def steps(self, p: Pipeline) -> list[list[Value]]:
+        # A step does not wait for the verdict, so it is ready a stage early where there is one.
+        early = max(p.stage - 1, 0)
+        if "stride" not in p:
+            p.define("stride", self.strides(p, early), early)
+        # With several units, that would take a register for each weight: they turn late.
+        turned = early if len(p["one"]) == 1 else p.stage
+        both_ways = [(stride, -stride) for stride in p.at("stride", turned)]
+        steps = [[Mux(up, *ways) for ways in both_ways] for up in self.directions(p, turned)]
+        p.define("step", steps, turned)
+        if self.settings.batch == 1:
+            return list(p["step"])
+        units = zip(p["moves"], p["step"], strict=True)
+        return [[Mux(moves, step, 0) for step in unit] for moves, unit in units]
+
+
+class Delta(Rule):
+    """Move by `error * x`, where the error is `rate * (target - net)` in the weights' format."""
+
+    carried = ("error",)
+
+    def _goals(self) -> tuple[int, int]:
+        low, high = (int(level * self.settings.net_one) for level in self.settings.levels)
+        return low, high
+
+    def judge(self, p: Pipeline) -> None:
+        settings = self.settings
+        gain = settings.rate / settings.feature_one
+        misses = [Mux(p["reverse"], excess, -excess) for excess in p["excess"]]
+        scaled = [self._scale(miss, gain, p["shift"]) for miss in misses]
+        p["scaled_miss"] = [value for value, _ in scaled]
+        p.cut("scaled")
+        p["wide_error"] = [round_off(value, scaled[0][1]) for value in p["scaled_miss"]]
+        p.cut("rounded")
+        held = [saturate(error, settings.weight_format.width) for error in p["wide_error"]]
+        units = list(zip(p["learn"], p["wide_error"], held, strict=True))
+        p["error"] = [Mux(learn, error, 0) for learn, _, (error, _) in units]
+        p["moves"] = [learn & error.any() for learn, error, _ in units]
+        p["error_saturated"] = [learn & outside for learn, _, (_, outside) in units]
+        p.cut("verdict")
+
+    def steps(self, p: Pipeline) -> list[list[Value]]:
+        p["wide_step"] = [[product(error, x) for x in p["x"]] for error in p["error"]]
+        p.cut("step_products")
+        places = self.settings.feature_one.bit_length() - 1
+        p["step"] = [[round_off(step, places) for step in unit] for unit in p["wide_step"]]
+        p.cut("steps")
+        return list(p["step"])
+
+
+def rule_for(settings: CoreSettings) -> Rule:
+    return Delta(settings) if settings.rule == "delta" else Perceptron(settings)

@@ -1,0 +1,59 @@
+"""The compiled simulator: whole arrays per call, and a thousand times the speed."""
+
+import errno
+import os
+import weakref
+from ctypes import c_bool, c_char_p, c_int64, c_uint32, c_void_p
+from pathlib import Path
+
+from tlu.machine import Array
+from tlu.settings import CoreSettings
+from tlu.sim import compiler
+from tlu.sim.harness import Mode
+from tlu.sim.simulator import Simulator
+
+
+class CompiledSimulator(Simulator):
+    name = "cxxrtl"
+    clocks_per_call = 20_000_000
+
+    def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
+        super().__init__(settings)
+        library = compiler.load(settings, waveform=vcd is not None)
+        library.tlu_open.argtypes, library.tlu_open.restype = [c_char_p], c_void_p
+        library.tlu_close.argtypes, library.tlu_close.restype = [c_void_p], c_bool
+        self._call = library.tlu_pump
+        array, count = c_void_p, c_int64
+        self._call.argtypes = [c_void_p, c_uint32, array, array, count, array, count, array, count]
+        self._call.restype = count
+        self._handle = library.tlu_open(os.fsencode(vcd or ""))
+        self._free = weakref.finalize(self, library.tlu_close, self._handle)
+
+    def close(self) -> None:
+        self._handle = None
+        if self._free() is False:
+            raise OSError(errno.EIO, "the waveform could not be written in full")
+
+    def _pump(
+        self,
+        mode: Mode,
+        requests: Array,
+        schedule: Array,
+        pauses: Array,
+        replies: Array,
+        patience: int,
+    ) -> int:
+        if not self._handle:
+            raise ValueError("the simulator is closed")
+        clocks: int = self._call(
+            self._handle,
+            mode,
+            requests.ctypes.data,
+            schedule.ctypes.data,
+            len(schedule),
+            pauses.ctypes.data,
+            len(pauses),
+            replies.ctypes.data,
+            patience,
+        )
+        return clocks

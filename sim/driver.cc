@@ -1,0 +1,110 @@
+// Pumps arrays through the compiled harness. See `Simulator._pump`.
+#include <cstring>
+#include <fstream>
+
+#include "design.cc"
+#ifdef WAVEFORM
+#include <cxxrtl/cxxrtl_vcd.h>
+#endif
+
+namespace {
+
+constexpr uint8_t IDLE = 1, STALL = 2;
+
+struct Presentation {
+    uint32_t row, control;
+};
+
+// CXXRTL makes an output a `wire` or a `value`, depending on what drives it.
+template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::value<N> &port) { return port; }
+template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::wire<N> &port) { return port.curr; }
+
+struct Simulation {
+    cxxrtl_design::p_top top;
+
+#ifdef WAVEFORM
+    cxxrtl::vcd_writer vcd;
+    std::ofstream file;
+    uint64_t time = 0;
+
+    void open(const char *path) {
+        cxxrtl::debug_items items;
+        top.debug_info(&items, nullptr, "");
+        vcd.timescale(1, "ns");
+        vcd.add_without_memories(items);
+        file.open(path);
+    }
+
+    void show(bool clock) {
+        top.p_clk.set(clock);
+        top.prev_p_clk = top.p_clk;
+        top.step();
+        vcd.sample(time);
+        time += 5;
+        file << vcd.buffer;
+        vcd.buffer.clear();
+    }
+
+    bool close() { return bool(file.flush()); }
+#else
+    void open(const char *) {}
+    void show(bool) {}
+    bool close() { return true; }
+#endif
+
+    // One evaluation gives both the outputs before a rising edge and the registers after it.
+    void evaluate_edge() {
+        top.prev_p_clk.set(false);
+        top.p_clk.set(true);
+        top.eval();
+    }
+};
+
+}  // namespace
+
+extern "C" Simulation *tlu_open(const char *waveform) {
+    auto simulation = new Simulation;
+    simulation->open(waveform);
+    return simulation;
+}
+
+extern "C" bool tlu_close(Simulation *simulation) {
+    bool written = simulation->close();
+    delete simulation;
+    return written;
+}
+
+extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint8_t *requests,
+                            const Presentation *schedule, int64_t count, const uint8_t *pauses,
+                            int64_t pause_count, uint8_t *replies, int64_t patience) {
+    auto &top = simulation->top;
+    constexpr size_t request_size = sizeof top.p_request.data;
+    constexpr size_t reply_size = sizeof now(top.p_reply).data;
+    top.p_mode.set(mode);
+    int64_t sent = 0, received = 0, clocks = 0, waited = 0, next_pause = 0;
+    bool offering = false;
+    while (received < count) {
+        uint8_t pause = pauses[next_pause];
+        if (++next_pause == pause_count) next_pause = 0;
+        if (!offering && sent < count && !(pause & IDLE)) {
+            if (sent + 8 < count) __builtin_prefetch(requests + schedule[sent + 8].row * request_size);
+            std::memcpy(top.p_request.data, requests + schedule[sent].row * request_size, request_size);
+            top.p_control.set(schedule[sent].control);
+            offering = true;
+        }
+        top.p_request__valid.set(offering);
+        top.p_reply__ready.set(!(pause & STALL));
+        simulation->show(false);
+        simulation->evaluate_edge();
+        if (offering && now(top.p_request__ready)) offering = false, sent++;
+        if (now(top.p_reply__valid) && !(pause & STALL)) {
+            std::memcpy(replies + received++ * reply_size, now(top.p_reply).data, reply_size);
+            waited = 0;
+        }
+        top.commit();
+        simulation->show(true);
+        clocks++;
+        if (++waited > patience) return -1;
+    }
+    return clocks;
+}

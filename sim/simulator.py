@@ -1,0 +1,133 @@
+"""A simulated core as a `Machine`. A backend has only to pump bytes through the harness."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tlu.errors import MismatchError
+from tlu.hdl import timing
+from tlu.machine import Array, Counters, Results, Rows, in_order
+from tlu.settings import CoreSettings
+from tlu.sim.harness import Layout, Mode
+from tlu.sim.packing import from_bytes, to_bytes
+
+IDLE, STALL = 1, 2
+"""Bits of `Simulator.pauses`: offer no new row on this clock, and take no result."""
+
+NO_PAUSES = np.zeros(1, np.uint8)
+
+
+class Simulator(ABC):
+    """Use it as a context manager, so that a waveform is complete when the run ends."""
+
+    name: str
+    clocks_per_call: int
+    """Long runs are cut to about this, so that Ctrl-C and the progress bar get their turn."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.settings = settings
+        self.cycles = 0
+        self.total_cycles = 0
+        """`cycles`, and the clocks spent on weights and counters."""
+        self.pauses: Array = NO_PAUSES
+        """`IDLE` and `STALL` bits for each clock, repeated for as long as rows flow."""
+        self.on_rows: Callable[[int], None] = lambda count: None
+        self._layout = Layout(settings)
+        self._requests: WeakKeyDictionary[Rows, Array] = WeakKeyDictionary()
+
+        slowest = timing.cycles_per_row(settings, updating=True)
+        self._rows_per_call = max(
+            1, self.clocks_per_call // slowest // (1 + settings.lane_limit // 8)
+        )
+        self._patience = 4 * (slowest + timing.latency(settings)) + 64
+        unit, index = np.divmod(
+            np.arange(settings.units * settings.weights_per_unit), settings.weights_per_unit
+        )
+        self._each_weight = self._table(to_bytes(np.column_stack([index, unit]), 4))
+        self._each_counter = self._table(
+            to_bytes(np.arange(3 if settings.raw_input else 2)[:, None], 4)
+        )
+        self._in_order = in_order(max(len(unit), 3), learn=False)
+
+    @abstractmethod
+    def _pump(
+        self,
+        mode: Mode,
+        requests: Array,
+        schedule: Array,
+        pauses: Array,
+        replies: Array,
+        patience: int,
+    ) -> int:
+        """Send `requests[schedule["row"]]` and fill in `replies`.
+
+        Returns the clocks that it took, or -1 if `patience` clocks went by without a reply.
+        """
+
+    @abstractmethod
+    def close(self) -> None:
+        """Finish the waveform, if there is one, and free the simulation."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def run(self, rows: Rows, schedule: Array) -> Results:
+        layout = self._layout
+        if rows not in self._requests:
+            columns = to_bytes(rows.x, layout.input), to_bytes(rows.target, layout.target)
+            self._requests[rows] = self._table(*columns)
+        if len(schedule) and schedule["row"].max() >= len(rows.x):
+            raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
+        schedule = np.ascontiguousarray(schedule)
+        replies = np.empty((len(schedule), layout.reply), np.uint8)
+        for start in range(0, len(schedule), self._rows_per_call):
+            part = slice(start, start + self._rows_per_call)
+            requests = self._requests[rows]
+            self.cycles += self._exchange(
+                Mode.ROW, requests, schedule[part], self.pauses, replies[part]
+            )
+            self.on_rows(len(replies[part]))
+        classes = replies[:, layout.nets : layout.nets + self.settings.nodes]
+        return Results(from_bytes(replies[:, : layout.nets], layout.net), classes)
+
+    def read_weights(self) -> Array:
+        return self._ask(Mode.READ_WEIGHT, self._each_weight).reshape(self.settings.units, -1)
+
+    def write_weights(self, weights: Array) -> None:
+        values = to_bytes(weights.reshape(-1, 1), self._layout.weight)
+        self._ask(Mode.WRITE_WEIGHT, self._table(self._each_weight[:, : Layout.ADDRESS], values))
+
+    def take_counters(self) -> Counters:
+        updates, saturations, *clipped = self._ask(Mode.READ_COUNTER, self._each_counter)[
+            :, 0
+        ].tolist()
+        self._ask(Mode.CLEAR, self._each_counter[:1])
+        return Counters(updates, saturations, sum(clipped))
+
+    def reset(self) -> None:
+        self._ask(Mode.RESET, self._each_counter[:1])
+
+    def _table(self, *columns: Array) -> Array:
+        padding = self._layout.request - sum(column.shape[1] for column in columns)
+        return np.hstack([*columns, np.zeros((len(columns[0]), padding), np.uint8)])
+
+    def _ask(self, mode: Mode, requests: Array) -> Array:
+        replies = np.empty((len(requests), self._layout.reply), np.uint8)
+        self._exchange(mode, requests, self._in_order[: len(requests)], NO_PAUSES, replies)
+        return from_bytes(replies[:, : self._layout.net], self._layout.net)
+
+    def _exchange(
+        self, mode: Mode, requests: Array, schedule: Array, pauses: Array, replies: Array
+    ) -> int:
+        patience = self._patience * len(pauses)
+        clocks = self._pump(mode, requests, schedule, pauses, replies, patience)
+        if clocks < 0:
+            raise MismatchError(f"the hardware hangs: no reply for {patience:,} clocks")
+        self.total_cycles += clocks
+        return clocks

@@ -1,0 +1,54 @@
+"""The core against the golden model, over every option."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.strategies import cores, stimulus
+from tlu.golden_model import GoldenModel
+from tlu.hdl import timing
+from tlu.sim.lockstep import Lockstep
+from tlu.sim.pysim import PySimulator
+
+pause_patterns = st.lists(st.integers(0, 3), max_size=9).map(lambda p: np.array([*p, 0], np.uint8))
+
+
+@settings(max_examples=150)
+@given(core=cores(), pauses=pause_patterns, seed=st.integers(0, 999))
+def test_every_core_matches_the_golden_model(core, pauses, seed):
+    rows, schedule = stimulus(core, 36, seed)
+    with PySimulator(core) as hardware:
+        hardware.pauses = pauses
+        both = Lockstep(hardware, GoldenModel(core, compiled=False))
+        both.run(rows, schedule[:24])
+        weights = both.read_weights()
+        both.take_counters()
+        both.write_weights(weights[::-1, ::-1])
+        both.run(rows, schedule[24:30])
+        both.read_weights()
+        both.reset()
+        assert both.read_weights().tolist() == list(map(list, core.start_weights))
+        both.run(rows, schedule[30:])
+        both.read_weights()
+        both.take_counters()
+
+
+@settings(max_examples=30)
+@given(core=cores())
+def test_latency_and_rate_are_as_stated(core):
+    rows, schedule = stimulus(core, 9)
+    quiet = schedule.copy()
+    quiet["learn"] = quiet["last"] = False
+    with PySimulator(core) as hardware:
+        hardware.read_weights()  # waits for a folded core to load its start weights
+
+        def clocks(part):
+            before = hardware.cycles
+            hardware.run(rows, part)
+            return hardware.cycles - before
+
+        first = clocks(quiet[:1])
+        assert first == timing.latency(core) + 1
+        assert clocks(quiet) == first + 8 * timing.cycles_per_row(core, updating=False)
+        slowest = timing.cycles_per_row(core, updating=True)
+        assert clocks(schedule) <= first + 9 * slowest - timing.cycles_per_row(core, updating=False)

@@ -1,0 +1,243 @@
+"""Everything that shapes a core. The hardware and the golden model share this and nothing else."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from tlu import limits
+from tlu.errors import InputError
+from tlu.formats import Code, Format, is_dyadic, to_significant_bits
+
+DEEPEST_PIPELINE = {"perceptron": 6, "delta": 10}
+DEEPEST_LOOKAHEAD = 4
+MOST_DEFAULT_LANES = 1024
+
+RawWeights = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class RawInput:
+    """Scaling on chip: input `k` is `(code - offsets[k]) * gains[k]`, as a real value."""
+
+    code: Code
+    offsets: tuple[int, ...]
+    gains: tuple[Fraction, ...]
+
+    def __post_init__(self) -> None:
+        if not all(gain > 0 and is_dyadic(gain) for gain in self.gains):
+            raise InputError("a raw input's gain must be a positive integer over a power of two")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoreSettings:
+    """One core, validated. Fractions are real values; `init` alone holds raw integers."""
+
+    inputs: int
+    classes: int = 2
+    nodes: int = 1
+    """Two-class or regression outputs that learn side by side."""
+    multiclass: Literal["ovr", "ovo"] = "ovr"
+    degree: int = 1
+
+    input_format: Format = Format(8, 4)
+    weight_format: Format = Format(16, 8)
+    target_format: Format | None = None
+    """Set for regression, where the target is a value instead of a class."""
+    raw_input: RawInput | None = None
+
+    rule: Literal["perceptron", "delta"] = "perceptron"
+    rate: Fraction = Fraction(1)
+    """Replaced by the nearest rate that shifts and additions can apply."""
+    margin: Fraction | None = None
+    threshold: Fraction = Fraction(0)
+    tie: int = 0
+    fixed_bias: bool = False
+    levels: tuple[Fraction, Fraction] = (Fraction(-1), Fraction(1))
+    """The nets that the delta rule aims at, for outputs 0 and 1."""
+    batch: int = 1
+    decay: int | None = None
+    """Epochs between halvings of the rate."""
+    max_shift: int = 0
+    """The most halvings, from `decay` and the `shift` port together."""
+    reversible: bool = False
+    """Whether a row can ask for its update to be applied the wrong way."""
+    init: RawWeights | None = None
+
+    lanes: int | None = None
+    pipeline: int | None = None
+    lookahead: bool = False
+    counter_width: int = 32
+
+    def __post_init__(self) -> None:
+        self._check_shape()
+        self._check_rule()
+        self._check_structure()
+        self._hold_rate()
+        self._check_init()
+
+    @property
+    def regression(self) -> bool:
+        return self.target_format is not None
+
+    @cached_property
+    def pairs(self) -> tuple[tuple[int, int], ...]:
+        """One-vs-one's units, as (class of output 0, class of output 1). Empty otherwise."""
+        if self.classes == 2 or self.multiclass == "ovr":
+            return ()
+        return tuple(itertools.combinations(range(self.classes), 2))
+
+    @cached_property
+    def units(self) -> int:
+        return self.nodes if self.classes == 2 else len(self.pairs) or self.classes
+
+    @cached_property
+    def terms(self) -> tuple[tuple[int, ...], ...]:
+        """For each weight but the bias, the inputs whose product it applies to."""
+        return tuple(
+            term
+            for degree in range(1, self.degree + 1)
+            for term in itertools.combinations_with_replacement(range(self.inputs), degree)
+        )
+
+    @cached_property
+    def weights_per_unit(self) -> int:
+        return math.comb(self.inputs + self.degree, self.degree)
+
+    @property
+    def port_format(self) -> Format | Code:
+        """What each input is when it arrives."""
+        return self.raw_input.code if self.raw_input else self.input_format
+
+    @cached_property
+    def feature_one(self) -> int:
+        """The bias's input. Inputs and products are all counted in steps of one over this."""
+        return int(self.input_format.one**self.degree)
+
+    @cached_property
+    def net_one(self) -> int:
+        """The real value 1, as a net."""
+        return self.feature_one * self.weight_format.one
+
+    @cached_property
+    def start_weights(self) -> RawWeights:
+        return self.init or ((0,) * self.weights_per_unit,) * self.units
+
+    @property
+    def parallel_lanes(self) -> int:
+        """The multipliers that it takes to accept a row on every clock."""
+        return self.units * (self.weights_per_unit - 1)
+
+    @property
+    def lane_limit(self) -> int:
+        if self.lanes:
+            return self.lanes
+        fits = self.lookahead or self.parallel_lanes <= MOST_DEFAULT_LANES
+        return self.parallel_lanes if fits else 64
+
+    @property
+    def folded(self) -> bool:
+        return self.lane_limit < self.parallel_lanes
+
+    @property
+    def depth(self) -> int:
+        """Clocks from reading the weights to writing them, in a core that is not folded."""
+        if self.pipeline:
+            return self.pipeline
+        if self.lookahead:
+            return 3
+        if self.rule == "perceptron":
+            return 4 if self.units == 1 else 3
+        # The delta rule updates on every row, so only a batch can keep a pipeline full.
+        return DEEPEST_PIPELINE["delta"] if self.batch >= 8 else 1
+
+    def _check_shape(self) -> None:
+        limits.require_between("--inputs", self.inputs, 1, limits.INPUTS)
+        limits.require_between("--classes", self.classes, 2, limits.CLASSES)
+        limits.require_between("--nodes", self.nodes, 1, limits.CLASSES)
+        limits.require_between("--degree", self.degree, 1, limits.DEGREE)
+        if self.multiclass not in ("ovr", "ovo"):
+            raise InputError(f"--multiclass is ovr or ovo, not {self.multiclass!r}")
+        if self.classes > 2 and (self.nodes > 1 or self.regression):
+            raise InputError("--classes cannot go with --nodes or --regress")
+        if (weights := self.units * self.weights_per_unit) > limits.WEIGHTS:
+            raise InputError(
+                f"{self.units:,} units on {self.inputs:,} inputs at --degree {self.degree} make "
+                f"{weights:,} weights; the limit is {limits.WEIGHTS:,}"
+            )
+        if self.input_format.width * self.degree > limits.FORMAT_BITS:
+            raise InputError(
+                f"--degree {self.degree} makes products past {limits.FORMAT_BITS} bits"
+            )
+        if self.raw_input:
+            if {len(self.raw_input.offsets), len(self.raw_input.gains)} != {self.inputs}:
+                raise InputError(f"--raw-input needs {self.inputs} offsets and gains")
+
+    def _check_rule(self) -> None:
+        if self.rule not in DEEPEST_PIPELINE:
+            raise InputError(f"--rule is perceptron or delta, not {self.rule!r}")
+        limits.require_between("--tie", self.tie, 0, 1)
+        limits.require_between("--batch", self.batch, 1, limits.ROWS)
+        limits.require_between("--max-shift", self.max_shift, 0, 31)
+        if self.decay is not None:
+            limits.require_between("--decay", self.decay, 1, limits.EPOCHS)
+            if not self.max_shift:
+                raise InputError("--decay needs a --max-shift of 1 or more")
+        if self.margin is not None and self.margin < 0:
+            raise InputError(f"--margin cannot be negative, and is {float(self.margin):g}")
+        if self.rule == "perceptron":
+            if self.regression:
+                raise InputError("--regress needs --rule delta")
+            return
+        if self.margin is not None:
+            raise InputError("--margin belongs to the perceptron rule, not to --rule delta")
+        if any(
+            f and f.base != 2 for f in (self.input_format, self.weight_format, self.target_format)
+        ):
+            raise InputError("--rule delta needs binary formats")
+        aims = [self.target_format.step] if self.target_format else self.levels
+        if any((aim * self.net_one).denominator != 1 for aim in aims):
+            raise InputError("the targets are finer than the net: give --weight-format more places")
+
+    def _check_structure(self) -> None:
+        limits.require_between("counter_width", self.counter_width, 1, 63)
+        if self.lanes is not None and self.lanes < 1:
+            raise InputError(f"--lanes must be 1 or more, not {self.lanes}")
+        if self.pipeline is not None:
+            limits.require_between("--pipeline", self.pipeline, 1, DEEPEST_PIPELINE[self.rule])
+        if self.lookahead:
+            if self.rule != "perceptron" or self.batch > 1 or self.folded:
+                raise InputError("--lookahead needs the perceptron rule, no --batch and no --lanes")
+            limits.require_between("--pipeline with --lookahead", self.depth, 2, DEEPEST_LOOKAHEAD)
+
+    def _hold_rate(self) -> None:
+        if self.rate <= 0:
+            raise InputError(f"--rate must be above 0, not {float(self.rate):g}")
+        # An update is an input times this, counted in weight steps.
+        gain = Fraction(self.rate) * self.weight_format.one / self.feature_one
+        held = (
+            gain if is_dyadic(gain) else to_significant_bits(gain, max(8, self.input_format.width))
+        )
+        object.__setattr__(self, "rate", Fraction(self.rate) * held / gain)
+        if self.rule == "perceptron":
+            self.require_movement(Fraction(-self.input_format.lowest, self.input_format.one))
+
+    def require_movement(self, largest_input: Fraction) -> None:
+        """Refuse a rate at which inputs up to this size would all round to no update."""
+        largest = max(largest_input, largest_input**self.degree, int(not self.fixed_bias))
+        if 2 * self.rate * largest <= self.weight_format.step:
+            raise InputError(
+                f"at --rate {float(self.rate):.3g} every update rounds to nothing in weights of "
+                f"{self.weight_format}: raise --rate, or give --weight-format more places"
+            )
+
+    def _check_init(self) -> None:
+        if self.init is None:
+            return
+        if [len(unit) for unit in self.init] != [self.weights_per_unit] * self.units:
+            raise InputError(f"init needs {self.units} unit(s) of {self.weights_per_unit} weights")
+        held = self.weight_format
+        if min(map(min, self.init)) < held.lowest or max(map(max, self.init)) > held.highest:
+            raise InputError(f"a start weight is outside {held}, which spans {held.span}")
