@@ -1,27 +1,63 @@
-"""Decides what each feature column is, and turns the columns into inputs."""
+"""Decides which columns are features, and whether each holds numbers or text."""
 
 import re
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tlu import limits
 from tlu.data.schema import Feature
-from tlu.data.spelling import counted, listed, quoted
-from tlu.data.table import Column, Table, require_size, unnamed
+from tlu.data.spelling import counted, is_quantity, listed, lookalikes, quoted
+from tlu.data.table import Column, Table, unnamed
 from tlu.errors import InputError
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|#|no\.?|nr\.?|index|idx|row[ _.]?(names?|number|id)?|serial no\.?)"
     r"|.*[a-z]I[dD]|Unnamed: 0|\.\.\.1"
 )
-# A number with a currency, a unit or accountants' signs; "1st" and "2nd" are categories.
-_QUANTITY = re.compile(
-    r"[^\w<>]{0,3}\d[\d ]*([.,]\d+){0,1}([.,]\d{3})*([.,]\d{1,2})?(?!st|nd|rd|th)\D{0,5}"
-)
 
 
-def is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -> bool:
+def fit(
+    candidates: Sequence[Column],
+    table: Table,
+    training: np.ndarray,
+    categorical: set[int],
+    *,
+    exact: bool,
+    notes: list[str],
+) -> tuple[Feature, ...]:
+    """Choose the features. Their categories and fill values come from the `training` rows."""
+    fitted = []
+    for column in candidates:
+        if column.position in categorical:
+            fitted.append(_fit_column(column, training, text=True))
+        elif _is_useful(column, table, exact=exact, notes=notes):
+            fitted.append(_fit_column(column, training, text=is_text(column, table)))
+    if not fitted:
+        raise InputError("; ".join(["no column is left to use as a feature", *notes]))
+    notes += _describe(fitted)
+    return tuple(fitted)
+
+
+def is_text(column: Column, table: Table) -> bool:
+    """Whether a column holds words. Numbers with a few words among them are an error."""
+    words = int(column.words.sum())
+    if column.nominal or not words:
+        return column.nominal
+    numbers = int((~column.missing).sum()) - words
+    # Codes such as ticket numbers are often plain digits, but their words are many and varied.
+    is_ticket_like = 4 * words > numbers and len(column.rows(column.words).labels) > 20
+    is_stray = words <= numbers and not is_ticket_like
+    if is_stray or (len(column.labels) > 3 and all(map(is_quantity, column.labels))):
+        number = column.position + 1
+        cure = f"correct it, or use --categorical {number} or --ignore {number}"
+        if table.header_in_doubt and column.words[0] and words == 1:
+            cure += ", or --header if that line names the columns"
+        raise column.error(column.words, f"is not a number: {cure}")
+    return True
+
+
+def _is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -> bool:
     """Whether a column that no option mentions should be a feature."""
     option = f"--ignore {column.position + 1}"
     if column.missing.all() and not exact:
@@ -41,25 +77,7 @@ def is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) ->
     return True
 
 
-def is_text(column: Column, table: Table) -> bool:
-    """Whether a column holds words. Numbers with a few words among them are an error."""
-    words = int(column.words.sum())
-    if column.nominal or not words:
-        return column.nominal
-    numbers = int((~column.missing).sum()) - words
-    is_ticket_like = 4 * words > numbers and len(set(column.cells[column.words])) > 20
-    is_stray = words <= numbers and not is_ticket_like
-    if is_stray or all(map(_QUANTITY.fullmatch, column.labels)):
-        number = column.position + 1
-        cure = f"correct it, or use --categorical {number} or --ignore {number}"
-        if table.header_in_doubt and column.words[0] and words == 1:
-            cure += ", or --header if that line names the columns"
-        raise column.error(column.words, f"is not a number: {cure}")
-    return True
-
-
-def fit(column: Column, training: np.ndarray, *, text: bool) -> Feature:
-    """Learn a column's categories and its fill value from the training rows."""
+def _fit_column(column: Column, training: np.ndarray, *, text: bool) -> Feature:
     present = training & ~column.missing
     if not present.any():
         raise column.error(
@@ -70,49 +88,23 @@ def fit(column: Column, training: np.ndarray, *, text: bool) -> Feature:
         fill = np.quantile(column.values(exact=False)[present], 0.5, method="lower")
         return Feature(column.name, column.position, fill=float(fill))
     found, counts = np.unique(column.indices(column.labels)[present], return_counts=True)
+    if len(found) > limits.INPUTS:
+        raise InputError(
+            f"{column} has {len(found):,} categories, past the limit of {limits.INPUTS:,} inputs"
+        )
     categories = tuple(column.labels[index] for index in found)
     return Feature(column.name, column.position, categories, categories[counts.argmax()])
 
 
-def encode(
-    features: Sequence[Feature], columns: Sequence[Column], *, exact: bool, notes: list[str]
-) -> np.ndarray:
-    shape = len(columns[0].cells), sum(len(feature.input_names) for feature in features)
-    require_size(*shape)
-    inputs = np.empty(shape, object if exact else np.float64)
-    start = 0
-    for feature, column in zip(features, columns, strict=True):
-        if column.missing.any():
-            if exact or feature.fill is None:
-                who = "--textbook" if exact else "this model"
-                raise column.error(column.missing, f"is a missing value, and {who} fills none")
-            fill = quoted(feature.fill) if isinstance(feature.fill, str) else f"{feature.fill:.15g}"
-            notes.append(
-                f"filled {counted(column.missing.sum(), 'missing value')} in {column} with {fill}"
-            )
-        stop = start + len(feature.input_names)
-        if feature.categories is None:
-            inputs[:, start] = column.values(exact=exact)
-            inputs[column.missing, start] = feature.fill
-        else:
-            hot = _one_hot(column, feature.categories, str(feature.fill), notes)
-            inputs[:, start:stop] = (
-                np.where(hot, np.array(Fraction(1)), np.array(Fraction(0))) if exact else hot
-            )
-        start = stop
-    return inputs
-
-
-def _one_hot(
-    column: Column, categories: tuple[str, ...], fill: str, notes: list[str]
-) -> np.ndarray:
-    indices = np.where(column.missing, categories.index(fill), column.indices(categories))
-    if unseen := int((indices < 0).sum()):
-        values = listed(sorted(set(column.labels) - set(categories)))
-        notes.append(
-            f"encoded {counted(unseen, 'value')} in {column} as zeros, being unseen in training: {values}"
-        )
-    return np.asarray(indices[:, None] == np.arange(len(categories)))
+def _describe(fitted: Sequence[Feature]) -> Iterator[str]:
+    """Notes on the text columns."""
+    text = [feature for feature in fitted if feature.categories]
+    if text:
+        inputs = counted(sum(len(feature.input_names) for feature in text), "input")
+        yield f"one-hot encoded {listed(feature.name for feature in text)} as {inputs}"
+    for feature in text:
+        if alike := lookalikes(feature.categories or ()):
+            yield f"kept {listed(alike)} in {quoted(feature.name)} as separate categories"
 
 
 def _is_free_text(column: Column) -> bool:

@@ -12,10 +12,12 @@ from tlu.errors import InputError
 
 MAX_BYTES = 1 << 30
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?i)(\s|%[^\r\n]*+)*+@(relation|attribute)\s")
 _LIBSVM = re.compile(
-    rb"(\s|#[^\r\n]*+|[-+.\d]++ *[\r\n])*+[-+.\d]++([ \t]++(\d+|qid):[-+.\w]++)++[ \t]*+([\r\n#]|\Z)"
+    rb"(\s|#[^\r\n]*+|[-+.\d]++ *[\r\n])*+"  # comments, and rows whose features are all zero
+    rb"[-+.\d]++([ \t]++(\d+|qid):[-+.\w]++)++[ \t]*+([\r\n#]|\Z)"
 )
 
 
@@ -26,8 +28,9 @@ def read_file(path: str, hints: Hints) -> Table:
     else:
         content = _as_utf8(content)
         require_size(content.count(b"\n") - 1, 1)
-        reader = "weka" if _ARFF.match(content) else "delimited"
-        reader = "libsvm" if _LIBSVM.match(content) else reader
+        reader = (
+            "weka" if _ARFF.match(content) else "libsvm" if _LIBSVM.match(content) else "delimited"
+        )
     # Only the reader in use is imported, since some of their libraries are slow to start.
     table: Table = import_module(f"tlu.data.{reader}").read(content, hints)
     return table
@@ -51,7 +54,10 @@ def _content(path: str) -> bytes:
 def _as_utf8(content: bytes) -> bytes:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # The tiny sample turns off the language statistics, which take some UTF-8 for Windows-1252.
+    text = from_bytes(
+        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if text is None or "\0" in str(text):
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252, nor gzip or a workbook")
+        raise InputError("it holds NUL bytes, or is not text in UTF-8, UTF-16 or Windows-1252")
     return str(text).encode()

@@ -5,11 +5,14 @@ import numpy as np
 from tlu.errors import InputError
 
 
-def held_out(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """Mark that fraction of each stratum's rows, leaving each at least one row to train on."""
+def held_out(labels: np.ndarray, fraction: float | None, seed: int) -> np.ndarray:
+    """Mark that fraction of each label's rows, leaving it at least one row to train on."""
+    if fraction is None:
+        return np.zeros(len(labels), bool)
     if not 0 < fraction < 1:
         raise InputError(f"--holdout must be between 0 and 1, not {fraction}")
-    sizes = np.unique(strata, return_counts=True)[1]
+    strata = np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+    sizes = np.bincount(strata)
     # Rounding the running total keeps both each share and their sum within a row of the ideal.
     quotas = np.diff(np.rint(sizes.cumsum() * float(fraction)), prepend=0).clip(max=sizes - 1)
     if not quotas.any():

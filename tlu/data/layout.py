@@ -1,23 +1,26 @@
 """Finds the table in rows of cells: past any title, under its header, without blank rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from statistics import median_high, multimode
 
 import numpy as np
 
-from tlu.data.spelling import as_label, as_number, counted, is_number, is_word, tidy
-from tlu.data.table import TEXT, Column, Hints, Table, require_size, unnamed
+from tlu.data.decimal_mark import decimal_mark
+from tlu.data.spelling import as_label, counted, is_number, is_word, tidy
+from tlu.data.table import CELL_BREAK, Column, Hints, Table, require_size, unnamed
 from tlu.errors import InputError
 
 Row = tuple[int, list[str]]  # a line number, and the cells that start on that line
 
 SAMPLE_ROWS = 60
-_CHUNK_CELLS = 1 << 16
+_TOTALS = ("total", "totals", "total:", "grand total", "sum")
+_CHUNK_ROWS = 128  # few enough to stay in the processor's cache
 
 
 def find_table(rows: Iterable[Row], hints: Hints) -> Table:
-    rows = (row for row in rows if any(map(str.strip, row[1])))
+    rows = (row for row in rows if "".join(row[1]).strip())
     head = list(islice(rows, SAMPLE_ROWS))
     if not head:
         raise InputError("the file is empty")
@@ -31,7 +34,7 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
     names = _aligned(head[start], cells) if named else [""] * width
     if not (hints.like and len(hints.like.fields) == width and not named):
         names, cells = _without_margins(names, cells)
-    decimal = hints.decimal or _decimal_mark(lines, cells)
+    decimal = hints.decimal or decimal_mark(lines, cells)
     if decimal == ",":
         notes.append("read commas as decimal marks")
     if named and hints.header is None and not any(map(is_number, chain(*sample[start + 1 :]))):
@@ -41,23 +44,26 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
         Column(name, position, cells[position], lines, decimal)
         for position, name in enumerate(distinct_names(names))
     )
-    return Table(tuple(columns), named, tuple(notes), not named and hints.header is None)
+    table = Table(tuple(columns), named, tuple(notes), not named and hints.header is None)
+    return _without_total(table, cells[0])
 
 
-def gather(rows: Iterable[Row], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Pack rows into their line numbers and an array of text for each column."""
+def gather(rows: Iterable[Row], width: int) -> tuple[np.ndarray, list[str]]:
+    """The rows' line numbers, and each column's packed cells."""
     lines: list[int] = []
-    chunks = []
+    pieces = []
     rows = _of_width(rows, width)
-    # A chunk at a time, since Python strings take four times the room of packed ones.
-    while chunk := list(islice(rows, max(_CHUNK_CELLS // width, 1))):
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
         numbers, cells = zip(*chunk, strict=True)
         lines += numbers
         require_size(len(lines), width)
-        chunks.append([np.array(column, TEXT) for column in zip(*cells, strict=True)])
+        pieces.append(list(map(CELL_BREAK.join, zip(*cells, strict=True))))
     if not lines:
         raise InputError("the file has a header but no rows")
-    return np.array(lines), [np.concatenate([c.pop(0) for c in chunks]) for _ in range(width)]
+    columns = list(map(CELL_BREAK.join, zip(*pieces, strict=True)))
+    if any(column.count(CELL_BREAK) >= len(lines) for column in columns):
+        raise InputError("a cell holds a NUL character")
+    return np.array(lines), columns
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -85,13 +91,15 @@ def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, 
     """Where the table starts, and whether it starts with a header."""
     filled = [0 if any(row[width:]) else sum(map(bool, row)) for row in sample]
     usual = median_high(filled[len(filled) // 2 :])
-    full = next(at for at, count in enumerate(filled) if count >= usual)
+    full = next(
+        (at for at, count in enumerate(filled) if count >= usual and not _is_comment(sample[at])), 0
+    )
     # A header may leave names out, as over R's row names, and so precede the first full row.
     candidates = [full, full - 1] if full and filled[full - 1] > max(usual // 2, 1) else [full]
     for at in candidates:
         if hints.header is not False and _is_header(sample[at], sample[at + 1 :], hints):
             return at, True
-    start = next((at for at in range(full) if not _is_title(sample[at])), full)
+    start = next((at for at in range(full) if not _is_title(sample[at], sample[full:])), full)
     return start, bool(hints.header)
 
 
@@ -99,9 +107,9 @@ def _is_comment(row: list[str]) -> bool:
     return row[0].startswith(("# ", "##")) or row == ["#"]
 
 
-def _is_title(row: list[str]) -> bool:
+def _is_title(row: list[str], below: list[list[str]]) -> bool:
     first, *others = filter(None, row)
-    return first.startswith("#") or (is_word(first) and not others)
+    return _is_comment(row) or (is_word(first) and not others and first not in chain(*below))
 
 
 def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
@@ -123,46 +131,38 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
     return bool(pairs) and not recurs
 
 
-def _aligned(header: Row, cells: list[np.ndarray]) -> list[str]:
+def _aligned(header: Row, cells: list[str]) -> list[str]:
     """A name, perhaps empty, for each column."""
     line, names = header
     used = max(at for at, column in enumerate(cells, 1) if not _is_blank(column))
-    if len(names) == used - 1:
+    if len(names) == used - 1 and _all_differ(cells[0].split(CELL_BREAK)):
         names = ["", *names]  # R's write.table puts no name over the row names
     if len(names) < used or "".join(names[len(cells) :]).strip():
         raise InputError(
             f"the header on line {line} has {counted(len(names), 'name')}, "
-            f"but line {line + 1} has {counted(len(cells), 'value')}"
+            f"but the rows have {counted(len(cells), 'value')}"
         )
     return (names + [""] * len(cells))[: len(cells)]
 
 
-def _is_blank(column: np.ndarray) -> bool:
-    return not any(map(str.strip, column))
+def _all_differ(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
 
 
-def _without_margins(
-    names: list[str], cells: list[np.ndarray]
-) -> tuple[list[str], list[np.ndarray]]:
+def _without_total(table: Table, first_column: str) -> Table:
+    above, _, last = first_column.rpartition(CELL_BREAK)
+    if not above or last in above or tidy(last).lower() not in _TOTALS:
+        return table
+    note = f"skipped the totals on line {table.columns[0].lines[-1]}"
+    return replace(table.rows(np.arange(len(table)) < len(table) - 1), notes=(*table.notes, note))
+
+
+def _is_blank(column: str) -> bool:
+    return not column.strip(CELL_BREAK + " \t")
+
+
+def _without_margins(names: list[str], cells: list[str]) -> tuple[list[str], list[str]]:
     """Drop the blank columns that a spreadsheet or a trailing separator leaves at the sides."""
     used = [at for at, name in enumerate(names) if name.strip() or not _is_blank(cells[at])]
     inside = slice(used[0], used[-1] + 1)
     return names[inside], cells[inside]
-
-
-def _decimal_mark(lines: np.ndarray, cells: list[np.ndarray]) -> str:
-    """The mark under which more cells are numbers, judged on rows from all through the file."""
-    step = max(len(lines) * len(cells) // 5000, 1)
-    sample = {
-        tidy(cell): line
-        for column in cells
-        for line, cell in zip(lines[::step], column[::step], strict=True)
-        if "," in cell or "." in cell
-    }
-    points, commas = ({cell for cell in sample if as_number(cell, mark)} for mark in ".,")
-    if points == commas and (cell := next((c for c in sample if c in commas and "," in c), None)):
-        raise InputError(
-            f"line {sample[cell]}: the comma in {cell!r} may mark decimals or thousands; "
-            "say which is the decimal mark with --decimal , or --decimal ."
-        )
-    return "," if len(commas) > len(points) else "."

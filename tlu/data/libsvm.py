@@ -11,7 +11,7 @@ from tlu.errors import InputError
 
 
 def read(text: bytes, hints: Hints) -> Table:
-    """The label becomes the last column, where the target is by default."""
+    """The label becomes the last column, or takes the place that it has in the model."""
     rows = {n: row for n, row in enumerate(text.splitlines(), 1) if re.match(rb"\s*[^#\s]", row)}
     stream = io.BytesIO(b"\n".join(rows.values()))
     try:
@@ -23,7 +23,7 @@ def read(text: bytes, hints: Hints) -> Table:
 
     # Zeros are not written, so only a model can tell which features a short file stands for.
     if hints.like:
-        first = 0 if hints.like.fields[0].name == "feature 0" else 1
+        first = 0 if hints.like.features[0].name == "feature 0" else 1
         count = len(hints.like.fields) - 1
     else:
         first = 0 if 0 in x.indices else 1
@@ -35,6 +35,10 @@ def read(text: bytes, hints: Hints) -> Table:
 
     names = [*(f"feature {first + at}" for at in range(count)), "label"]
     cells = [*x.toarray(order="F").T[first:], y]
+    if hints.like:
+        label_at = hints.like.targets[0].position
+        names.insert(label_at, names.pop())
+        cells.insert(label_at, cells.pop())
     lines = np.array(list(rows))
     columns = (Column(name, at, cells[at], lines) for at, name in enumerate(names))
     return Table(tuple(columns), named=False, notes=notes if is_wider else ())

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from tlu import limits
-from tlu.data import features, targets
+from tlu.data import encoding, features, targets
 from tlu.data.builtin import NAMES, read_builtin
 from tlu.data.files import read_file
 from tlu.data.holdout import held_out
 from tlu.data.matching import locate
-from tlu.data.schema import Dataset, Feature, Field, Schema
-from tlu.data.spelling import counted, listed
+from tlu.data.schema import Dataset, Field, Schema
+from tlu.data.spelling import counted
 from tlu.data.table import Column, Hints, Table
 from tlu.errors import InputError
 
@@ -44,39 +43,17 @@ def load(
         table = targets.labelled_rows(table, chosen, exact=exact, notes=notes)
         outputs = [table.columns[column.position] for column in chosen]
 
-        classes = tuple(
-            targets.find_classes(
-                column,
-                table,
-                insist=column.position in insisted,
-                several=len(outputs) > 1,
-                notes=notes,
-            )
-            for column in ([] if regress else outputs)
-        )
+        classes = () if regress else targets.find_classes(outputs, table, insisted, notes)
         y = targets.encode(classes, outputs, exact=exact)
-        held = np.zeros(len(y), bool)
-        if holdout is not None:
-            strata = np.zeros(len(y)) if regress else np.unique(y, axis=0, return_inverse=True)[1]
-            held = held_out(strata.ravel(), holdout, seed)
+        held = held_out(np.zeros(len(y)) if regress else y, holdout, seed)
 
-        inputs = [
-            column
-            for column in table.columns
-            if column not in outputs and column.position not in ignored
-            if column.position in insisted
-            or features.is_useful(column, table, exact=exact, notes=notes)
-        ]
-        fitted = tuple(
-            features.fit(
-                column, ~held, text=column.position in insisted or features.is_text(column, table)
-            )
-            for column in inputs
-        )
-        notes += _describe_inputs(fitted, notes)
-        left_out = [column for column in table.columns if column not in {*inputs, *outputs}]
+        candidates = [c for c in table.columns if c not in outputs and c.position not in ignored]
+        fitted = features.fit(candidates, table, ~held, insisted, exact=exact, notes=notes)
+        inputs = [table.columns[feature.position] for feature in fitted]
+        used = {*inputs, *outputs}
+        left_out = [column for column in table.columns if column not in used]
         schema = Schema(fitted, _fields(outputs), classes, table.named, _fields(left_out))
-        x = features.encode(fitted, inputs, exact=exact, notes=notes)
+        x = encoding.encode(fitted, inputs, exact=exact, notes=notes)
 
     if holdout is None:
         return schema, Dataset(x, y, tuple(notes)), None
@@ -104,7 +81,7 @@ def load_like(
         if labelled:
             table = targets.labelled_rows(table, columns(schema.targets), exact=exact, notes=notes)
             y = targets.encode(schema.classes, columns(schema.targets), exact=exact)
-        x = features.encode(schema.features, columns(schema.features), exact=exact, notes=notes)
+        x = encoding.encode(schema.features, columns(schema.features), exact=exact, notes=notes)
     return Dataset(x, y, tuple(notes))
 
 
@@ -124,29 +101,13 @@ def _target_columns(table: Table, choices: Sequence[str], ignored: set[int]) -> 
     usable = [column for column in table.columns if column.position not in ignored]
     if len(usable) < 2:
         raise InputError(
-            f"training needs a feature and a label, and there is {counted(len(usable), 'column')} to use; "
-            "cells may be separated by commas, semicolons, tabs, bars or spaces"
+            f"it has {counted(len(usable), 'column')} to use, and training needs a feature and a "
+            "label, separated by a comma, semicolon, tab, bar or space"
         )
     chosen = table.pick("--target", choices) or usable[-1:]
     if clash := [column for column in chosen if column.position in ignored]:
         raise InputError(f"{clash[0]} is given to both --target and --ignore")
     return chosen
-
-
-def _describe_inputs(fitted: Sequence[Feature], notes: Sequence[str]) -> list[str]:
-    """Check the number of inputs, and give a note on the text columns."""
-    if not fitted:
-        raise InputError("; ".join(["no column is left to use as a feature", *notes]))
-    text = [feature for feature in fitted if feature.categories]
-    hot = sum(len(feature.input_names) for feature in text)
-    if text and hot + len(fitted) - len(text) > limits.INPUTS:
-        widest = max(text, key=lambda feature: len(feature.input_names))
-        raise InputError(
-            f"column {widest.name!r} has {len(widest.input_names):,} categories, which passes the "
-            f"limit of {limits.INPUTS:,} inputs: use --ignore {widest.position + 1}"
-        )
-    names = listed(feature.name for feature in text)
-    return [f"one-hot encoded {names} as {counted(hot, 'input')}"] if text else []
 
 
 def _fields(columns: Sequence[Column]) -> tuple[Field, ...]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -33,6 +34,12 @@ def is_number(cell: str) -> bool:
     return any(as_number(cell, mark) for mark in ".,")
 
 
+def is_quantity(cell: str) -> bool:
+    """Whether a cell is a number with a unit, a currency or an accountant's sign. `2nd` is not."""
+    match = re.fullmatch(r"[^\w<>]{0,3}(\d[\d., ]*+)(?!st|nd|rd|th)\D{0,5}", cell)
+    return match is not None and is_number(match[1].strip())
+
+
 def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
 
@@ -51,6 +58,14 @@ def in_order(labels: Iterable[str]) -> tuple[str, ...]:
     """Sort distinct labels, as numbers if all of them are."""
     texts = sorted(set(labels))
     return tuple(sorted(texts, key=float) if all(map(_is_plain_number, texts)) else texts)
+
+
+def lookalikes(labels: Iterable[str]) -> list[str]:
+    """The labels that differ from another only in case, letter width or closing punctuation."""
+    groups = defaultdict(list)
+    for label in labels:
+        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".,;")].append(label)
+    return [label for group in groups.values() if len(group) > 1 for label in group]
 
 
 def _is_plain_number(label: str) -> bool:

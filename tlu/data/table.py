@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from tlu.data.schema import Schema
 from tlu.data.spelling import MISSING, as_label, as_number, in_order, listed, quoted, tidy
 from tlu.errors import InputError
 
-TEXT = np.dtypes.StringDType()
+CELL_BREAK = "\0"
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,15 @@ class Hints:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`cells` are text as typed, or floats from a source that has only numbers."""
+    """A column's cells, and the line of the file that each is on.
+
+    `packed` is the cells as typed, joined by CELL_BREAK, which takes a sixth of the room of a
+    list. From a source that has only numbers it is an array of floats.
+    """
 
     name: str
     position: int
-    cells: np.ndarray
+    packed: str | np.ndarray
     lines: np.ndarray
     decimal: str = "."
     nominal: bool = False
@@ -40,43 +45,47 @@ class Column:
     def __str__(self) -> str:
         return self.name if self.name == unnamed(self.position) else f"column {quoted(self.name)}"
 
-    def error(self, rows: np.ndarray, problem: str) -> InputError:
-        """An error that names the first of the marked cells."""
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self) -> list[str]:
+        if isinstance(self.packed, str):
+            return self.packed.split(CELL_BREAK)
+        return list(map(str, self.packed.tolist()))
+
+    def rows(self, keep: np.ndarray) -> Self:
+        if isinstance(self.packed, str):
+            packed = CELL_BREAK.join(compress(self.cells(), keep.tolist()))
+            return replace(self, packed=packed, lines=self.lines[keep])
+        return replace(self, packed=self.packed[keep], lines=self.lines[keep])
+
+    def cell(self, rows: np.ndarray) -> str:
+        """Where the first of the marked cells is, and what it holds."""
         row = rows.argmax()
-        cell = tidy(str(self.cells[row]))
-        shown = quoted(cell) if cell else "the empty cell"
-        return InputError(f"line {self.lines[row]}, {self}: {shown} {problem}")
+        text = tidy(self.cells()[row])
+        return f"line {self.lines[row]}, {self}: {quoted(text) if text else 'the empty cell'}"
+
+    def error(self, rows: np.ndarray, problem: str) -> InputError:
+        return InputError(f"{self.cell(rows)} {problem}")
 
     @cached_property
     def numbers(self) -> np.ndarray:
         """Each cell's value, or NaN where it is missing or a word."""
-        if self.cells.dtype != TEXT:
-            return self.cells
-        try:
-            return self._plain_numbers()
-        except ValueError:
-            spellings, codes = self._spellings
-            return np.array([float(as_number(s, self.decimal) or "nan") for s in spellings])[codes]
-
-    def _plain_numbers(self) -> np.ndarray:
-        """Convert the whole column at once. Raises ValueError if some cell needs a closer look."""
-        cells = self.cells
-        # float() would read 1_2 as twelve, and the point in 1.234,5 as a decimal point.
-        for mark in "_" if self.decimal == "." else "_.":
-            if (np.strings.find(cells, mark) >= 0).any():
-                raise ValueError
-        if self.decimal == ",":
-            cells = np.strings.replace(cells, ",", ".")
-        with np.errstate(over="ignore", under="ignore"):
-            try:
-                return cells.astype(np.float64)
-            except ValueError:
-                return np.where(_is_missing(cells), "nan", cells).astype(np.float64)
+        if not isinstance(self.packed, str):
+            return self.packed
+        numbers = _plain_numbers(self.packed, self.decimal)
+        if (unread := np.isnan(numbers)).any():
+            spellings, codes = self.rows(unread)._spellings
+            respelled = [float(as_number(cell, self.decimal) or "nan") for cell in spellings]
+            numbers[unread] = np.array(respelled)[codes]
+        return numbers
 
     @cached_property
     def missing(self) -> np.ndarray:
         missing: np.ndarray = np.isnan(self.numbers)
-        missing[missing] = _is_missing(self.cells[missing].astype(TEXT))
+        if missing.any():
+            unread = compress(self.cells(), missing.tolist())
+            missing[missing] = [cell.strip() in MISSING for cell in unread]
         return missing
 
     @cached_property
@@ -86,9 +95,9 @@ class Column:
 
     @cached_property
     def _spellings(self) -> tuple[list[str], np.ndarray]:
-        seen: dict[str | float, int] = {}
-        codes = [seen.setdefault(cell, len(seen)) for cell in self.cells.tolist()]
-        return [tidy(str(cell)) for cell in seen], np.array(codes)
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(cell, len(seen)) for cell in self.cells()]
+        return [tidy(cell) for cell in seen], np.array(codes)
 
     @cached_property
     def _labels(self) -> list[str]:
@@ -130,11 +139,10 @@ class Table:
     header_in_doubt: bool = False
 
     def __len__(self) -> int:
-        return len(self.columns[0].cells)
+        return len(self.columns[0])
 
     def rows(self, keep: np.ndarray) -> Self:
-        columns = (replace(c, cells=c.cells[keep], lines=c.lines[keep]) for c in self.columns)
-        return replace(self, columns=tuple(columns))
+        return replace(self, columns=tuple(column.rows(keep) for column in self.columns))
 
     def called(self, name: str) -> Column | None:
         """The column with this name, or else the only one with it in another case."""
@@ -176,11 +184,14 @@ def require_size(rows: int, columns: int) -> None:
             raise InputError(f"{count:,} {what} are past the limit of {limit:,}")
 
 
-def _is_missing(cells: np.ndarray) -> np.ndarray:
-    stripped = np.strings.strip(cells)
-    missing: np.ndarray = np.strings.str_len(stripped) <= max(map(len, MISSING))
-    missing[missing] = [cell in MISSING for cell in stripped[missing].tolist()]
-    return missing
+def _plain_numbers(packed: str, decimal: str) -> np.ndarray:
+    """Convert a whole column at once, leaving NaN for each cell that needs a closer look."""
+    from fastnumbers import try_array
+
+    # The fast parser would read "Ⅳ" as 4, and the point in "1.234" as the decimal mark.
+    if not packed.isascii() or (decimal == "," and "." in packed):
+        return np.full(packed.count(CELL_BREAK) + 1, np.nan)
+    return try_array(packed.replace(decimal, ".").split(CELL_BREAK), on_fail=np.nan)
 
 
 def _fraction(number: str | None) -> Fraction | None:

@@ -1,12 +1,12 @@
 """Finds the classes in the target columns, and turns the columns into targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tlu import limits
 from tlu.data.features import is_text
-from tlu.data.spelling import counted, listed, quoted
+from tlu.data.spelling import counted, listed, lookalikes, quoted
 from tlu.data.table import Column, Table
 from tlu.errors import InputError
 
@@ -20,7 +20,8 @@ def labelled_rows(
             raise column.error(column.missing, "is a missing label, and --textbook drops no row")
     unlabelled = np.any([column.missing for column in targets], axis=0)
     if unlabelled.all():
-        raise InputError(f"no row has a label in {' and '.join(map(str, targets))}")
+        names = " and ".join(map(str, targets))
+        raise InputError(f"no row has a label in {names}; --target chooses another column")
     if not unlabelled.any():
         return table
     first = targets[0].lines[unlabelled.argmax()]
@@ -29,9 +30,32 @@ def labelled_rows(
 
 
 def find_classes(
-    column: Column, table: Table, *, insist: bool, several: bool, notes: list[str]
-) -> tuple[str, ...]:
-    """A target's classes. `insist` takes any values as classes, however odd they look."""
+    columns: Sequence[Column], table: Table, categorical: set[int], notes: list[str]
+) -> tuple[tuple[str, ...], ...]:
+    """Each target's classes. Columns at the `categorical` positions may hold any values."""
+    for column in columns:
+        _require_classes(column, table, insist=column.position in categorical)
+        if len(columns) > 1 and len(column.labels) > 2:
+            found = listed(column.labels)
+            raise InputError(f"each of several targets needs two classes, but {column} has {found}")
+        notes += _oddities(column, table)
+    return tuple(column.labels for column in columns)
+
+
+def encode(
+    classes: Sequence[Sequence[str]], columns: Sequence[Column], *, exact: bool
+) -> np.ndarray:
+    if not classes:
+        return np.column_stack([column.values(exact=exact) for column in columns])
+    encoded = []
+    for labels, column in zip(classes, columns, strict=True):
+        encoded.append(column.indices(labels))
+        if (unknown := encoded[-1] < 0).any():
+            raise column.error(unknown, f"is not one of the model's classes, {listed(labels)}")
+    return np.column_stack(encoded)
+
+
+def _require_classes(column: Column, table: Table, *, insist: bool) -> None:
     if not insist and not is_text(column, table):
         column.values(exact=False)  # refuses infinities
     labels = column.labels
@@ -48,40 +72,23 @@ def find_classes(
             + "; --regress fits it as a number" * (not column.words.any())
             + f"; --categorical {column.position + 1} takes them as classes" * (not limit)
         )
-    if several and len(labels) > 2:
-        raise InputError(
-            f"each of several targets needs two classes, but {column} has {listed(labels)}"
-        )
 
-    indices = column.indices(labels)
+
+def _oddities(column: Column, table: Table) -> Iterator[str]:
+    """Notes on classes that may be slips of the keyboard."""
+    indices = column.indices(column.labels)
     is_alone = np.bincount(indices)[indices] == 1
-    if len(table) >= 5 * len(labels) and is_alone.any():
+    if len(table) >= 5 * len(column.labels) and is_alone.any():
         if table.header_in_doubt and is_alone[0]:
-            raise column.error(
-                is_alone,
-                "labels no other row: say with --header or --no-header whether that line names the columns",
-            )
-        notes.append(str(column.error(is_alone, "is a class of one row")))
-    if len({label.casefold() for label in labels}) < len(labels):
-        notes.append(f"kept labels that differ only in case as separate classes: {listed(labels)}")
-    return labels
-
-
-def encode(
-    classes: Sequence[Sequence[str]], columns: Sequence[Column], *, exact: bool
-) -> np.ndarray:
-    if not classes:
-        return np.column_stack([column.values(exact=exact) for column in columns])
-    encoded = []
-    for labels, column in zip(classes, columns, strict=True):
-        encoded.append(column.indices(labels))
-        if (unknown := encoded[-1] < 0).any():
-            raise column.error(unknown, f"is not one of the model's classes, {listed(labels)}")
-    return np.column_stack(encoded)
+            question = "say with --header or --no-header whether that line names the columns"
+            raise column.error(is_alone, f"labels no other row: {question}")
+        yield f"{column.cell(is_alone)} is a class of one row"
+    if alike := lookalikes(column.labels):
+        yield f"kept {listed(alike)} in {column} as separate classes"
 
 
 def _is_measurement(column: Column) -> bool:
-    distinct, rows = len(column.labels), len(column.cells)
+    distinct, rows = len(column.labels), len(column)
     has_fractions = not column.words.any() and (column.numbers % 1).any()
     if has_fractions and distinct > min(max(rows // 2, 2), 10):
         return not column.nominal
@@ -94,7 +101,7 @@ def _suggestion(target: Column, table: Table) -> str:
         column
         for column in table.columns
         if column is not target
-        and len(set(column.cells[:1000].tolist())) <= 30
+        and len(set(column.cells()[:1000])) <= 30
         and len(column.labels) > 1
         and not _is_measurement(column)
     ]
