@@ -22,24 +22,27 @@ def read(text: bytes, hints: Hints) -> Table:
     start = text[:_SAMPLE_BYTES]
     quote = "'" if b'"' not in start and _SINGLE_QUOTED.search(start) else '"'
     separator = _separator(text, quote)
-    if separator == " ":
-        text = text.replace(b"\t", b" ")
     return find_table(_rows(text, separator, quote), hints)
 
 
 def _separator(text: bytes, quote: str) -> str:
-    """Of the separators that split most lines, the one that leaves the most cells as numbers."""
-    numeric_share = {}
-    for separator in "\t;|,":
-        rows = _sample(text, separator, quote)
-        if 2 * sum(len(row) > 1 for row in rows) >= max(len(rows), 1):
-            cells = [tidy(cell) for row in rows[-10:] for cell in row[:50]]
-            numeric_share[separator] = sum(map(is_number, cells)) / len(cells)
-    if numeric_share:
-        return max(numeric_share, key=numeric_share.__getitem__)
-    # Spaces also occur inside words, so they separate only where that reveals numbers.
-    rows = _sample(text, " ", quote)
-    return " " if any(len(row) > 1 and any(map(is_number, row)) for row in rows) else ","
+    """Of the separators that split most lines, the one that leaves the most text as numbers."""
+    samples = {separator: _sample(text, separator, quote) for separator in "\t;|, "}
+    scores = {
+        separator: _numeric_characters(rows)
+        for separator, rows in samples.items()
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows) > 0
+    }
+    # Spaces also occur inside words, so they separate only numbers that nothing else does.
+    spaces_part_numbers = scores.pop(" ", 0) > 0
+    is_aligned = scores == {"\t": 0} and len(set(map(len, samples[" "][-10:]))) == 1
+    if spaces_part_numbers and (not scores or is_aligned):
+        return " "
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _numeric_characters(rows: list[list[str]]) -> int:
+    return sum(len(cell) for row in rows[-10:] for cell in row[:200] if is_number(tidy(cell)))
 
 
 def _sample(text: bytes, separator: str, quote: str) -> list[list[str]]:
@@ -53,7 +56,7 @@ def _sample(text: bytes, separator: str, quote: str) -> list[list[str]]:
 def _rows(text: bytes, separator: str, quote: str, *, strict: bool = True) -> Iterator[Row]:
     stream = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     reader = csv.reader(
-        map(str.strip, stream) if separator == " " else stream,
+        (" ".join(line.split()) for line in stream) if separator == " " else stream,
         delimiter=separator,
         quotechar=quote,
         skipinitialspace=True,

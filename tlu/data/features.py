@@ -7,7 +7,7 @@ import numpy as np
 
 from tlu import limits
 from tlu.data.schema import Feature
-from tlu.data.spelling import counted, is_quantity, listed, lookalikes, quoted
+from tlu.data.spelling import counted, is_quantity, listed, lookalikes, quoted, tidy
 from tlu.data.table import Column, Table, unnamed
 from tlu.errors import InputError
 
@@ -46,9 +46,9 @@ def is_text(column: Column, table: Table) -> bool:
         return column.nominal
     numbers = int((~column.missing).sum()) - words
     # Codes such as ticket numbers are often plain digits, but their words are many and varied.
-    is_ticket_like = 4 * words > numbers and len(column.rows(column.words).labels) > 20
+    is_ticket_like = words <= numbers < 4 * words and column.rows(column.words).variety > 20
     is_stray = words <= numbers and not is_ticket_like
-    if is_stray or (len(column.labels) > 3 and all(map(is_quantity, column.labels))):
+    if is_stray or _holds_quantities(column):
         number = column.position + 1
         cure = f"correct it, or use --categorical {number} or --ignore {number}"
         if table.header_in_doubt and column.words[0] and words == 1:
@@ -107,13 +107,18 @@ def _describe(fitted: Sequence[Feature]) -> Iterator[str]:
             yield f"kept {listed(alike)} in {quoted(feature.name)} as separate categories"
 
 
+def _holds_quantities(column: Column) -> bool:
+    cells = map(tidy, column.rows(column.words).cells())
+    return column.variety > 3 and all(map(is_quantity, cells))
+
+
 def _is_free_text(column: Column) -> bool:
-    distinct, rows = len(column.labels), int((~column.missing).sum())
+    distinct, rows = column.variety, int((~column.missing).sum())
     return distinct >= max(0.9 * rows, 4) or distinct > max(0.5 * rows, 20)
 
 
 def _distinct_integers(column: Column) -> int:
-    return len(np.unique(column.numbers)) if (column.numbers == column.numbers.round()).all() else 0
+    return column.variety if (column.numbers == column.numbers.round()).all() else 0
 
 
 def _numbers_the_rows(column: Column, table: Table) -> bool:

@@ -26,7 +26,8 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
         raise InputError("the file is empty")
     require_size(len(head), max(len(cells) for _, cells in head))
     sample = [[tidy(cell) for cell in cells] for _, cells in head]
-    width = max(multimode(len(cells) for cells in sample if not _is_comment(cells)) or [1])
+    widths = [len(cells) for cells in sample if not _is_comment(cells)]
+    width = max(multimode([count for count in widths if count > 1] or [1]))
     start, named = _first_row(sample, width, hints)
 
     notes = [f"skipped {counted(start, 'line')} of title above the table"] if start else []
@@ -104,7 +105,7 @@ def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, 
 
 
 def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith(("# ", "##")) or row == ["#"]
+    return row[0].startswith(("# ", "##")) or row[0] == "#"
 
 
 def _is_title(row: list[str], below: list[list[str]]) -> bool:

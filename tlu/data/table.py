@@ -75,7 +75,7 @@ class Column:
             return self.packed
         numbers = _plain_numbers(self.packed, self.decimal)
         if (unread := np.isnan(numbers)).any():
-            spellings, codes = self.rows(unread)._spellings
+            spellings, codes = (self if unread.all() else self.rows(unread))._spellings
             respelled = [float(as_number(cell, self.decimal) or "nan") for cell in spellings]
             numbers[unread] = np.array(respelled)[codes]
         return numbers
@@ -107,6 +107,13 @@ class Column:
     def labels(self) -> tuple[str, ...]:
         """The distinct values, sorted."""
         return in_order(set(self._labels) - MISSING)
+
+    @cached_property
+    def variety(self) -> int:
+        """How many different values there are. Far quicker than listing the labels."""
+        if self.words.any():
+            return len(set(self._spellings[0]) - MISSING)
+        return len(np.unique(self.numbers[~self.missing]))
 
     def indices(self, labels: Sequence[str]) -> np.ndarray:
         """Each cell's place among `labels`, or -1."""

@@ -58,20 +58,22 @@ def encode(
 def _require_classes(column: Column, table: Table, *, insist: bool) -> None:
     if not insist and not is_text(column, table):
         column.values(exact=False)  # refuses infinities
-    labels = column.labels
-    if len(labels) == 1:
+    if column.variety <= limits.CLASSES and len(column.labels) == 1:
         raise InputError(
-            f"{column} has only one class, {quoted(labels[0])}, and training needs two"
+            f"{column} has only one class, {quoted(column.labels[0])}, and training needs two"
             + _suggestion(column, table)
         )
-    if len(labels) > limits.CLASSES or (not insist and _is_measurement(column)):
-        limit = f", past the limit of {limits.CLASSES} classes" * (len(labels) > limits.CLASSES)
-        raise InputError(
-            f"{column} does not look like a label: it has {len(labels):,} different values "
-            f"in {len(table):,} rows{limit}{_suggestion(column, table)}"
-            + "; --regress fits it as a number" * (not column.words.any())
-            + f"; --categorical {column.position + 1} takes them as classes" * (not limit)
-        )
+    too_many = column.variety > limits.CLASSES
+    if too_many or (not insist and _is_measurement(column)):
+        message = f"{column} does not look like a label: it has {column.variety:,} different values"
+        if too_many:
+            message += f", past the limit of {limits.CLASSES} classes"
+        message += _suggestion(column, table)
+        if not column.words.any():
+            message += "; --regress fits it as a number"
+        if not too_many:
+            message += f"; --categorical {column.position + 1} takes its values as classes"
+        raise InputError(message)
 
 
 def _oddities(column: Column, table: Table) -> Iterator[str]:
@@ -88,8 +90,8 @@ def _oddities(column: Column, table: Table) -> Iterator[str]:
 
 
 def _is_measurement(column: Column) -> bool:
-    distinct, rows = len(column.labels), len(column)
-    has_fractions = not column.words.any() and (column.numbers % 1).any()
+    distinct, rows = column.variety, len(column)
+    has_fractions = not column.words.any() and (abs(np.modf(column.numbers)[0]) > 0).any()
     if has_fractions and distinct > min(max(rows // 2, 2), 10):
         return not column.nominal
     return distinct > max(rows // 3, 10) and not column.nominal
@@ -100,10 +102,7 @@ def _suggestion(target: Column, table: Table) -> str:
     likely = [
         column
         for column in table.columns
-        if column is not target
-        and len(set(column.cells()[:1000])) <= 30
-        and len(column.labels) > 1
-        and not _is_measurement(column)
+        if column is not target and 1 < column.variety <= 30 and not _is_measurement(column)
     ]
     if not likely:
         return "; --target chooses another column"

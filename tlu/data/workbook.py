@@ -13,7 +13,9 @@ from tlu.errors import InputError
 def read(content: bytes, hints: Hints) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     except CalamineError as error:
         raise InputError(f"it is an archive or a damaged workbook ({error})") from None
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)

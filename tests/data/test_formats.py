@@ -1,0 +1,224 @@
+"""Every way of saving a table gives the same rows, or an error that names the cause."""
+
+import gzip
+import io
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+from tlu import limits
+from tlu.data import files, load, load_like
+from tlu.errors import InputError
+
+BODY = "1.5,-2,né\n0.25,1200,yes\n3,4.5,né\n"
+CSV = "a,b,label\n" + BODY
+X = [[1.5, -2], [0.25, 1200], [3, 4.5]]
+ARFF_HEAD = "@relation r\n@attribute a real\n@attribute b real\n@attribute label {yes,né}\n@data\n"
+
+
+def each_line(template, text=CSV):
+    return "".join(template.format(*line.split(",")) + "\n" for line in text.splitlines())
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+SHEET = [["a", "b", "label"], [1.5, -2, "né"], [0.25, "1200", "yes"], [3, 4.5, "né"]]
+NAMED = {
+    "plain": CSV,
+    "crlf": CSV.replace("\n", "\r\n"),
+    "cr": CSV.replace("\n", "\r"),
+    "no final newline": CSV.strip(),
+    "byte-order mark": CSV.encode("utf-8-sig"),
+    "utf-16": CSV.encode("utf-16"),
+    "windows-1252": CSV.encode("cp1252"),
+    "minus sign": CSV.replace("-", "−"),
+    "decomposed accent": CSV.replace("é", "e\u0301", 1),
+    "gzip": gzip.compress(CSV.encode()),
+    "tabs": each_line("{}\t{}\t{}"),
+    "bars": each_line("{}|{}|{}"),
+    "aligned": each_line("  {}   {}\t{} "),
+    "padded": each_line(" {} , {} , {} "),
+    "double quotes": each_line('"{}" ,"{}","{}" '),
+    "single quotes": each_line("'{}','{}','{}'"),
+    "decimal commas": each_line("{};{};{}").replace(".", ","),
+    "quoted decimal commas": each_line('"{}","{}",{}').replace(".", ","),
+    "thousands commas": CSV.replace("1200", '"1,200"'),
+    "thousands points": each_line("{};{};{}").replace(".", ",").replace("1200", "1.200"),
+    "thousands spaces": CSV.replace("1200", "1\u00a0200"),
+    "title": "Results, 2024\n\n" + CSV,
+    "padded title": "Results,,\nRows,3,\n,,\n" + CSV,
+    "sep line": "sep=;\n" + each_line("{};{};{}"),
+    "comments": "# one, two, three\n" + CSV.replace("yes\n", "yes\n# more\n"),
+    "blank rows": CSV.replace("\n", "\n\n , ,\n"),
+    "trailing separator": each_line("{},{},{},"),
+    "trailing separator on one row": CSV.replace("yes", "yes,"),
+    "trailing separator on the header": CSV.replace("label", "label,"),
+    "trailing separator on the rows": "a,b,label\n" + each_line("{},{},{},", BODY),
+    "offset": each_line(",,{},{},{}"),
+    "totals": "id,a,b,label\n1,1.5,-2,né\n2,0.25,1200,yes\n3,3,4.5,né\nTotal,4.75,1202.5,\n",
+    "pandas": ",a,b,label\n0,1.5,-2,né\n1,0.25,1200,yes\n2,3,4.5,né\n",
+    "R": '"a" "b" "label"\n"7" 1.5 -2 "né"\n"2" 0.25 1200 "yes"\n"3" 3 4.5 "né"\n',
+    "arff": "% about\n" + ARFF_HEAD + BODY + "% the end\n",
+    "arff types": ARFF_HEAD.replace("a real", "'a'\tContinuous").replace("real", "INTEGER") + BODY,
+    "sparse arff": ARFF_HEAD + "{0 1.5,1 -2,2 né}\n{0 0.25,1 1200}\n{0 3,1 4.5,2 né}\n",
+    "xlsx": workbook(SHEET),
+    "xlsx with a cover and a title": workbook([["Cover"]], [["Title"], [], *SHEET], []),
+}
+
+
+@pytest.mark.parametrize("form", NAMED)
+def test_saved_forms(save, form):
+    schema, rows, _ = load(save(NAMED[form]))
+    assert (schema.feature_names, schema.target_names) == (("a", "b"), ("label",))
+    assert schema.classes == (("né", "yes"),)
+    assert rows.x.tolist() == X
+    assert rows.y.tolist() == [[0], [1], [0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [BODY, "Results\n" + BODY, each_line("{};{};{}", BODY).replace(".", ","), "# by me\n" + BODY],
+)
+def test_no_header(save, text):
+    schema, rows, _ = load(save(text))
+    assert not schema.named
+    assert rows.x.tolist() == X
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        ("\n , \n", "the file is empty"),
+        (workbook([]), "the file is empty"),
+        ("a,b,label\n", "a header but no rows"),
+        ("1\n2\n", "1 column to use"),
+        (CSV + "\n1,né\n", "line 6 has 2 values, not 3"),
+        ("1,né\n" + BODY, "line 1 has 2 values, not 3"),
+        (CSV + "1,2,3,né\n", "line 5 has 4 values, not 3"),
+        ("a,b,c,d\n" + BODY, "line 1 has 4 values, not 3"),
+        ("a,label\n1,5,né\n1,7,yes\n", "header on line 1 has 2 names, but the rows have 3"),
+        (CSV.replace("yes", '"yes'), "line 3 has an unmatched quote"),
+        ('a,label\n1,"two\nlines"\nx,b\n2,b\n', "line 4, column 'a': 'x' is not a number"),
+        ("a;label\n1,234;x\n2,345;y\n", "line 2: the comma in '1,234'.*--decimal"),
+        (b"\x89PNG\0\0", "NUL bytes"),
+        (gzip.compress(CSV.encode())[:-9], "cannot be read"),
+        (workbook(SHEET)[:200], "damaged workbook"),
+        (workbook([[], *SHEET, ["x", 1, "yes"]]), "line 6, column 'a': 'x' is not a number"),
+        (ARFF_HEAD + "1,2,yes\n\n1,yes\n", "line 8 .* one value for each attribute"),
+        (ARFF_HEAD + "1,2,maybe\n", "line 6 .* does not list"),
+        (ARFF_HEAD + BODY + "x,2,yes\n", "line 9, column 'a': 'x' is not a number"),
+        (ARFF_HEAD + "'\\0',2,yes\n", "NUL character"),
+        (ARFF_HEAD.replace("real", "colour"), "line 2 .* type is unknown"),
+        (ARFF_HEAD.replace("b real", "a real"), "line 3 .* same name"),
+        ("@relation r\n", "expected @relation, then"),
+        (ARFF_HEAD, "no rows"),
+        ("1 1:2\n\n-1 1:x\n1 1:3\n", "line 3 is not valid LIBSVM"),
+        ("1 1:2\n\n-1 1:inf\n", "line 3, column 'feature 1': 'inf' is infinite"),
+        ("1 1:2\n-1 2000000000:1\n", "columns are past the limit"),
+        ("1 1:2\n-1 99999999999999999999:1\n", "line 2 is not valid LIBSVM"),
+        ("1," * 5000 + "1\n", "5,001 columns are past the limit"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
+)
+def test_refused(save, content, message):
+    with pytest.raises(InputError, match=message):
+        load(save(content))
+
+
+def test_missing_file_and_folder(tmp_path):
+    with pytest.raises(InputError, match=r"irs: no such file.*iris"):
+        load("irs")
+    with pytest.raises(InputError, match="cannot be read"):
+        load(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(limits, "ROWS"), (limits, "CELLS"), (files, "MAX_BYTES")]
+)
+def test_size_limits(save, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 2)
+    with pytest.raises(InputError, match="past the limit of 2"):
+        load(save(gzip.compress(CSV.encode())))
+
+
+def test_decimal_option(save):
+    path = save("a;label\n1,234;x\n2,500;y\n")
+    assert load(path, decimal=",")[1].x.tolist() == [[1.234], [2.5]]
+    assert load(path, decimal=".")[1].x.tolist() == [[1234], [2500]]
+    with pytest.raises(InputError, match="--decimal must be"):
+        load(path, decimal=";")
+
+
+def test_decimal_comma_far_down(save):
+    rows = load(save("1;x\n2;y\n" * 500 + "2,5;y\n"))[1]
+    assert rows.x[-1, 0] == 2.5
+    assert rows.notes == ("read commas as decimal marks",)
+
+
+def test_header_of_text_columns(save):
+    body = "red,no\nblue,yes\nred,yes\n"
+    assert len(load(save(body))[1].x) == 3
+    schema, rows, _ = load(save("colour,label\n" + body))
+    assert schema.feature_names == ("colour=blue", "colour=red")
+    assert "took line 1 as the header" in rows.notes[0]
+    assert len(load(save("colour,label\n" + body), header=False)[1].x) == 4
+
+
+def test_header_of_numbers(save):
+    assert len(load(save("0,1,2,3\n5,6,7,0\n8,9,9,1\n"))[1].x) == 2
+    path = save("2019,2020,label\n" + BODY * 5)
+    with pytest.raises(InputError, match=r"line 1, column 3: 'label' .*--header or --no-header"):
+        load(path)
+    assert load(path, header=True)[0].feature_names == ("2019", "2020")
+    with pytest.raises(InputError, match=r"line 1, column 1: 'a' is not a number.*--header"):
+        load(save("a,2020,label\n" + BODY))
+
+
+def test_first_row_with_gaps_is_no_title(save):
+    rows = load(save(",,né\n" + BODY))[1]
+    assert rows.x.tolist() == [[1.5, 4.5], *X]
+
+
+def test_repeated_names(save):
+    assert load(save("a,a,label\n" + BODY))[0].feature_names == ("a", "a (column 2)")
+
+
+def test_arff_keeps_digits_and_nominal_numbers(save):
+    head = "@relation r\n@attribute a real\n@attribute b {1,2,3}\n@attribute c {0,1}\n@data\n"
+    schema, rows, _ = load(save(head + "0.12345678901234567891,1,0\n2,3,1\n"), exact=True)
+    assert schema.feature_names == ("a", "b=1", "b=3")
+    assert rows.x[0].tolist() == [Fraction("0.12345678901234567891"), 1, 0]
+
+
+def test_spreadsheet_noise_is_not_exact(save):
+    rows = load(save(workbook([[0.1 + 0.7, 0], [1, 1]])), exact=True)[1]
+    assert rows.x[0, 0] == Fraction("0.8")
+
+
+def test_libsvm(save):
+    schema, rows, _ = load(save("# about\n-1\n+1 1:0.1 3:2 # why\n-1 2:5\n"), exact=True)
+    assert schema.classes == (("-1", "1"),)
+    assert rows.x.tolist() == [[0, 0, 0], [Fraction("0.1"), 0, 2], [0, 5, 0]]
+    assert load_like(schema, save("1 2:7\n"), labelled=True).x.tolist() == [[0, 7, 0]]
+    wider = load_like(schema, save("1 2:7 9:1\n"), labelled=False)
+    assert wider.x.tolist() == [[0, 7, 0]]
+    assert "past index 3" in wider.notes[0]
+
+
+def test_libsvm_follows_the_models_layout(save):
+    from_zero = load(save("1 0:1 1:2\n0 1:3\n"))[0]
+    assert load_like(from_zero, save("1 1:7\n"), labelled=True).x.tolist() == [[0, 7]]
+    label_first = load(save("0,5,6\n1,7,8\n"), target=["1"])[0]
+    rows = load_like(label_first, save("1 1:3 2:4\n"), labelled=True)
+    assert (rows.x.tolist(), rows.y.tolist()) == ([[3, 4]], [[1]])

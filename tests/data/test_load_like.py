@@ -1,0 +1,102 @@
+"""Reading further files for a trained model, and the schema that makes it possible."""
+
+from dataclasses import replace
+
+import pytest
+from pydantic import TypeAdapter
+
+from tlu.data import Feature, Field, Schema, load, load_like
+from tlu.errors import InputError
+
+
+@pytest.fixture
+def schema(save):
+    return load(save("id,a,colour,label\n1,5,red,no\n2,7,blue,yes\n3,9,red,yes\n"))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,a,colour,label\n4,6,blue,\n",
+        "extra,Colour,A\nx,blue,6\n",
+        "colour;a;label\nblue;6,0;unheard of\n",
+        "4,6,blue,no\n",
+        "4,6,blue\n",
+        "6,blue",
+    ],
+)
+def test_one_row(save, schema, text):
+    rows = load_like(schema, save(text), labelled=False)
+    assert (rows.x.tolist(), rows.y) == ([[6, 1, 0]], None)
+
+
+def test_every_row_is_kept(save, schema):
+    rows = load_like(schema, save("a,colour,label\n?,?,\n1,green,\n"), labelled=False)
+    assert rows.x.tolist() == [[7, 0, 1], [1, 0, 0]]
+    assert "encoded 'green' in column 'colour' as all zeros" in rows.notes[-1]
+
+
+def test_labelled(save, schema):
+    rows = load_like(schema, save("6,blue,yes\n8,red,?\n"), labelled=True)
+    assert (rows.x.tolist(), rows.y.tolist()) == ([[6, 1, 0]], [[1]])
+
+
+def test_ambiguous_layout_is_noted(save, schema):
+    notes = load_like(schema, save("4,6,blue\n"), labelled=False).notes
+    assert notes == ("took the columns to be 'id', 'a', 'colour'",)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,colour,label\n1,red,maybe\n", "line 2, column 'label': 'maybe' is not one of"),
+        ("a,colour\n1,red\n", "lacks the model's column 'label'"),
+        ("1,red\n", "2 columns, and the model needs 3 or 4"),
+        ("a,colour,label\nx,red,no\n", "line 2, column 'a': 'x' is not a number"),
+    ],
+)
+def test_refused(save, schema, text, message):
+    with pytest.raises(InputError, match=message):
+        load_like(schema, save(text), labelled=True)
+
+
+def test_one_row_of_words_is_no_header(save):
+    schema = load(save("a,b,label\nn,y,no\ny,y,yes\nn,n,no\n"))[0]
+    assert load_like(schema, save("y,n\n"), labelled=False).x.tolist() == [[0, 1, 1, 0]]
+
+
+def test_unnamed_model_goes_by_position(save):
+    schema = Schema.numeric(["x1"], ["y"], (), named=False)
+    assert load_like(schema, save("size\n1.5\n"), labelled=False).x.tolist() == [[1.5]]
+    assert load_like(schema, save("1.5,0.25\n"), labelled=True).y.tolist() == [[0.25]]
+    with pytest.raises(InputError, match="this model fills none"):
+        load_like(schema, save("1\n?\n"), labelled=False)
+
+
+def test_schema_survives_json(save):
+    schema = load(save("id,a,b,label\n1,1,1,x\n2,2,2,y\n"), categorical=["b"])[0]
+    adapter = TypeAdapter(Schema)
+    assert adapter.validate_json(adapter.dump_json(schema)) == schema
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"features": ()},
+        {"targets": (Field("label", 9),)},
+        {"classes": (("no",),)},
+        {"classes": (("no", "no"),)},
+        {"classes": (("no", "yes"), ("no", "yes"))},
+    ],
+)
+def test_inconsistent_schema(schema, change):
+    with pytest.raises(InputError):
+        replace(schema, **change)
+
+
+@pytest.mark.parametrize(
+    ("categories", "fill"), [(None, "x"), (None, float("inf")), (("x",), "y"), (("x", "x"), "x")]
+)
+def test_inconsistent_feature(categories, fill):
+    with pytest.raises(InputError):
+        Feature("a", 0, categories, fill)
