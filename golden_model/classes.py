@@ -1,5 +1,7 @@
 """Between classes and units: what each unit should output, and which class the nets choose."""
 
+import math
+
 import numpy as np
 
 from tlu.machine import Array
@@ -15,6 +17,11 @@ def sides(settings: CoreSettings, target: Array) -> Array:
         return np.subtract(target == later, target == earlier, dtype=np.int8)
     is_one = target == (1 if settings.classes == 2 else np.arange(settings.classes))
     return np.subtract(is_one, ~is_one, dtype=np.int8, order="C")
+
+
+def least_firing_net(settings: CoreSettings) -> int:
+    threshold = settings.threshold * settings.net_one
+    return math.ceil(threshold) if settings.tie else math.floor(threshold) + 1
 
 
 def decide(settings: CoreSettings, nets: Array, least_firing_net: int) -> Array:

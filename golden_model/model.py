@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tlu import jit
 from tlu.golden_model import classes, features, rule
-from tlu.machine import Array, Counters, Results, Rows
+from tlu.machine import Array, Counters, Results, Rows, in_order
 from tlu.settings import CoreSettings
 
 
@@ -28,19 +28,18 @@ class GoldenModel:
 
     def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
         self.settings = settings
-        threshold = settings.threshold * settings.net_one
-        self._least_firing_net = math.ceil(threshold) if settings.tie else math.floor(threshold) + 1
-        self._rule = _integer_rule(settings, threshold, self._least_firing_net)
+        self._least_firing_net = classes.least_firing_net(settings)
+        self._rule = _integer_rule(settings, self._least_firing_net)
         self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
+        self._look_only: Array = np.empty(0)
 
         self._present: Callable[..., None] = rule.present
         self._feature_type: type = object
         self._weight_type: type = object
         self._wide_type: type = object
         if compiled and _largest_value(settings, self._rule) < 1 << 62:
-            from tlu.golden_model.compiled import present
-
-            self._present, self._wide_type = present, np.int64
+            self._present = jit.compiled(rule.present, rule.rounded, rule.saturated, rule.settle)
+            self._wide_type = np.int64
             self._feature_type, self._weight_type = _narrow_types(settings)
         self.reset()
 
@@ -50,15 +49,17 @@ class GoldenModel:
         self.write_weights(np.array(self.settings.start_weights, self._wide_type))
 
     def run(self, rows: Rows, schedule: Array) -> Results:
-        if rows not in self._prepared:
-            self._prepared[rows] = self._prepare(rows)
-        *arrays, clipped = self._prepared[rows]
-        nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
-        state = self._weights, self._pending, self._touched, self._tally
-        self._present(self._rule, *arrays, schedule, *state, nets)
-        if clipped is not None:
-            self._clipped += int(clipped[schedule["row"]].sum())
-        return Results(nets, classes.decide(self.settings, nets, self._least_firing_net))
+        prepared = self._prepare(rows)
+        if prepared.clipped is not None:
+            self._clipped += int(prepared.clipped[schedule["row"]].sum())
+        return self._run(prepared, schedule)
+
+    def look(self, rows: Rows) -> Results:
+        """What the present weights make of each row. Nothing is learned or counted."""
+        prepared = self._prepare(rows)
+        if len(self._look_only) != len(rows.x):
+            self._look_only = in_order(len(rows.x), learn=False)
+        return self._run(prepared, self._look_only)
 
     def read_weights(self) -> Array:
         return self._weights.copy()
@@ -75,7 +76,15 @@ class GoldenModel:
         self._tally[rule.UPDATES :] = self._clipped = 0
         return counters
 
+    def _run(self, prepared: _Prepared, schedule: Array) -> Results:
+        nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
+        state = self._weights, self._pending, self._touched, self._tally
+        self._present(self._rule, *prepared[:-1], schedule, *state, nets)
+        return Results(nets, classes.decide(self.settings, nets, self._least_firing_net))
+
     def _prepare(self, rows: Rows) -> _Prepared:
+        if prepared := self._prepared.get(rows):
+            return prepared
         settings = self.settings
         inputs, clipped = rows.x, None
         if settings.raw_input:
@@ -90,13 +99,17 @@ class GoldenModel:
             aims = np.array(levels, self._wide_type)[(sides > 0).astype(int)]
         known = (rows.target[:, 0] < settings.classes) | settings.regression
         expanded = features.expand(settings, inputs, self._feature_type)
-        return _Prepared(expanded, sides, aims, known, clipped)
+        self._prepared[rows] = _Prepared(expanded, sides, aims, known, clipped)
+        return self._prepared[rows]
 
 
-def _integer_rule(settings: CoreSettings, threshold: Fraction, least_firing_net: int) -> rule.Rule:
+def _integer_rule(settings: CoreSettings, least_firing_net: int) -> rule.Rule:
     high_enough, low_enough = least_firing_net, least_firing_net - 1
     if settings.margin is not None:
-        margin = settings.margin * settings.net_one
+        threshold, margin = (
+            settings.threshold * settings.net_one,
+            settings.margin * settings.net_one,
+        )
         high_enough, low_enough = (
             math.floor(threshold + margin) + 1,
             math.ceil(threshold - margin) - 1,

@@ -1,6 +1,6 @@
 """Learning, one row after another, in integers.
 
-These functions run as they stand on Python integers of any size. `compiled` hands the same
+These functions run as they stand on Python integers of any size. `tlu.jit` hands the same
 source to Numba for values that fit in 64 bits, which is why they are plain loops.
 """
 

@@ -1,10 +1,10 @@
 """From nets to a class."""
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import ports
+from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import total
 from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.rules import firing_cutoff
@@ -27,17 +27,17 @@ class Decision(wiring.Component):
         m = Module()
         settings = self.settings
         p = Pipeline.between(m, self.i, self.o)
-        p["nets"] = self.i.payload
+        p["nets"] = list(self.i.payload)
         fires = [net >= firing_cutoff(settings) for net in p["nets"]]
         if settings.classes == 2:
             p["decision"] = Cat(fires)
             p.cut("decision")
         else:
-            p["decision"] = _knockout(p, self._votes(p, fires) if settings.pairs else [*p["nets"]])
+            p["decision"] = _knockout(p, self._votes(p, fires) if settings.pairs else p["nets"])
         m.d.comb += [
             self.o.valid.eq(p["valid"]),
             self.o.payload.decision.eq(p["decision"]),
-            self.o.payload.net.eq(p["nets"]),
+            *fields.assign(list(self.o.payload.net), p["nets"]),
         ]
         return m
 
@@ -67,7 +67,7 @@ def _knockout(p: Pipeline, scores: list[Value]) -> Value:
         winners = []
         for first, second in zip(entrants[::2], entrants[1::2], strict=False):
             upset = second[0] > first[0]
-            winners.append([Mux(upset, *both) for both in zip(second, first, strict=True)])
+            winners.append(fields.either(upset, second, first))
         p["entrant"] = winners + entrants[2 * len(winners) :]
         p.cut("round")
         entrants = p["entrant"]

@@ -1,10 +1,10 @@
 """The stages that turn what arrives into what the weights multiply."""
 
 from amaranth import Module, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import ports
+from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import places_of, round_off, saturate, times
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline
@@ -79,18 +79,12 @@ class Expander(wiring.Component):
         return m
 
 
-def _beside_x(row: data.View) -> list[str]:
-    return [name for name, _ in row.shape() if name != "x"]
-
-
 def _rows_between(m: Module, i: stream.Interface, o: stream.Interface) -> Pipeline:
     p = Pipeline.between(m, i, o)
-    for name in _beside_x(i.payload):
-        p[name] = i.payload[name]
+    p["row"] = fields.unpack(i.payload) | {"x": []}
     return p
 
 
 def _send(m: Module, p: Pipeline, o: stream.Interface, x: list[Value]) -> None:
     m.d.comb += o.valid.eq(p["valid"])
-    m.d.comb += [o.payload[name].eq(p[name]) for name in _beside_x(o.payload)]
-    m.d.comb += [out.eq(value) for out, value in zip(o.payload.x, x, strict=True)]
+    m.d.comb += fields.assign(fields.unpack(o.payload), p["row"] | {"x": x})

@@ -3,7 +3,7 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from tlu.hdl import ports, weights
+from tlu.hdl import fields, ports, weights
 from tlu.hdl.arithmetic import choose, product
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline, add_up
@@ -24,11 +24,11 @@ class FoldedEngine(wiring.Component):
         self.tiling = tiling = Tiling.fastest(settings)
         self._rule = rule_for(settings)
         super().__init__(ports.engine_members(settings))
-        self._row = Signal(self.i.payload.shape(), name="row", reset_less=True)
+        self._row = fields.registers_like(fields.unpack(self.i.payload), "row")
         self._group = Signal(range(tiling.groups), name="group")
         self._chunk = Signal(range(tiling.chunks), name="chunk")
         self._summing, self._updating = Signal(name="summing"), Signal(name="updating")
-        self._ends_batch = self._row.last if settings.batch > 1 else Const(1)
+        self._ends_batch = self._row["last"] if settings.batch > 1 else Const(1)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -42,7 +42,7 @@ class FoldedEngine(wiring.Component):
         fetch["first"], fetch["final"] = self._chunk == 0, self._chunk == tiling.chunks - 1
         fetch["address"] = ram.address
         bias_input = Mux(self._updating, learned_bias_input(settings), settings.feature_one)
-        fetch["x"] = _pick([*row.x, bias_input], self._chunk, lanes=tiling.width)
+        fetch["x"] = _pick([*row["x"], bias_input], self._chunk, lanes=tiling.width)
         for name, values in self._rule.lessons(row).items():
             fetch[name] = _pick(values, self._group, lanes=tiling.height)
         fetch.cut("fetch")
@@ -81,10 +81,12 @@ class FoldedEngine(wiring.Component):
         p["excess"] = excesses
         p["net"] = [excess + goal for excess, goal in zip(excesses, p["goal"], strict=True)]
         complete, nets = p["valid"] & p["final"], p["net"]
-        for unit, out in enumerate(self.o.payload):
+        results = fields.registers_like(list(self.o.payload), "net")
+        m.d.comb += fields.assign(list(self.o.payload), results)
+        for unit, result in enumerate(results):
             group, lane = divmod(unit, self.tiling.height)
             with m.If(complete & (self._group == group)):
-                m.d.sync += out.eq(nets[lane])
+                m.d.sync += result.eq(nets[lane])
         self._rule.judge(p)
 
     def _update(self, m: Module, p: Pipeline, ram: TileRam) -> list[Value]:
@@ -132,7 +134,8 @@ class FoldedEngine(wiring.Component):
         with m.FSM():
             with m.State("IDLE"):
                 m.d.comb += self.i.ready.eq(ram.w.ready)
-                m.d.sync += [self._row.eq(self.i.payload), learned.eq(0)]
+                m.d.sync += fields.assign(self._row, fields.unpack(self.i.payload))
+                m.d.sync += learned.eq(0)
                 with m.If(self.i.valid & self.i.ready):
                     m.next = "SUM"
             with m.State("SUM"):

@@ -3,7 +3,7 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from tlu.hdl import ports, weights
+from tlu.hdl import fields, ports, weights
 from tlu.hdl.arithmetic import choose, product, total
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline, add_up
@@ -53,14 +53,15 @@ class ParallelEngine(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         settings, advance = self.settings, self.o.ready
-        row = Signal(self.i.payload.shape(), reset_less=True)
+        arriving = fields.unpack(self.i.payload)
+        row = fields.registers_like(arriving, "row")
         valid = Signal()
         replaying = Signal()
 
         p = Pipeline(m, advance=advance, cuts=CUTS[settings.rule][: settings.depth - 1])
         p["valid"], p["row"], p["weight"] = valid, row, self.weights
-        p["ends_batch"] = row.last if settings.batch > 1 else Const(1)
-        p.view("x", lambda stage: [*p.at("row", stage).x, learned_bias_input(settings)])
+        p["ends_batch"] = row["last"] if settings.batch > 1 else Const(1)
+        p.view("x", lambda stage: [*p.at("row", stage)["x"], learned_bias_input(settings)])
         for name, value in (self._rule.lessons(row) | self._rule.controls(row)).items():
             p[name] = value
         p.cut("operands")
@@ -74,9 +75,9 @@ class ParallelEngine(wiring.Component):
         turn = p.stage if settings.lookahead else max(p.stage - 1, 0)
         p.define("valid_result", p.at("valid", turn) & ~replaying, turn)
         next_valid = Mux(replaying, p.at("valid", turn), self.i.valid)
-        next_row = Mux(replaying, p.at("row", turn), self.i.payload)
+        next_row = fields.either(replaying, p.at("row", turn), arriving)
         with m.If(advance):
-            m.d.sync += [valid.eq(next_valid), row.eq(next_row)]
+            m.d.sync += [valid.eq(next_valid), *fields.assign(row, next_row)]
         m.d.comb += self.i.ready.eq(advance & ~replaying)
 
         commits = p["valid_result"]
@@ -90,7 +91,7 @@ class ParallelEngine(wiring.Component):
 
         m.d.comb += [
             self.o.valid.eq(commits),
-            *(out.eq(net) for out, net in zip(self.o.payload, p["net"], strict=True)),
+            *fields.assign(list(self.o.payload), p["net"]),
             self.updated.eq(advance & self._moved.any()),
         ]
         self._read_weight(m)

@@ -8,13 +8,14 @@ from amaranth import Const, Module, Signal, Value
 from amaranth.lib import stream
 
 from tlu.hdl.arithmetic import total
+from tlu.hdl.fields import each
 
 
 class Pipeline:
     """Named values that flow past optional registers.
 
-    `p["name"] = value` defines a value in the current stage: an expression, a view, or nested
-    lists of them. `p.cut("label")` starts the next stage if that label is among `cuts` (or if
+    `p["name"] = value` defines a value in the current stage: an expression, or nested lists and
+    dicts of them. `p.cut("label")` starts the next stage if that label is among `cuts` (or if
     there is no such list). Reading `p["name"]` later gives the value delayed to match. In
     waveforms it is `name_s0`, `name_s1` and so on.
 
@@ -49,7 +50,7 @@ class Pipeline:
         return self.at(name, self.stage)
 
     def define(self, name: str, value: Any, stage: int) -> None:
-        self._values[name] = {stage: _each(self._wire, value, f"{name}_s{stage}")}
+        self._values[name] = {stage: each(self._wire, value, f"{name}_s{stage}")}
 
     def view(self, name: str, in_stage: Callable[[int], Any]) -> None:
         """Define a value that needs no registers of its own, as a function of the stage."""
@@ -70,17 +71,17 @@ class Pipeline:
         stages = self._values[name]
         while (latest := max(stages)) < stage:
             with self._m.If(self._advance):
-                stages[latest + 1] = _each(self._register, stages[latest], f"{name}_s{latest + 1}")
+                stages[latest + 1] = each(self._register, stages[latest], f"{name}_s{latest + 1}")
         return stages[stage]
 
-    def _wire(self, value: Any, name: str) -> Any:
-        if isinstance(Value.cast(value), Const | Signal):
+    def _wire(self, value: Value, name: str) -> Value:
+        if isinstance(value, Const | Signal):
             return value
         wire = Signal(value.shape(), name=name)
         self._m.d.comb += wire.eq(value)
         return wire
 
-    def _register(self, value: Any, name: str) -> Any:
+    def _register(self, value: Value, name: str) -> Value:
         if isinstance(value, Const):
             return value
         register = Signal(value.shape(), name=name, reset_less=not name.startswith("valid"))
@@ -99,9 +100,3 @@ def add_up(p: Pipeline, products: list[list[Value]]) -> list[Value]:
     p["total"] = [total(sums) for sums in p["sum"]]
     p.cut("nets")
     return list(p["total"])
-
-
-def _each(function: Callable[[Any, str], Any], value: Any, name: str) -> Any:
-    if isinstance(value, list):
-        return [_each(function, item, f"{name}_{k}") for k, item in enumerate(value)]
-    return function(value, name)

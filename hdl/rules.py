@@ -12,9 +12,9 @@ in a core with batches, the steps of a unit that does not move are zero.
 
 import math
 from fractions import Fraction
+from typing import Any
 
 from amaranth import Const, Mux, Value, signed
-from amaranth.lib import data
 
 from tlu.hdl.arithmetic import places_of, product, round_off, saturate, times
 from tlu.hdl.pipeline import Pipeline
@@ -46,16 +46,16 @@ class Rule:
     def __init__(self, settings: CoreSettings) -> None:
         self.settings = settings
 
-    def lessons(self, row: data.View) -> dict[str, list[Value]]:
+    def lessons(self, row: dict[str, Any]) -> dict[str, list[Value]]:
         """What a row asks of each unit: `learn`, `one` and `goal`."""
-        settings, target = self.settings, row.target
-        learn = [row.learn] * settings.units
+        settings, target = self.settings, row["target"]
+        learn = [row["learn"]] * settings.units
         if settings.target_format:
             to_net = settings.net_one // settings.target_format.one
             goal = [times(value, to_net) for value in target]
             return {"learn": learn, "one": [Const(1)] * settings.units, "goal": goal}
         if settings.pairs:
-            learn = [row.learn & target.matches(*pair) for pair in settings.pairs]
+            learn = [row["learn"] & target.matches(*pair) for pair in settings.pairs]
             one = [target == later for _, later in settings.pairs]
         elif settings.classes > 2:
             one = [target == unit for unit in range(settings.units)]
@@ -65,10 +65,9 @@ class Rule:
         goal = [Const(low) if low == high else Mux(bit, high, low) for bit in one]
         return {"learn": learn, "one": one, "goal": goal}
 
-    def controls(self, row: data.View) -> dict[str, Value]:
+    def controls(self, row: dict[str, Any]) -> dict[str, Value]:
         """The row's `shift` and `reverse`, or zeros in a core without them."""
-        fields = row.shape().members
-        return {name: row[name] if name in fields else Const(0) for name in ("shift", "reverse")}
+        return {name: row.get(name, Const(0)) for name in ("shift", "reverse")}
 
     def _scale(self, value: Value, gain: Fraction, shift: Value) -> tuple[Value, int]:
         """Exactly `value * gain / 2**shift`, and how many of its bits are after the point."""

@@ -1,9 +1,11 @@
 """A register slice for a stream."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Signal
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+
+from tlu.hdl import fields
 
 
 class SkidBuffer(wiring.Component):
@@ -15,15 +17,16 @@ class SkidBuffer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         spare_empty = Signal(init=1)
-        spare = Signal.like(self.i.payload, reset_less=True)
-        front = Signal.like(self.i.payload, reset_less=True)
-        m.d.comb += [self.i.ready.eq(spare_empty), self.o.payload.eq(front)]
+        arriving = fields.unpack(self.i.payload)
+        spare, front = (fields.registers_like(arriving, name) for name in ("spare", "front"))
+        m.d.comb += self.i.ready.eq(spare_empty)
+        m.d.comb += fields.assign(fields.unpack(self.o.payload), front)
 
         with m.If(spare_empty):
-            m.d.sync += [spare.eq(self.i.payload), spare_empty.eq(~self.i.valid)]
+            m.d.sync += [*fields.assign(spare, arriving), spare_empty.eq(~self.i.valid)]
         with m.If(~self.o.valid | self.o.ready):
             m.d.sync += [
-                front.eq(Mux(spare_empty, self.i.payload, spare)),
+                *fields.assign(front, fields.either(spare_empty, arriving, spare)),
                 self.o.valid.eq(self.i.valid | ~spare_empty),
                 spare_empty.eq(1),
             ]

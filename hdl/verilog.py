@@ -4,6 +4,7 @@ import os
 import re
 
 from amaranth import Module, Value
+from amaranth._toolchain.yosys import YosysBinary, find_yosys
 from amaranth.back import verilog
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -39,13 +40,14 @@ class FlatCore(wiring.Component):
         return m
 
 
-def use_builtin_yosys() -> None:
-    """Pin the Yosys that Amaranth calls, so that the output does not depend on the machine."""
+def builtin_yosys() -> YosysBinary:
+    """The Yosys that installs with Amaranth, so that results do not depend on the machine."""
     os.environ["AMARANTH_USE_YOSYS"] = "builtin"
+    return find_yosys(lambda version: True)
 
 
 def to_verilog(design: wiring.Component, *, name: str = "tlu_core") -> str:
-    use_builtin_yosys()
+    builtin_yosys()
     text: str = verilog.convert(design, name=name, emit_src=False)
     # Some Yosys releases assert on nets named like their own (`\$12`).
     text = re.sub(r"\\\$(\d+) ", r"_n\1_ ", text)

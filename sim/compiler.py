@@ -1,4 +1,4 @@
-"""From settings to a shared library: Amaranth, then Yosys's CXXRTL, then the C++ compiler."""
+"""From settings to a loaded library, through the C++ compiler or the cache."""
 
 import ctypes
 import functools
@@ -12,15 +12,11 @@ import tempfile
 from pathlib import Path
 
 import amaranth
-from amaranth._toolchain.yosys import find_yosys
-from amaranth.back import rtlil
 
 from tlu import hdl, limits
 from tlu.errors import InputError
-from tlu.hdl.verilog import use_builtin_yosys
 from tlu.settings import CoreSettings
-from tlu.sim import cache
-from tlu.sim.harness import Harness
+from tlu.sim import cache, translate
 
 HOW_TO_INSTALL = "install a C++ compiler (Debian: apt install g++), or name one in CXX"
 
@@ -49,32 +45,9 @@ def _build(settings: CoreSettings, waveform: bool, library: Path) -> None:
     compiler = find_compiler()
     if not compiler:
         raise InputError(f"--simulator cxxrtl has nothing to compile with: {HOW_TO_INSTALL}")
-    use_builtin_yosys()
-    yosys = find_yosys(lambda version: True)
-    harness = Harness(settings)
-    ports = [harness.domain.clk, *(port for *_, port in harness.signature.flatten(harness))]
-    script = [
-        f"read_rtlil <<rtlil\n{rtlil.convert(harness, ports=ports, emit_src=False)}\nrtlil",
-        os.environ.get("YS", "write_cxxrtl -g0") if not waveform else "write_cxxrtl",
-    ]
-    design = yosys.run(["-q", "-"], "\n".join(script), ignore_warnings=True)
-    # The driver evaluates once per clock, which is right only if that settles the design.
-    assert "bool converged = true;" in design
-    library.with_name("design.cc").write_text(design)
-    if os.environ.get("YS"):
-        Path("/tmp/design.cc").write_text(design)
-
-    runtime = yosys.data_dir() / "include/backends/cxxrtl/runtime"
-    command = [
-        *compiler,
-        "-std=c++17",
-        *os.environ.get("OPT", "-O2").split(),
-        "-shared",
-        "-fPIC",
-        "-DNDEBUG",
-        "-w",
-    ]
-    command += ["-DWAVEFORM"] * waveform + [f"-I{runtime}", f"-I{library.parent}"]
+    library.with_name("design.cc").write_text(translate.to_cxx(settings, waveform=waveform))
+    command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-DNDEBUG", "-w"]
+    command += [f"-I{translate.runtime_headers()}", f"-I{library.parent}"]
     command += [str(Path(__file__).with_name("driver.cc")), "-o", str(library)]
     built = subprocess.run(command, capture_output=True, text=True, check=False)
     if built.returncode:
@@ -98,6 +71,6 @@ def _sources() -> str:
         package / "settings.py",
         package / "formats.py",
     ]
-    files += [here / name for name in ("compiler.py", "driver.cc", "harness.py", "packing.py")]
+    files += [*here.glob("*.py"), here / "driver.cc"]
     contents = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(contents).hexdigest() + str(amaranth.__version__)

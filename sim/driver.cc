@@ -1,5 +1,4 @@
 // Pumps arrays through the compiled harness. See `Simulator._pump`.
-#include <cstring>
 #include <fstream>
 
 #include "design.cc"
@@ -35,10 +34,7 @@ struct Simulation {
         file.open(path);
     }
 
-    void show(bool clock) {
-        top.p_clk.set(clock);
-        top.prev_p_clk = top.p_clk;
-        top.step();
+    void record() {
         vcd.sample(time);
         time += 5;
         file << vcd.buffer;
@@ -48,16 +44,28 @@ struct Simulation {
     bool close() { return bool(file.flush()); }
 #else
     void open(const char *) {}
-    void show(bool) {}
+    void record() {}
     bool close() { return true; }
 #endif
 
+#ifdef SETTLES_IN_ONE_PASS
     // One evaluation gives both the outputs before a rising edge and the registers after it.
-    void evaluate_edge() {
-        top.prev_p_clk.set(false);
+    void before_edge() {
         top.p_clk.set(true);
+        top.prev_p_clk.set(false);
         top.eval();
     }
+    void edge() { top.commit(); }
+#else
+    void settle(bool clock) {
+        top.p_clk.set(clock);
+        top.step();
+        top.step();
+        record();
+    }
+    void before_edge() { settle(false); }
+    void edge() { settle(true); }
+#endif
 };
 
 }  // namespace
@@ -74,12 +82,14 @@ extern "C" bool tlu_close(Simulation *simulation) {
     return written;
 }
 
-extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint8_t *requests,
+extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_t *requests,
                             const Presentation *schedule, int64_t count, const uint8_t *pauses,
-                            int64_t pause_count, uint8_t *replies, int64_t patience) {
+                            int64_t pause_count, uint32_t *replies, int64_t patience) {
     auto &top = simulation->top;
-    constexpr size_t request_size = sizeof top.p_request.data;
-    constexpr size_t reply_size = sizeof now(top.p_reply).data;
+#define COUNT(port) +1
+#define SEND(port) top.port.data[0] = *word++;
+#define RECEIVE(port) *replies++ = now(top.port).data[0];
+    constexpr size_t request_size = REQUEST_WORDS(COUNT);
     top.p_mode.set(mode);
     int64_t sent = 0, received = 0, clocks = 0, waited = 0, next_pause = 0;
     bool offering = false;
@@ -88,21 +98,20 @@ extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint8_t
         if (++next_pause == pause_count) next_pause = 0;
         if (!offering && sent < count && !(pause & IDLE)) {
             if (sent + 8 < count) __builtin_prefetch(requests + schedule[sent + 8].row * request_size);
-            std::memcpy(top.p_request.data, requests + schedule[sent].row * request_size, request_size);
+            const uint32_t *word = requests + schedule[sent].row * request_size;
+            REQUEST_WORDS(SEND)
             top.p_control.set(schedule[sent].control);
             offering = true;
         }
         top.p_request__valid.set(offering);
         top.p_reply__ready.set(!(pause & STALL));
-        simulation->show(false);
-        simulation->evaluate_edge();
+        simulation->before_edge();
         if (offering && now(top.p_request__ready)) offering = false, sent++;
         if (now(top.p_reply__valid) && !(pause & STALL)) {
-            std::memcpy(replies + received++ * reply_size, now(top.p_reply).data, reply_size);
-            waited = 0;
+            REPLY_WORDS(RECEIVE)
+            received++, waited = 0;
         }
-        top.commit();
-        simulation->show(true);
+        simulation->edge();
         clocks++;
         if (++waited > patience) return -1;
     }

@@ -1,0 +1,29 @@
+"""A perceptron that learns on chip."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tlu.estimators import TLUClassifier, TLURegressor
+    from tlu.formats import Format
+    from tlu.golden_model import GoldenModel
+    from tlu.hdl import Core
+    from tlu.settings import CoreSettings
+
+__all__ = ["Core", "CoreSettings", "Format", "GoldenModel", "TLUClassifier", "TLURegressor"]
+
+# Loaded on first use: Amaranth and scikit-learn take longer to import than `tlu --help` may.
+_HOMES = {
+    "Core": "hdl",
+    "CoreSettings": "settings",
+    "Format": "formats",
+    "GoldenModel": "golden_model",
+    "TLUClassifier": "estimators",
+    "TLURegressor": "estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tlu' has no attribute {name!r}")
+    return getattr(import_module(f"tlu.{_HOMES[name]}"), name)

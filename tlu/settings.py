@@ -13,7 +13,7 @@ from tlu.formats import Code, Format, is_dyadic, to_significant_bits
 
 DEEPEST_PIPELINE = {"perceptron": 6, "delta": 10}
 DEEPEST_LOOKAHEAD = 4
-MOST_DEFAULT_LANES = 1024
+MOST_DEFAULT_LANES = 64
 
 RawWeights = tuple[tuple[int, ...], ...]
 
@@ -134,8 +134,8 @@ class CoreSettings:
     def lane_limit(self) -> int:
         if self.lanes:
             return self.lanes
-        fits = self.lookahead or self.parallel_lanes <= MOST_DEFAULT_LANES
-        return self.parallel_lanes if fits else 64
+        pipelined = self.lookahead or self.pipeline
+        return self.parallel_lanes if pipelined else min(self.parallel_lanes, MOST_DEFAULT_LANES)
 
     @property
     def folded(self) -> bool:

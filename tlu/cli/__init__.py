@@ -1,0 +1,52 @@
+"""The `tlu` command. Each subcommand's module imports its heavy libraries only when it runs."""
+
+import sys
+import warnings
+from typing import Any, NoReturn
+
+import click
+
+from tlu.cli import census, predict, sweep, train, verilog
+from tlu.cli.common import note, printable
+from tlu.errors import InputError, MismatchError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(str(message))  # type: ignore[assignment]
+            try:
+                return super().invoke(ctx)
+            except MismatchError as error:
+                _fail(f"Mismatch: {error}", 1)
+            except InputError as error:
+                _fail(f"Error: {error}", 2)
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                place = f"{error.filename}: " if error.filename else ""
+                _fail(f"Error: {place}{error.strerror or error}", 2)
+            except MemoryError:
+                _fail("Error: this job needs more memory than there is", 2)
+            except KeyboardInterrupt:
+                _fail("Interrupted", 130)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    sys.exit(status)
+
+
+@click.group(
+    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="amaranth-tlu")
+def main() -> None:
+    """A perceptron that learns on chip.
+
+    Try `tlu train worked-example --textbook --trace`, or `tlu train iris`.
+    """
+
+
+for module in (train, predict, verilog, sweep, census):
+    main.add_command(module.command)

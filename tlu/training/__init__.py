@@ -1,0 +1,1 @@
+"""From options and data to a trained model. Start reading at `session`."""

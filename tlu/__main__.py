@@ -1,0 +1,3 @@
+from tlu.cli import main
+
+main(prog_name="tlu")

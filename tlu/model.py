@@ -1,0 +1,82 @@
+"""A trained model: a core with its weights, and how to turn a file's columns into its inputs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tlu.data import Dataset, Schema
+from tlu.errors import InputError
+from tlu.machine import Array, Rows
+from tlu.quantize import Scaling, quantize
+from tlu.settings import CoreSettings, RawWeights
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    settings: CoreSettings
+    """`settings.init` holds the weights."""
+    schema: Schema
+    scaling: Scaling | None
+    """What the host does to the features. With raw inputs, the core does it instead."""
+    options: dict[str, str | bool]
+    """The options that training was given, as they would be typed."""
+
+    def __post_init__(self) -> None:
+        settings, schema = self.settings, self.schema
+        classes = [] if settings.regression else [settings.classes] * settings.nodes
+        if (
+            len(schema.feature_names) != settings.inputs
+            or len(schema.target_names) != settings.nodes
+            or list(map(len, schema.classes)) != classes
+            or (self.scaling and len(self.scaling.means) != settings.inputs)
+        ):
+            raise InputError("the model's columns, classes and scaling do not fit its core")
+
+    @property
+    def textbook(self) -> bool:
+        return bool(self.options.get("textbook"))
+
+    @property
+    def weights(self) -> Array:
+        """units × weights, as real numbers that apply to the scaled features."""
+        one = self.settings.weight_format.one
+        return np.array([[raw / one for raw in unit] for unit in self.settings.start_weights])
+
+    @property
+    def standardization(self) -> tuple[Array, Array]:
+        """Offsets and gains from the user's units to the core's inputs, wherever they are applied."""
+        if raw := self.settings.raw_input:
+            return np.array(raw.offsets, float), np.array(raw.gains, float)
+        if self.scaling:
+            return np.array(self.scaling.means), 1 / np.array(self.scaling.deviations)
+        return np.zeros(self.settings.inputs), np.ones(self.settings.inputs)
+
+    def with_weights(self, raw: Array) -> "Model":
+        weights: RawWeights = tuple(map(tuple, raw.tolist()))
+        return replace(self, settings=replace(self.settings, init=weights))
+
+    def rows(self, data: Dataset) -> tuple[Rows, int]:
+        """`data` as the core's ports take it, and how many values had to be clipped for that."""
+        settings = self.settings
+        if settings.raw_input:
+            x, clipped = self._codes(data.x), 0
+        else:
+            x, clipped = quantize(data.x, settings.input_format, self.scaling)
+        if data.y is None:
+            return Rows(x, np.zeros((len(x), settings.nodes), np.uint8)), clipped
+        if settings.target_format:
+            target, clipped_targets = quantize(data.y, settings.target_format)
+            return Rows(x, target), clipped + clipped_targets
+        return Rows(x, data.y.astype(np.uint8)), clipped
+
+    def _codes(self, x: Array) -> Array:
+        assert self.settings.raw_input
+        code, x = self.settings.raw_input.code, x.astype(float)
+        for row, column in np.argwhere((x != np.rint(x)) | (x < code.lowest) | (x > code.highest))[
+            :1
+        ]:
+            raise InputError(
+                f"row {row + 1}, column {self.schema.feature_names[column]!r}: {x[row, column]:g} is "
+                f"not a --raw-input {code} code, a whole number from {code.lowest} to {code.highest}"
+            )
+        return x.astype(np.int64)

@@ -1,0 +1,49 @@
+"""A model as JSON. `docs/models.md` describes the format."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from tlu.errors import InputError
+from tlu.files import write_atomically
+from tlu.model import Model
+
+FORMAT_VERSION = 1
+_MODEL = TypeAdapter(Model)
+
+
+def save(model: Model, path: str | Path) -> None:
+    content = _MODEL.dump_python(model, mode="json")
+    document = {"format": "tlu model", "version": FORMAT_VERSION, "checksum": _checksum(content)}
+    write_atomically(Path(path), json.dumps(document | content, indent=1) + "\n")
+
+
+def load(path: str | Path) -> Model:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a model file, or is damaged: {error}") from None
+    if not isinstance(content, dict) or content.pop("format", None) != "tlu model":
+        raise InputError(f"{path} is not a model file; `tlu train --save` writes one")
+    if (version := content.pop("version", None)) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version!r}, and this tlu reads version {FORMAT_VERSION}"
+        )
+    if content.pop("checksum", None) != _checksum(content):
+        raise InputError(f"{path} is damaged or was edited: its checksum does not match")
+    try:
+        return _MODEL.validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path} is not a valid model: {place}: {first['msg']}") from None
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """Of the values alone, so that an editor may change spaces, line ends and the order of keys."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

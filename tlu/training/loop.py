@@ -1,0 +1,151 @@
+"""The one training loop. It drives simulated hardware and the golden model alike."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tlu.machine import Array, Counters, Machine, Results, Rows
+from tlu.metrics import Evaluation, count_mistakes
+from tlu.training.plan import Plan
+from tlu.training.presenter import Presenter
+from tlu.training.separability import is_separable
+from tlu.training.stopping import Reason, Stopping
+
+
+class Epoch(NamedTuple):
+    number: int
+    mistakes: int | None
+    """rows with a wrong output when they were presented"""
+    weights: Array
+    accuracy: float | None
+    """of those weights on the training rows; like `mse`, only worked out where it is needed"""
+    mse: float | None
+
+
+class Step(NamedTuple):
+    """One line of a trace, in raw values."""
+
+    epoch: int
+    x: Array
+    target: Array
+    before: Array
+    nets: Array
+    classes: Array
+    after: Array
+
+
+@dataclass
+class Run:
+    kept: Epoch
+    stopped: Reason = "epochs"
+    mistakes: list[int | None] = field(default_factory=list)
+    counters: Counters = Counters(0, 0, 0)  # noqa: RUF009  (it is a tuple)
+    separable: bool | None = None
+    """whether a perceptron could get every training row right, where that is known"""
+
+
+def train(
+    machine: Machine,
+    rows: Rows,
+    plan: Plan,
+    *,
+    scorer: Callable[[Rows], Results],
+    may_diverge: bool = False,
+    on_epoch: Callable[[Epoch], None] | None = None,
+    on_step: Callable[[Step], None] | None = None,
+) -> Run:
+    """Train from the weights that `machine` has, and leave it with the ones that are kept.
+
+    `scorer` gives the results of the machine's present weights, at no cost in clocks.
+    """
+    settings, count = machine.settings, len(rows.x)
+    presenter = Presenter(rows, plan, settings)
+    stopping = Stopping(plan, settings, count, lambda: is_separable(settings, rows))
+    delta = settings.rule == "delta"
+    scored = plan.keep_best or plan.stalls or may_diverge
+
+    def score() -> tuple[float | None, float | None]:
+        if not scored:
+            return None, None
+        evaluation = Evaluation.of(settings, rows, scorer(rows))
+        return evaluation.accuracy, evaluation.errors.mse if delta else None
+
+    run = Run(kept=Epoch(0, None, machine.read_weights(), None, None))
+    stopping.repeats(0, run.kept.weights)
+    ceiling = _mse_at_start(Evaluation.of(settings, rows, scorer(rows))) if may_diverge else np.inf
+    clean = always_clean = not (plan.resample or plan.noise)
+
+    for number in range(1, plan.epochs + 1):
+        presented, schedule = presenter.epoch(clean=clean)
+        if on_step:
+            results = _trace(machine, presented, schedule, number, on_step)
+        else:
+            results = machine.run(presented, schedule)
+        weights, counters = machine.read_weights(), machine.take_counters()
+        mistakes = None
+        if not settings.regression:
+            in_place = plan.same_every_epoch
+            target = presented.target if in_place else presented.target.take(schedule["row"], 0)
+            mistakes = count_mistakes(results, target)
+        epoch = Epoch(number, mistakes, weights, *score())
+
+        run.mistakes.append(mistakes)
+        run.counters = Counters(*map(int.__add__, run.counters, counters))
+        if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):
+            run.kept = epoch
+        if on_epoch:
+            on_epoch(epoch)
+
+        # Saturation caps a divergence, so with it far less growth is proof enough.
+        growth = (epoch.mse or 0) / ceiling
+        if growth > (2 if counters.saturations else 100):
+            run.stopped = "diverged"
+        elif not plan.stops_early:
+            continue
+        elif counters.updates == 0 and clean:
+            run.stopped = "converged"
+        elif stopping.repeats(number, weights):
+            run.stopped = "diverged" if growth > 2 else "cycle"
+        elif plan.stalls and stopping.stalls(number, _loss(epoch)):
+            run.stopped = "diverged" if growth > 2 else "stalled"
+        if run.stopped != "epochs":
+            break
+        # Chance may have hidden the wrong rows, so only a clean epoch can confirm convergence.
+        clean = always_clean or counters.updates == 0
+
+    if run.stopped in ("cycle", "stalled") and not delta and run.kept.accuracy != 1:
+        run.separable = stopping.separable
+    if run.kept.number != len(run.mistakes):
+        machine.write_weights(run.kept.weights)
+    return run
+
+
+def _merit(epoch: Epoch) -> float:
+    return -(epoch.mse or 0) if epoch.accuracy is None else epoch.accuracy
+
+
+def _loss(epoch: Epoch) -> float:
+    return 1 - (epoch.accuracy or 0) if epoch.mse is None else epoch.mse
+
+
+def _mse_at_start(start: Evaluation) -> float:
+    """The MSE of the start weights or of no weights at all, whichever is worse."""
+    blank = replace(start, results=start.results._replace(nets=start.results.nets * 0))
+    return max(start.errors.mse, blank.errors.mse, sys.float_info.min)
+
+
+def _trace(
+    machine: Machine, rows: Rows, schedule: Array, epoch: int, on_step: Callable[[Step], None]
+) -> Results:
+    """An epoch, with the weights read out of the machine after every row."""
+    before, results = machine.read_weights(), []
+    for k, row in enumerate(schedule["row"]):
+        results.append(machine.run(rows, schedule[k : k + 1]))
+        (nets,), (classes,) = results[-1]
+        after = machine.read_weights()
+        on_step(Step(epoch, rows.x[row], rows.target[row], before, nets, classes, after))
+        before = after
+    return Results(*map(np.concatenate, zip(*results, strict=True)))
