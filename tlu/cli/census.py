@@ -1,0 +1,6 @@
+import click
+
+
+@click.command("census")
+def command() -> None:
+    pass
