@@ -1,7 +1,5 @@
 """Between classes and units: what each unit should output, and which class the nets choose."""
 
-import math
-
 import numpy as np
 
 from tlu.machine import Array
@@ -20,24 +18,31 @@ def sides(settings: CoreSettings, target: Array) -> Array:
 
 
 def least_firing_net(settings: CoreSettings) -> int:
-    threshold = settings.threshold * settings.net_one
-    return math.ceil(threshold) if settings.tie else math.floor(threshold) + 1
+    steps, rest = divmod(
+        settings.threshold.numerator * settings.net_one, settings.threshold.denominator
+    )
+    return steps if settings.tie and not rest else steps + 1
 
 
-def decide(settings: CoreSettings, nets: Array, least_firing_net: int) -> Array:
+def decide(settings: CoreSettings, nets: Array) -> Array:
     """rows × nodes: the class that the nets choose. `argmax` takes the first on a tie."""
     if settings.classes == 2:
-        return (nets >= least_firing_net).view(np.uint8)
+        return (nets >= least_firing_net(settings)).view(np.uint8)
     if not settings.pairs:
         return nets.argmax(axis=1)[:, None]
+    votes, support = tally(settings, nets)
+    leading = votes == votes.max(axis=1, keepdims=True)
+    return np.where(leading, support, support.min(initial=0) - 1).argmax(axis=1)[:, None]
 
+
+def tally(settings: CoreSettings, nets: Array) -> tuple[Array, Array]:
+    """For one-vs-one: each class's votes, and the sum of the nets in its favour."""
     votes = np.zeros((len(nets), settings.classes), np.int64)
     support = np.zeros(votes.shape, nets.dtype)
-    for net, (earlier, later) in zip(nets.T, settings.pairs, strict=True):
-        fires = net >= least_firing_net
+    firing = nets >= least_firing_net(settings)
+    for net, fires, (earlier, later) in zip(nets.T, firing.T, settings.pairs, strict=True):
         votes[:, later] += fires
         votes[:, earlier] += ~fires
         support[:, later] += net
         support[:, earlier] -= net
-    leading = votes == votes.max(axis=1, keepdims=True)
-    return np.where(leading, support, support.min(initial=0) - 1).argmax(axis=1)[:, None]
+    return votes, support

@@ -35,3 +35,10 @@ def expand(settings: CoreSettings, inputs: Array, dtype: type) -> Array:
         padding = settings.input_format.one ** (settings.degree - len(term))
         features[:, j] = inputs[:, term].prod(axis=1) * padding
     return features
+
+
+def real_features(settings: CoreSettings, inputs: Array) -> Array:
+    """The same columns in floating point, from inputs that are real values."""
+    return expand(settings, inputs * float(settings.input_format.one), float) / float(
+        settings.feature_one
+    )

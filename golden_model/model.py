@@ -28,8 +28,7 @@ class GoldenModel:
 
     def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
         self.settings = settings
-        self._least_firing_net = classes.least_firing_net(settings)
-        self._rule = _integer_rule(settings, self._least_firing_net)
+        self._rule = _integer_rule(settings)
         self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
         self._look_only: Array = np.empty(0)
 
@@ -80,7 +79,7 @@ class GoldenModel:
         nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
         state = self._weights, self._pending, self._touched, self._tally
         self._present(self._rule, *prepared[:-1], schedule, *state, nets)
-        return Results(nets, classes.decide(self.settings, nets, self._least_firing_net))
+        return Results(nets, classes.decide(self.settings, nets))
 
     def _prepare(self, rows: Rows) -> _Prepared:
         if prepared := self._prepared.get(rows):
@@ -103,8 +102,9 @@ class GoldenModel:
         return self._prepared[rows]
 
 
-def _integer_rule(settings: CoreSettings, least_firing_net: int) -> rule.Rule:
-    high_enough, low_enough = least_firing_net, least_firing_net - 1
+def _integer_rule(settings: CoreSettings) -> rule.Rule:
+    high_enough = classes.least_firing_net(settings)
+    low_enough = high_enough - 1
     if settings.margin is not None:
         threshold, margin = (
             settings.threshold * settings.net_one,

@@ -34,7 +34,7 @@ class Simulator(ABC):
         """`cycles`, and the clocks spent on weights and counters."""
         self.pauses: Array = NO_PAUSES
         """`IDLE` and `STALL` bits for each clock, repeated for as long as rows flow."""
-        self.on_rows: Callable[[int], None] = lambda count: None
+        self.on_rows: Callable[[int], object] = lambda count: None
         self._layout = Layout(settings)
         self._requests: WeakKeyDictionary[Rows, Array] = WeakKeyDictionary()
 

@@ -1,11 +1,13 @@
 """A trained model: a core with its weights, and how to turn a file's columns into its inputs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
+from tlu.golden_model.features import real_features
 from tlu.machine import Array, Rows
 from tlu.quantize import Scaling, quantize
 from tlu.settings import CoreSettings, RawWeights
@@ -50,6 +52,22 @@ class Model:
         if self.scaling:
             return np.array(self.scaling.means), 1 / np.array(self.scaling.deviations)
         return np.zeros(self.settings.inputs), np.ones(self.settings.inputs)
+
+    @property
+    def unit_names(self) -> list[str]:
+        if self.settings.classes == 2:
+            return list(self.schema.target_names)
+        (labels,) = self.schema.classes
+        return [f"{labels[b]} vs {labels[a]}" for a, b in self.settings.pairs] or list(labels)
+
+    def labels(self, classes: Iterable[int]) -> list[str]:
+        """One row's class indices, a node each, as labels."""
+        return [labels[k] for labels, k in zip(self.schema.classes, classes, strict=True)]
+
+    def nets(self, x: Array) -> Array:
+        """The nets in floating point, without rounding the inputs: smooth, for drawing."""
+        offsets, gains = self.standardization
+        return np.asarray(real_features(self.settings, (x - offsets) * gains) @ self.weights.T)
 
     def with_weights(self, raw: Array) -> "Model":
         weights: RawWeights = tuple(map(tuple, raw.tolist()))

@@ -57,8 +57,6 @@ class Options:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CoreOptions(Options):
-    """Core"""
-
     rule: Literal["perceptron", "delta"] | None = choice("perceptron|delta", "The learning rule.")
     rate: Fraction | None = option(real, "C", "The learning rate.")
     decay: int | Literal["auto"] | None = option(
@@ -103,9 +101,14 @@ class CoreOptions(Options):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TrainingOptions(CoreOptions):
-    """Training"""
+class SimulatorOptions(Options):
+    simulator: Literal["cxxrtl", "pysim", "golden"] | None = choice(
+        "cxxrtl|pysim|golden", "Default: the hardware simulator that will finish first."
+    )
 
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TrainingOptions(SimulatorOptions, CoreOptions):
     textbook: bool = switch("As on paper: raw values, file order, the plain rule, exact decimals.")
     epochs: int | None = option(whole(1, limits.EPOCHS), "N", "Train for exactly N epochs.")
     scale: bool | None = switch("Scale each feature to mean 0 and deviation 1.", None)
@@ -117,15 +120,14 @@ class TrainingOptions(CoreOptions):
         "P|input=P,target=P,update=P",
         "The chance of a wrong input or target, or of a wrong-way update.",
     )
-    simulator: Literal["cxxrtl", "pysim", "golden"] | None = choice(
-        "cxxrtl|pysim|golden", "Default: the hardware simulator that will finish first."
-    )
+
+    @property
+    def scales(self) -> bool:
+        return not self.textbook if self.scale is None else self.scale
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ShapeOptions(Options):
-    """Shape"""
-
     inputs: int | None = option(whole(1, limits.INPUTS), "N", "Inputs per row. Default: 2.")
     classes: int | None = option(whole(2, limits.CLASSES), "K", "Classes. Default: 2.")
     nodes: int | None = option(whole(1, limits.CLASSES), "M", "Output nodes, side by side.")
@@ -134,16 +136,12 @@ class ShapeOptions(Options):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FileOptions(Options):
-    """File"""
-
     header: bool | None = switch("Whether the first row names the columns.", None)
     decimal: str | None = choice(".|,", "The decimal mark, where a file leaves it in doubt.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class DataOptions(FileOptions):
-    """Data"""
-
     target: tuple[str, ...] = option(
         parsing.names, "COL,...", "The label, by name or number. Default: the last column.", ()
     )
@@ -154,3 +152,16 @@ class DataOptions(FileOptions):
     regress: bool = switch("Fit a numeric target with the delta rule.")
     holdout: float | None = option(parsing.share, "FRACTION", "Set this share aside for testing.")
     test: str | None = option(str, "FILE", "Test on this file.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SweepOptions(Options):
+    input_widths: tuple[int, ...] = option(
+        parsing.widths, "N,...", "The input widths to try, in bits.", (2, 3, 4, 6, 8, 12)
+    )
+    weight_widths: tuple[int, ...] = option(
+        parsing.widths, "N,...", "The weight widths to try.", (4, 6, 8, 10, 12, 16, 24)
+    )
+    repeats: int = option(whole(1, 1000), "N", "Average so many splits. Default: 3.", 3)
+    jobs: int | None = option(whole(1, 1024), "N", "Processes to use. Default: one per core.")
+    scheduler: str | None = option(str, "ADDRESS", "Run on this Dask cluster.")

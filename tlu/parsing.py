@@ -81,6 +81,10 @@ def reals(value: Any) -> tuple[Fraction, ...]:
     return tuple(number for item in value for number in reals(item))
 
 
+def widths(value: Any) -> tuple[int, ...]:
+    return tuple(map(whole(2, limits.FORMAT_BITS), reals(value)))
+
+
 def number_format(value: Any) -> Format:
     return value if isinstance(value, Format) else Format.parse(str(value))
 

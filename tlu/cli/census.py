@@ -1,6 +1,24 @@
+"""`tlu census`"""
+
 import click
+
+from tlu.cli.common import count, declared, json_flag, print_json, say
+from tlu.options import SimulatorOptions
 
 
 @click.command("census")
-def command() -> None:
-    pass
+@click.argument("inputs", metavar="N", type=int)
+@declared("running", SimulatorOptions)
+@json_flag
+def command(inputs: int, running: SimulatorOptions, as_json: bool) -> None:
+    """Count the separable Boolean functions of N inputs, up to 5, by training the core on them."""
+    from tlu.census import count_separable
+
+    separable = count_separable(inputs, running.simulator)
+    functions = 2**2**inputs
+    if as_json:
+        print_json({"inputs": inputs, "functions": functions, "separable": separable})
+    else:
+        say(
+            f"{separable:,} of the {functions:,} Boolean functions of {count(inputs, 'input')} are separable."
+        )

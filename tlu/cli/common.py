@@ -4,12 +4,14 @@ import functools
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field, fields
+from fractions import Fraction
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import click
 
+from tlu.errors import InputError
 from tlu.files import require_writable
 from tlu.options import Options, spelled
 
@@ -70,6 +72,28 @@ def print_json(content: dict[str, Any]) -> None:
     click.echo(json.dumps(content, allow_nan=False))
 
 
+def require_distinct(inputs: Iterable[str | None], outputs: dict[str, Path | None]) -> None:
+    """Refuse to write over a data file, or to write two results to one place."""
+    taken = {Path(name).resolve() for name in inputs if name}
+    for option, path in outputs.items():
+        if path and path.resolve() in taken:
+            raise InputError(f"{option} would write over {path}, which this command also uses")
+        if path:
+            taken.add(path.resolve())
+
+
+def number(value: float | Fraction, *, digits: int = 4) -> str:
+    """So many significant digits, but every digit before the point."""
+    return (
+        f"{float(value):.0f}" if 10**digits <= abs(value) < 1e15 else f"{float(value):.{digits}g}"
+    )
+
+
+def count(amount: int, noun: str) -> str:
+    plural = "" if amount == 1 else "es" if noun.endswith("s") else "s"
+    return f"{amount:,} {noun}{plural}"
+
+
 def printable(text: str) -> str:
     """`text` with its control characters spelled out, so that a file cannot drive the terminal."""
     if text.isprintable():
@@ -78,7 +102,7 @@ def printable(text: str) -> str:
 
 
 def say(*lines: str) -> None:
-    click.echo("\n".join(map(printable, lines)))
+    click.echo("".join(f"{printable(line)}\n" for line in lines), nl=False)
 
 
 def note(line: str) -> None:

@@ -1,6 +1,72 @@
+"""`tlu predict`"""
+
+import csv
+import sys
+
 import click
+
+from tlu.cli.common import count, declared, json_flag, note, print_json, printable
+from tlu.options import FileOptions, SimulatorOptions
 
 
 @click.command("predict")
-def command() -> None:
-    pass
+@click.argument("model_path", metavar="MODEL")
+@click.argument("source", metavar="DATA")
+@declared("reading", FileOptions)
+@declared("running", SimulatorOptions)
+@json_flag
+def command(
+    model_path: str, source: str, reading: FileOptions, running: SimulatorOptions, as_json: bool
+) -> None:
+    """Print a label for each row, computed by the simulated core.
+
+    Columns are found by name, and the label's may be there or not.
+    """
+    from tlu import data, model_file
+    from tlu.training.inference import infer
+
+    model = model_file.load(model_path)
+    rows = data.load_like(
+        model.schema,
+        source,
+        labelled=False,
+        header=reading.header,
+        decimal=reading.decimal,
+        exact=model.textbook,
+    )
+    inference = infer(model, rows, running.simulator)
+    for line in rows.notes:
+        note(line)
+    if inference.clipped:
+        span = inference.settings.input_format.span
+        note(f"{count(inference.clipped, 'value')} clipped; inputs span {span}.")
+
+    if model.settings.regression:
+        outputs = inference.nets.tolist()
+    else:
+        outputs = list(map(model.labels, inference.results.classes.tolist()))
+    single = model.settings.nodes == 1
+    if as_json:
+        predictions = [row[0] for row in outputs] if single else outputs
+        print_json(
+            {
+                "predictions": predictions,
+                "clipped": inference.clipped,
+                "simulator": inference.simulator,
+            }
+        )
+    elif single:
+        click.echo("\n".join(printable(str(output)) for (output,) in outputs))
+    else:
+        cells = ([_inert(output) for output in row] for row in outputs)
+        csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
+
+
+def _inert(output: str | float) -> str:
+    """A CSV cell that a spreadsheet will not take for a formula."""
+    text = printable(str(output))
+    try:
+        float(text)
+    except ValueError:
+        return f"'{text}" if len(text) > 1 and text[0] in "=+-@" else text
+    return text

@@ -1,6 +1,72 @@
+"""`tlu train`"""
+
+from pathlib import Path
+
 import click
+
+from tlu.cli.common import declared, json_flag, output_file, print_json, require_distinct, say
+from tlu.errors import InputError
+from tlu.options import DataOptions, TrainingOptions
 
 
 @click.command("train")
-def command() -> None:
-    pass
+@click.argument("source", metavar="DATA")
+@declared("chosen", DataOptions)
+@declared("options", TrainingOptions)
+@click.option("--trace", is_flag=True, help="Print each row's net, output and change of weights.")
+@output_file("--vcd", help="Write a waveform.")
+@output_file("--plot", help="Draw the learning curve and the boundary; a .gif shows it move.")
+@output_file("--save", metavar="MODEL", help="Save the model.")
+@json_flag
+def command(
+    source: str,
+    chosen: DataOptions,
+    options: TrainingOptions,
+    trace: bool,
+    vcd: Path | None,
+    plot: Path | None,
+    save: Path | None,
+    as_json: bool,
+) -> None:
+    """Train the simulated hardware, and check it against the golden model.
+
+    DATA is a file, a classic (and, or, nand, xor, worked-example, homework), or one of
+    scikit-learn's sets (iris, wine, digits, breast_cancer, diabetes).
+    """
+    from tlu.cli import progress, report, summary, tracing
+    from tlu.training import session
+    from tlu.training.inference import infer
+    from tlu.training.job import Job
+
+    require_distinct([source, chosen.test], {"--vcd": vcd, "--plot": plot, "--save": save})
+    job = Job.load(source, chosen, options)
+    if plot:
+        from tlu import plots
+
+        plots.require_drawable(plot, job.schema)
+    with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
+        watchers = session.Watchers(on_rows=on_rows, trace=trace, history=bool(plot), vcd=vcd)
+        training = session.train(
+            job.options, job.schema, job.train, previous=job.previous, watchers=watchers
+        )
+
+    diverged = training.run.stopped == "diverged"
+    if save and not diverged:
+        from tlu import model_file
+
+        model_file.save(training.model, save)
+    test = infer(training.model, job.test, training.simulator) if job.test else None
+    if plot:
+        plots.draw_training(plot, training, job.train)
+
+    if as_json:
+        content = summary.summarize(job, training, test)
+        print_json(content | ({"trace": tracing.records(training)} if trace else {}))
+    else:
+        if trace:
+            say(*tracing.lines(training), "")
+        if not diverged:
+            say(*report.lines(source, job, training, test))
+            say(*(f"Wrote {path}" for path in (vcd, plot, save) if path))
+    if diverged:
+        raise InputError(training.divergence)

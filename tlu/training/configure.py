@@ -12,8 +12,9 @@ from tlu import limits, parsing
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.formats import Code, Format
-from tlu.golden_model.features import expand
+from tlu.golden_model.features import real_features
 from tlu.machine import Array
+from tlu.metrics import real
 from tlu.model import Model
 from tlu.options import CoreOptions, TrainingOptions
 from tlu.quantize import Scaling, quantize
@@ -55,7 +56,7 @@ class Configuration:
         self.previous, self.headroom = previous, headroom
         self.plan = Plan.of(options)
         self.regress = not schema.classes
-        self.scaled = options.scale if options.scale is not None else not options.textbook
+        self.scaled = options.scales
         if options.target_format and not self.regress:
             raise InputError("--target-format goes with --regress")
         # Built first and with harmless formats, so that an impossible shape is refused at once.
@@ -175,8 +176,7 @@ class Configuration:
         if raw := self.raw_input:
             x = (x - raw.offsets) * np.array(raw.gains, float)
         raw_x, _ = quantize(x, held, None if self.raw_input else self.scaling)
-        unit_step = replace(self.shape, input_format=Format(2, 0))
-        return expand(unit_step, raw_x.astype(float) / held.one, float)
+        return real_features(self.shape, real(raw_x, held.one))
 
     @cached_property
     def stable_rate(self) -> Fraction:

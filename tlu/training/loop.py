@@ -45,6 +45,9 @@ class Run:
     counters: Counters = Counters(0, 0, 0)  # noqa: RUF009  (it is a tuple)
     separable: bool | None = None
     """whether a perceptron could get every training row right, where that is known"""
+    history: list[Epoch] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    """like `history`, recorded only on request"""
 
 
 def train(
@@ -54,8 +57,9 @@ def train(
     *,
     scorer: Callable[[Rows], Results],
     may_diverge: bool = False,
-    on_epoch: Callable[[Epoch], None] | None = None,
-    on_step: Callable[[Step], None] | None = None,
+    history: bool = False,
+    trace: bool = False,
+    on_rows: Callable[[int], object] | None = None,
 ) -> Run:
     """Train from the weights that `machine` has, and leave it with the ones that are kept.
 
@@ -65,7 +69,7 @@ def train(
     presenter = Presenter(rows, plan, settings)
     stopping = Stopping(plan, settings, count, lambda: is_separable(settings, rows))
     delta = settings.rule == "delta"
-    scored = plan.keep_best or plan.stalls or may_diverge
+    scored = plan.keep_best or plan.stalls or may_diverge or history
 
     def score() -> tuple[float | None, float | None]:
         if not scored:
@@ -80,8 +84,8 @@ def train(
 
     for number in range(1, plan.epochs + 1):
         presented, schedule = presenter.epoch(clean=clean)
-        if on_step:
-            results = _trace(machine, presented, schedule, number, on_step)
+        if trace:
+            results = _trace(machine, presented, schedule, number, run.steps)
         else:
             results = machine.run(presented, schedule)
         weights, counters = machine.read_weights(), machine.take_counters()
@@ -96,8 +100,10 @@ def train(
         run.counters = Counters(*map(int.__add__, run.counters, counters))
         if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):
             run.kept = epoch
-        if on_epoch:
-            on_epoch(epoch)
+        if history:
+            run.history.append(epoch)
+        if on_rows:
+            on_rows(count)
 
         # Saturation caps a divergence, so with it far less growth is proof enough.
         growth = (epoch.mse or 0) / ceiling
@@ -137,15 +143,13 @@ def _mse_at_start(start: Evaluation) -> float:
     return max(start.errors.mse, blank.errors.mse, sys.float_info.min)
 
 
-def _trace(
-    machine: Machine, rows: Rows, schedule: Array, epoch: int, on_step: Callable[[Step], None]
-) -> Results:
+def _trace(machine: Machine, rows: Rows, schedule: Array, epoch: int, steps: list[Step]) -> Results:
     """An epoch, with the weights read out of the machine after every row."""
     before, results = machine.read_weights(), []
     for k, row in enumerate(schedule["row"]):
         results.append(machine.run(rows, schedule[k : k + 1]))
         (nets,), (classes,) = results[-1]
         after = machine.read_weights()
-        on_step(Step(epoch, rows.x[row], rows.target[row], before, nets, classes, after))
+        steps.append(Step(epoch, rows.x[row], rows.target[row], before, nets, classes, after))
         before = after
     return Results(*map(np.concatenate, zip(*results, strict=True)))

@@ -17,15 +17,13 @@ from tlu.training.configure import Configuration
 MORE_HEADROOM = 8
 
 
-@dataclass
+@dataclass(frozen=True)
 class Watchers:
-    """Who wants to see training as it goes."""
+    """What to show or record of training as it goes."""
 
-    on_start: Callable[[Model], None] | None = None
-    """before the first epoch, and again if training starts over with wider weights"""
-    on_rows: Callable[[int], None] | None = None
-    on_epoch: Callable[[loop.Epoch], None] | None = None
-    on_step: Callable[[loop.Step], None] | None = None
+    on_rows: Callable[[int], object] | None = None
+    history: bool = False
+    trace: bool = False
     vcd: Path | None = None
 
 
@@ -41,6 +39,15 @@ class Training:
     """clocks that the epochs took, without reading weights or evaluating"""
     stable_rate: Fraction | None = None
     """a rate to try, if this one diverged"""
+
+    @property
+    def divergence(self) -> str:
+        assert self.stable_rate
+        return (
+            f"the delta rule diverged in epoch {len(self.run.mistakes)}: at a rate of "
+            f"{float(self.model.settings.rate):.4g} each update overshoots. "
+            f"Try --rate {float(self.stable_rate):.3g}"
+        )
 
 
 def train(
@@ -78,8 +85,6 @@ def _attempt(
     count = len(rows.x)
     likely_epochs = min(plan.epochs, 2 * count + 10) if plan.stops_early else plan.epochs
 
-    if watchers.on_start:
-        watchers.on_start(model)
     with open_bench(
         settings, options.simulator, rows=count, epochs=likely_epochs, vcd=watchers.vcd
     ) as bench:
@@ -92,8 +97,9 @@ def _attempt(
             plan,
             scorer=bench.golden.look,
             may_diverge=may_diverge,
-            on_epoch=watchers.on_epoch,
-            on_step=watchers.on_step,
+            history=watchers.history,
+            trace=watchers.trace,
+            on_rows=None if hardware else watchers.on_rows,
         )
         cycles = hardware.cycles if hardware else None
         evaluation = None

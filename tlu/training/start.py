@@ -60,7 +60,7 @@ def resumed(options: CoreOptions, model: Model) -> TrainingOptions:
     before = TrainingOptions.of(SimpleNamespace(**model.options))
     settings, given = model.settings, options.given()
     facts = {"multiclass": settings.multiclass, "degree": settings.degree}
-    facts["scale"] = not before.textbook if before.scale is None else before.scale
+    facts["scale"] = before.scales
     for name in GIVE_WEIGHTS_MEANING:
         if name in given and given[name] != facts.get(name, getattr(before, name)):
             raise InputError(f"{spelled(name)} differs from the one that --model was trained with")

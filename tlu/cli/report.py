@@ -1,0 +1,186 @@
+"""What `tlu train` prints for a person."""
+
+import textwrap
+from collections.abc import Iterator
+
+from tlu.cli.common import count, number, table
+from tlu.metrics import Evaluation
+from tlu.model import Model
+from tlu.settings import CoreSettings
+from tlu.training.inference import Inference
+from tlu.training.job import Job
+from tlu.training.session import Training
+
+MOST_LISTED = 12
+"""Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
+
+
+def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
+    model, evaluation = training.model, training.evaluation
+    assert evaluation
+    sections = {
+        "Data": [_data(source, job), *job.train.notes, *(job.test.notes if job.test else ())],
+        "Core": _core(model),
+        "Training": _course(training),
+        "Result": [
+            _score("training", evaluation),
+            *([_score("test", test.evaluation)] if test else []),
+        ],
+        "Limits": _limits(training, test),
+        "Check": [_check(training)],
+    }
+    for title, sentences in sections.items():
+        wrapped = (
+            line for text in sentences for line in textwrap.wrap(text, 88, break_long_words=False)
+        )
+        for k, line in enumerate(wrapped):
+            yield f"{'' if k else title:10}{line}"
+
+    shown, rows = (test.evaluation, "test") if test else (evaluation, "training")
+    for block in (_weights(model), _errors(model, shown, rows), _confusion(model, shown, rows)):
+        if block:
+            yield from ("", *block)
+
+
+def _data(source: str, job: Job) -> str:
+    schema = job.schema
+    if len(schema.targets) > 1 or not schema.classes:
+        aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
+    else:
+        aim = count(len(schema.classes[0]), "class")
+    return f"{source}: {count(len(job.train.x), 'row')}, {count(len(schema.feature_names), 'feature')}, {aim}"
+
+
+def _core(model: Model) -> list[str]:
+    settings = model.settings
+    rule = [f"{settings.rule} rule", f"rate {number(settings.rate, digits=10)}"]
+    if settings.decay:
+        rule[-1] += (
+            f" (halved every {count(settings.decay, 'epoch')}, {settings.max_shift} times at most)"
+        )
+    if settings.margin is not None:
+        rule.append(f"margin {number(settings.margin)}")
+    if settings.threshold:
+        rule.append(f"threshold {number(settings.threshold)}")
+    if settings.batch > 1:
+        rule.append(f"batches of {settings.batch:,}")
+    if settings.degree > 1:
+        rule.append(f"degree {settings.degree}")
+
+    inputs = f"inputs {settings.input_format}"
+    if settings.raw_input:
+        inputs += f" (scaled on chip from {settings.raw_input.code})"
+    elif model.scaling:
+        inputs += " (standardized)"
+    formats = [
+        inputs,
+        f"{'weights and errors' if settings.rule == 'delta' else 'weights'} {settings.weight_format}",
+    ]
+    if settings.target_format:
+        formats.append(f"targets {settings.target_format}")
+    return [f"{_structure(settings)}; {', '.join(rule)}", ", ".join(formats)]
+
+
+def _structure(settings: CoreSettings) -> str:
+    units = count(settings.units, "unit")
+    if settings.classes > 2:
+        units += " (one-vs-one)" if settings.pairs else " (one-vs-rest)"
+    if settings.folded:
+        return f"{units} folded over {count(settings.lane_limit, 'lane')}"
+    return f"{units}, pipeline depth {settings.depth}"
+
+
+def _course(training: Training) -> list[str]:
+    run, settings = training.run, training.model.settings
+    epochs = count(len(run.mistakes), "epoch")
+    sentences = [
+        {
+            "converged": f"Converged after {epochs}: a pass over every row made no update.",
+            "cycle": f"Stopped after {epochs}: the weights repeat, so more epochs would change nothing.",
+            "stalled": f"Stopped after {epochs}: the last ones brought no progress.",
+            "epochs": f"Ran for {epochs}.",
+        }[run.stopped]
+    ]
+    if settings.rule == "perceptron" and run.stopped != "converged" and training.evaluation:
+        if training.evaluation.accuracy != 1:
+            sentences[0] += " It did not converge."
+    if run.separable is False:
+        which = "this unit" if settings.units == 1 else "these units"
+        sentences.append(
+            f"The rows are not separable by {which}; --degree {settings.degree + 1} may do it."
+        )
+    if run.kept.number != len(run.mistakes):
+        sentences.append(f"Kept the weights of epoch {run.kept.number}, the best.")
+    if not settings.regression:
+        listed = list(map(str, run.mistakes))
+        if len(listed) > MOST_LISTED:
+            listed[MOST_LISTED - 4 : -3] = ["..."]
+        sentences.append(f"Mistakes per epoch: {', '.join(listed)}")
+    return sentences
+
+
+def _score(rows: str, evaluation: Evaluation) -> str:
+    total = len(evaluation.target)
+    if evaluation.accuracy is None:
+        return f"RMSE {number(evaluation.errors.rmse)} on {count(total, f'{rows} row')}"
+    right = round(evaluation.accuracy * total)
+    return f"{_percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
+
+
+def _limits(training: Training, test: Inference | None) -> list[str]:
+    settings, sentences = training.model.settings, []
+    for rows, clipped in (("training", training.clipped), ("test", test.clipped if test else 0)):
+        if clipped:
+            span = settings.input_format.span
+            sentences.append(
+                f"{count(clipped, 'value')} in the {rows} rows clipped; inputs span {span}."
+            )
+    if saturations := training.run.counters.saturations:
+        span = settings.weight_format.span
+        sentences.append(f"Weights saturated {count(saturations, 'time')}; they span {span}.")
+    return sentences
+
+
+def _check(training: Training) -> str:
+    if training.simulator == "golden":
+        return "The golden model ran alone; no hardware was simulated."
+    cycles = f", {training.cycles:,} cycles" if training.cycles else ""
+    return f"Hardware and golden model agree, bit for bit ({training.simulator}{cycles})."
+
+
+def _weights(model: Model) -> list[str]:
+    settings, names = model.settings, model.schema.feature_names
+    if max(settings.weights_per_unit, settings.units) > MOST_LISTED:
+        return []
+    header = ["Weights", *("*".join(names[k] for k in term) for term in settings.terms), "bias"]
+    rows = [
+        [name, *(number(w, digits=10) for w in unit)]
+        for name, unit in zip(model.unit_names, model.weights, strict=True)
+    ]
+    return table([header, *rows])
+
+
+def _errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
+    named = [("overall", evaluation.accuracy, evaluation.errors)]
+    if 1 < model.settings.units <= MOST_LISTED:
+        named[:0] = zip(
+            model.unit_names, evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
+        )
+    body = [[name, _percent(accuracy), *map(number, errors)] for name, accuracy, errors in named]
+    return table([[f"Errors ({rows})", "accuracy", "L1", "SSE", "MSE", "RMSE"], *body])
+
+
+def _confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
+    if len(evaluation.confusion) != 1 or model.settings.classes > MOST_LISTED:
+        return []
+    (labels,), (matrix,) = model.schema.classes, evaluation.confusion
+    body = [
+        [f"is {label}", *map(str, counts)] for label, counts in zip(labels, matrix, strict=True)
+    ]
+    return table([[f"Confusion ({rows})", *(f"as {label}" for label in labels)], *body])
+
+
+def _percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    return f"{min(share, 0.999):.1%}" if share < 1 else "100%"

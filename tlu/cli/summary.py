@@ -1,0 +1,62 @@
+"""What `tlu train --json` prints."""
+
+from typing import Any
+
+from tlu.metrics import Evaluation
+from tlu.model import Model
+from tlu.training.inference import Inference
+from tlu.training.job import Job
+from tlu.training.session import Training
+
+
+def summarize(job: Job, training: Training, test: Inference | None) -> dict[str, Any]:
+    model, run, evaluation = training.model, training.run, training.evaluation
+    assert evaluation
+    settings = model.settings
+    return {
+        "samples": len(job.train.x),
+        "features": settings.inputs,
+        "feature_names": model.schema.feature_names,
+        "classes": _per_node(list(model.schema.classes)),
+        "weights": model.weights.tolist(),
+        "mistakes": run.mistakes,
+        "epochs": len(run.mistakes),
+        "kept_epoch": run.kept.number,
+        "stopped": run.stopped,
+        "separable": run.separable,
+        "accuracy": evaluation.accuracy,
+        **evaluation.errors._asdict(),
+        "outputs": _outputs(model, evaluation),
+        "confusion": _per_node([matrix.tolist() for matrix in evaluation.confusion]),
+        "test_samples": len(test.rows.x) if test else None,
+        "test_accuracy": test.evaluation.accuracy if test else None,
+        "test_rmse": test.evaluation.errors.rmse if test else None,
+        "updates": run.counters.updates,
+        "saturations": run.counters.saturations,
+        "clipped": training.clipped,
+        "test_clipped": test.clipped if test else None,
+        "rule": settings.rule,
+        "rate": float(settings.rate),
+        "margin": None if settings.margin is None else float(settings.margin),
+        "decay": settings.decay,
+        "input_format": str(settings.input_format),
+        "weight_format": str(settings.weight_format),
+        "cycles": training.cycles,
+        "simulator": training.simulator,
+        "matches_golden_model": None if training.simulator == "golden" else True,
+        "notes": [*job.train.notes, *(job.test.notes if job.test else ())],
+    }
+
+
+def _outputs(model: Model, evaluation: Evaluation) -> list[dict[str, Any]]:
+    units = zip(
+        model.unit_names, evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
+    )
+    return [
+        {"name": name, "accuracy": accuracy, **errors._asdict()} for name, accuracy, errors in units
+    ]
+
+
+def _per_node(values: list[Any]) -> Any:
+    """With one target column, which is usual, there is no need for the outer list."""
+    return values[0] if len(values) == 1 else values

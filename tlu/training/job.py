@@ -1,0 +1,74 @@
+"""A job as the command line states it: a source of data, and options."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from tlu import data
+from tlu.data import Dataset, Schema
+from tlu.errors import InputError
+from tlu.model import Model
+from tlu.options import DataOptions, TrainingOptions, spelled
+from tlu.training import start
+
+
+@dataclass(frozen=True)
+class Job:
+    options: TrainingOptions
+    schema: Schema
+    train: Dataset
+    test: Dataset | None
+    previous: Model | None
+
+    @classmethod
+    def load(cls, source: str, chosen: DataOptions, options: TrainingOptions) -> Self:
+        if chosen.holdout and chosen.test:
+            raise InputError("give --holdout or --test, not both")
+        previous = test = None
+        if options.model:
+            from tlu import model_file
+
+            previous = model_file.load(options.model)
+            options = start.resumed(options, previous)
+        reading: dict[str, Any] = {"header": chosen.header, "decimal": chosen.decimal}
+        reading["exact"] = options.textbook
+
+        if previous:
+            _require_same_columns(chosen, previous)
+            schema = previous.schema
+            train = data.load_like(schema, source, labelled=True, **reading)
+        else:
+            schema, train, test = data.load(
+                source,
+                target=chosen.target,
+                ignore=chosen.ignore,
+                categorical=chosen.categorical,
+                regress=chosen.regress or source == "diabetes",
+                holdout=chosen.holdout,
+                seed=options.seed or 0,
+                **reading,
+            )
+        if chosen.test:
+            test = data.load_like(schema, chosen.test, labelled=True, **reading)
+        return cls(options, schema, train, test, previous)
+
+
+def _require_same_columns(chosen: DataOptions, model: Model) -> None:
+    """The command that made a model may be repeated with `--model`, but not contradicted."""
+    schema = model.schema
+    if chosen.holdout:
+        raise InputError("--model may have learned the rows of a --holdout already: use --test")
+    if chosen.regress and schema.classes:
+        raise InputError("--regress does not fit --model, which has classes")
+    text = [feature for feature in schema.features if feature.categories]
+    roles = {
+        "target": schema.targets,
+        "ignore": schema.left_out,
+        "categorical": [*text, *schema.targets],
+    }
+    for role, columns in roles.items():
+        known = {name for column in columns for name in (column.name, str(column.position + 1))}
+        for name in getattr(chosen, role):
+            if name not in known:
+                raise InputError(
+                    f"{spelled(role)} {name} differs from what --model was trained with"
+                )
