@@ -1,0 +1,104 @@
+"""`tlu synth`"""
+
+from typing import Any
+
+import click
+
+from tlu.cli.common import declared, json_flag, print_json, say, table
+from tlu.errors import InputError
+from tlu.fpga.parts import CELL_NAMES, DEFAULT_PART, PARTS, Cells, Part
+from tlu.options import CoreOptions, ShapeOptions
+
+UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-dsp"
+
+
+@click.command("synth")
+@click.option(
+    "--part",
+    "part_name",
+    type=click.Choice(list(PARTS), case_sensitive=False),
+    default=DEFAULT_PART,
+    help=f"The FPGA. Default: {DEFAULT_PART}.",
+)
+@click.option("--no-dsp", is_flag=True, help="Build the products from LUTs.")
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 99),
+    default=1,
+    metavar="N",
+    help="Place and route N times, and report the median.",
+)
+@click.option("--clock", type=click.IntRange(1), metavar="MHZ", help="Fail below this Fmax.")
+@json_flag
+@declared("shape", ShapeOptions)
+@declared("options", CoreOptions)
+def command(
+    part_name: str,
+    no_dsp: bool,
+    seeds: int,
+    clock: int | None,
+    as_json: bool,
+    shape: ShapeOptions,
+    options: CoreOptions,
+) -> None:
+    """Measure the core's size and speed on an FPGA."""
+    from tlu.fpga import budget
+    from tlu.fpga.measure import measure
+    from tlu.hdl.timing import cycles_per_row
+    from tlu.hdl.verilog import FlatCore
+    from tlu.training.core_only import core_for
+
+    part = PARTS[part_name].without_dsp() if no_dsp else PARTS[part_name]
+    settings = budget.fitted(core_for(options, shape)[0], part)
+    if clock and not (no_dsp or part.family.times_dsp):
+        raise InputError(f"--clock cannot be checked, as {UNTIMED}")
+    first_seed = 1 if options.seed is None else options.seed
+    measured = measure(FlatCore(settings), part, range(first_seed, first_seed + seeds))
+    timing = measured.timing
+    if clock and timing:
+        timing.require(clock)
+
+    best, worst = (cycles_per_row(settings, updating=updating) for updating in (False, True))
+    figures = {
+        "part": part_name,
+        "lanes": budget.lanes_used(settings),
+        **measured.cells._asdict(),
+        "available": part.cells._asdict(),
+        "cycles_per_row": best,
+        "cycles_per_update": worst,
+        "fmax_mhz": timing and round(timing.fmax_mhz, 2),
+        "fmax_mhz_by_seed": [round(each.fmax_mhz, 2) for each in measured.timings],
+        "rows_per_second": timing and round(timing.fmax_mhz * 1e6 / best),
+        "updates_per_second": timing and round(timing.fmax_mhz * 1e6 / worst),
+        "critical_path": timing and [hop._asdict() for hop in timing.critical_path],
+    }
+    if as_json:
+        print_json(figures)
+    else:
+        say(*usage(measured.cells, part), "", *table(_speed(figures), left=2))
+
+
+def usage(cells: Cells, part: Part) -> list[str]:
+    rows = [
+        [name, f"{used:,}", f"{available:,}", f"{used / available:.0%}"]
+        for name, used, available in zip(CELL_NAMES, cells, part.cells, strict=True)
+        if available
+    ]
+    return table([[part.title, "used", "of", ""], *rows])
+
+
+def _speed(figures: dict[str, Any]) -> list[tuple[str, str]]:
+    def either(best: str, worst: str) -> str:
+        return f"{figures[best]:,} ({figures[worst]:,} if every row updates)"
+
+    rows = [
+        ("Lanes", str(figures["lanes"])),
+        ("Clocks per row", either("cycles_per_row", "cycles_per_update")),
+    ]
+    if not figures["fmax_mhz"]:
+        return [*rows, ("Fmax", f"unknown; {UNTIMED}")]
+    return [
+        *rows,
+        ("Fmax", f"{figures['fmax_mhz']:.1f} MHz"),
+        ("Rows per second", either("rows_per_second", "updates_per_second")),
+    ]

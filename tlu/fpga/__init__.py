@@ -1,0 +1,1 @@
+"""From a core to an FPGA, with Yosys and nextpnr."""

@@ -1,0 +1,101 @@
+"""What a core will take of a part, worked out before any tool runs."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+from tlu.fpga.flow import require_room
+from tlu.fpga.parts import Cells, Part
+from tlu.hdl import ports
+from tlu.hdl.tiles import Tiling
+from tlu.hdl.weights import pending_shape
+from tlu.settings import CoreSettings
+
+PRODUCT_OVERHEAD = 6
+"""A product built from LUTs takes about this many times the floor in `least_cells`."""
+LUTS_PER_WEIGHT_BIT = 8
+"""About what it takes to sum, update and read out one bit of a lane's weight."""
+COMFORTABLE = 0.6
+"""The share of the LUTs that default lanes may be expected to fill."""
+SHALLOW_RAM = 64
+"""Up to this depth, Yosys may keep a memory out of block RAM."""
+
+
+def fitted(settings: CoreSettings, part: Part) -> CoreSettings:
+    """`settings` with as many lanes as fit, unless they choose their own. Refuses what cannot fit."""
+    if not (settings.lanes or settings.pipeline or settings.lookahead):
+        most = min(settings.parallel_lanes, part.cells.luts // (2 * LUTS_PER_WEIGHT_BIT))
+        candidates = (replace(settings, lanes=lanes) for lanes in range(most, 0, -1))
+        settings = next(c for c in candidates if c.lanes == 1 or _is_comfortable(c, part))
+    require_room(least_cells(settings, part), part, _advice(settings))
+    return settings
+
+
+def lanes_used(settings: CoreSettings) -> int:
+    if not settings.folded:
+        return settings.parallel_lanes
+    tiling = Tiling.fastest(settings)
+    return tiling.height * tiling.width
+
+
+def least_cells(settings: CoreSettings, part: Part) -> Cells:
+    """A floor under what synthesis will report."""
+    multipliers = luts = 0
+    for (left, right), count in _products(settings).items():
+        if part.cells.multipliers and left + right >= part.family.least_dsp_product:
+            # A last slice of one bit is left to LUTs.
+            slices = (math.ceil((width - 1) / part.family.dsp_width) for width in (left, right))
+            multipliers += count * math.prod(slices)
+        else:
+            luts += count * left * right // 2
+
+    stored = [settings.weight_format.width]
+    if settings.batch > 1:
+        stored.append(pending_shape(settings).width)
+    flip_flops, ram_blocks = _row_bits(settings), 0
+    if not settings.folded:
+        flip_flops += settings.units * settings.weights_per_unit * sum(stored)
+    elif (depth := Tiling.fastest(settings).tiles) > SHALLOW_RAM:
+        ram_blocks = lanes_used(settings) * sum(part.ram_blocks(depth, bits) for bits in stored)
+    return Cells(luts, flip_flops, multipliers, ram_blocks)
+
+
+def _row_bits(settings: CoreSettings) -> int:
+    return (settings.weights_per_unit - 1) * settings.input_format.width
+
+
+def _products(settings: CoreSettings) -> Counter[tuple[int, int]]:
+    """How many products the core forms at once, by the widths of their operands."""
+    weight, feature = settings.weight_format.width, ports.feature_shape(settings).width
+    per_lane = 2 if settings.rule == "delta" else 1
+    products = Counter({(weight, feature): per_lane * lanes_used(settings)})
+    if settings.lookahead:
+        products[feature, feature] += (settings.depth - 1) * (settings.weights_per_unit - 1)
+    width = settings.input_format.width
+    for length in range(2, settings.degree + 1):
+        products[(length - 1) * width, width] += math.comb(settings.inputs + length - 1, length)
+    return products
+
+
+def _is_comfortable(settings: CoreSettings, part: Part) -> bool:
+    least = least_cells(settings, part)
+    luts = (
+        PRODUCT_OVERHEAD * least.luts
+        + LUTS_PER_WEIGHT_BIT * lanes_used(settings) * settings.weight_format.width
+        + _row_bits(settings)
+    )
+    # Start weights are a second copy, in ROM.
+    ram_blocks = least.ram_blocks * (2 if settings.init else 1)
+    expected = least._replace(luts=int(luts / COMFORTABLE), ram_blocks=ram_blocks)
+    return all(map(int.__le__, expected, part.cells))
+
+
+def _advice(settings: CoreSettings) -> str:
+    if settings.lookahead or (settings.pipeline and not settings.lanes):
+        return (
+            "leave out --pipeline and --lookahead so that the core can fold, or use a larger FPGA"
+        )
+    if lanes_used(settings) > 1:
+        return "use fewer --lanes (leave the option out to get as many as fit), or a larger FPGA"
+    degree = "a lower --degree, " if settings.degree > 1 else ""
+    return f"use {degree}narrower formats, fewer inputs or classes, or a larger FPGA"

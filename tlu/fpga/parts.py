@@ -1,0 +1,123 @@
+"""The FPGAs and boards that the flow knows. Sizes are the data sheets'."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+
+class Cells(NamedTuple):
+    luts: int = 0
+    """four-input LUTs, with those in carry chains and in distributed RAM"""
+    flip_flops: int = 0
+    multipliers: int = 0
+    """DSP blocks"""
+    ram_blocks: int = 0
+
+
+CELL_NAMES = ("LUTs", "flip-flops", "multipliers", "RAM blocks")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    dsp_width: int
+    least_dsp_product: int
+    """Yosys builds narrower products from LUTs."""
+    times_dsp: bool
+    """Whether nextpnr follows paths through DSP blocks."""
+    with_dsp: str
+    without_dsp: str
+    ram_shapes: tuple[tuple[int, int], ...]
+    """A block's depths and widths."""
+    primitives: Mapping[str, Cells]
+    """What each primitive takes, by the start of its name."""
+
+
+ECP5 = Family(
+    name="ecp5",
+    dsp_width=18,
+    least_dsp_product=4,
+    times_dsp=True,
+    with_dsp="",
+    without_dsp="-nodsp",
+    ram_shapes=((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)),
+    primitives={
+        "LUT4": Cells(luts=1),
+        "CCU2C": Cells(luts=2),
+        "TRELLIS_DPR16X4": Cells(luts=6),
+        "TRELLIS_FF": Cells(flip_flops=1),
+        "MULT18X18D": Cells(multipliers=1),
+        "DP16KD": Cells(ram_blocks=1),
+        "PDPW16KD": Cells(ram_blocks=1),
+    },
+)
+ICE40 = Family(
+    name="ice40",
+    dsp_width=16,
+    least_dsp_product=11,
+    times_dsp=False,
+    with_dsp="-dsp",
+    without_dsp="",
+    ram_shapes=((256, 16), (512, 8), (1024, 4), (2048, 2)),
+    primitives={
+        "SB_LUT4": Cells(luts=1),
+        "SB_DFF": Cells(flip_flops=1),
+        "SB_MAC16": Cells(multipliers=1),
+        "SB_RAM40_4K": Cells(ram_blocks=1),
+    },
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    family: Family
+    device: str
+    """nextpnr's options for it"""
+    cells: Cells
+
+    def without_dsp(self) -> Self:
+        """The same part, with every product built from LUTs."""
+        return replace(self, cells=self.cells._replace(multipliers=0))
+
+    def ram_blocks(self, depth: int, width: int) -> int:
+        """The blocks that one memory takes."""
+        return min(-(-depth // deep) * -(-width // wide) for deep, wide in self.family.ram_shapes)
+
+
+def _ecp5(size: int, luts: int, multipliers: int, ram_blocks: int) -> Part:
+    device = f"--{size}k --package CABGA381 --speed 6"
+    return Part(f"ECP5-{size}F", ECP5, device, Cells(luts, luts, multipliers, ram_blocks))
+
+
+PARTS = {
+    "ecp5-12f": _ecp5(12, 12_000, 28, 32),
+    "ecp5-25f": _ecp5(25, 24_288, 28, 56),
+    "ecp5-45f": _ecp5(45, 43_848, 72, 108),
+    "ecp5-85f": _ecp5(85, 83_640, 156, 208),
+    "up5k": Part("iCE40 UP5K", ICE40, "--up5k --package sg48", Cells(5280, 5280, 8, 30)),
+}
+DEFAULT_PART = "ecp5-25f"
+
+
+class Board(NamedTuple):
+    part: Part
+    platform: str
+    """its class in amaranth-boards"""
+    programmer: str
+    """the command that loads a bitstream"""
+
+
+def _ulx3s(size: int) -> Board:
+    platform = f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform"
+    return Board(PARTS[f"ecp5-{size}f"], platform, "openFPGALoader -b ulx3s")
+
+
+BOARDS = {
+    # With no DSP block in the design, nextpnr times every path.
+    "icebreaker": Board(
+        PARTS["up5k"].without_dsp(), "amaranth_boards.icebreaker:ICEBreakerPlatform", "iceprog"
+    ),
+    "ulx3s": _ulx3s(25),
+    **{f"ulx3s-{size}f": _ulx3s(size) for size in (12, 45, 85)},
+}
