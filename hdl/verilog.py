@@ -5,12 +5,33 @@ import re
 
 from amaranth import Module, Value
 from amaranth._toolchain.yosys import YosysBinary, find_yosys
-from amaranth.back import verilog
+from amaranth.back import rtlil
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.hdl.core import Core
 from tlu.settings import CoreSettings
+
+# One module, so that renaming it is enough for two cores to share a design. With its processes
+# turned into expressions it has no `always @*`, whose outputs Icarus -g2012 would leave at X.
+# No pass here changes the arithmetic: that is left to whichever tool synthesizes the file.
+_TIDY = """
+proc -norom; flatten; hierarchy -auto-top; delete t:$scopeinfo
+opt -mux_undef -purge; memory_collect; write_rtlil
+"""
+_WRITE = "opt_clean -purge; write_verilog -noattr -noparallelcase"
+
+# Linters expect one bit after `!`, so `!vector` becomes `vector == 0`.
+_EQUALS_ZERO = r"""cell $eq \1
+parameter \\A_SIGNED 0
+parameter \\B_SIGNED 0
+parameter \\B_WIDTH 1
+connect \\B 1'0"""
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_EXTENDED_OPERANDS = {
+    **dict.fromkeys((*_COMPARISONS, "add", "sub", "and", "or", "xor"), "AB"),
+    **dict.fromkeys(("neg", "not", "shl", "shr", "sshr"), "A"),
+}
 
 
 class FlatCore(wiring.Component):
@@ -46,10 +67,34 @@ def builtin_yosys() -> YosysBinary:
     return find_yosys(lambda version: True)
 
 
+def run_yosys(netlist: str, commands: str) -> str:
+    """What the built-in Yosys writes when it runs `commands` on an RTLIL netlist."""
+    script = f"read_rtlil <<rtlil\n{netlist}\nrtlil\n{commands}"
+    return str(builtin_yosys().run(["-q", "-"], script, ignore_warnings=True))
+
+
 def to_verilog(design: wiring.Component, *, name: str = "tlu_core") -> str:
-    builtin_yosys()
-    text: str = verilog.convert(design, name=name, emit_src=False)
-    # Some Yosys releases assert on nets named like their own (`\$12`).
-    text = re.sub(r"\\\$(\d+) ", r"_n\1_ ", text)
-    # Under -g2012 an initializer wakes no `always @*` block, which leaves its outputs at X.
-    return re.sub(r"reg (\\\$auto\$verilog_backend\S*) += 0;", r"reg \1 ; initial \1  = 0;", text)
+    netlist = run_yosys(rtlil.convert(design, name=name, emit_src=False), _TIDY)
+    netlist = re.sub(r"cell \$logic_not (\S+)\s+parameter \\A_SIGNED \d", _EQUALS_ZERO, netlist)
+    netlist = re.sub(r"(?ms)^ *cell \$(\w+) (\S+)$.*?^ *end$", _with_full_operands, netlist)
+    text = run_yosys(netlist, _WRITE)
+    return text[text.index("\nmodule ") + 1 :]
+
+
+def _with_full_operands(match: re.Match[str]) -> str:
+    """An RTLIL cell whose operands are extended explicitly, as linters want them."""
+    cell, kind, name = match.group(0, 1, 2)
+    if kind not in _EXTENDED_OPERANDS:
+        return cell
+    given = dict(re.findall(r"(?:parameter|connect) \\(\w+) (.*)", cell))
+    full = max(int(given[f"{port}_WIDTH"]) for port in ("AB" if kind in _COMPARISONS else "Y"))
+    wires = ""
+    for port in _EXTENDED_OPERANDS[kind]:
+        width, wire = int(given[f"{port}_WIDTH"]), f"{name}${port}"
+        if width < full:
+            fill = f"{wire} [{width - 1}] " if width and given[f"{port}_SIGNED"] == "1" else "1'0 "
+            wires += f"wire width {width} {wire}\nconnect {wire} {given[port]}\n"
+            extended = f"{{ {fill * (full - width)}{wire} }}"
+            cell = cell.replace(f"\\{port}_WIDTH {width}", f"\\{port}_WIDTH {full}")
+            cell = cell.replace(f"connect \\{port} {given[port]}", f"connect \\{port} {extended}")
+    return wires + cell
