@@ -1,23 +1,78 @@
 """`tlu verilog`"""
 
+import shlex
 from pathlib import Path
 
 import click
 
 from tlu.cli.common import declared, output_file, say
+from tlu.errors import InputError
+from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, ShapeOptions
 
 
 @click.command("verilog")
-@output_file("-o", "--output", required=True, help="The file to write.")
+@output_file("-o", "--output", required=True, help="The file to write, such as core.v.")
+@click.option("--name", metavar="NAME", help="The module's name. Default: tlu_core, or tlu_axi.")
+@click.option(
+    "--bus", type=click.Choice(["axi"]), help="Wrap the core, and write core.h beside it."
+)
+@click.option("--testbench", is_flag=True, help="Also write core_tb.v and core_vectors.hex.")
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions)
-def command(output: Path, shape: ShapeOptions, options: CoreOptions) -> None:
-    """Write the core as one Verilog file."""
-    from tlu.files import write_atomically
-    from tlu.hdl.verilog import FlatCore, to_verilog
+def command(
+    output: Path,
+    name: str | None,
+    bus: str | None,
+    testbench: bool,
+    shape: ShapeOptions,
+    options: CoreOptions,
+) -> None:
+    """Write the core as one Verilog file.
+
+    Its opening comment gives the ports, formats and timing.
+    """
+    from tlu.export.c_header import c_header
+    from tlu.export.design import Design, with_shift
+    from tlu.export.testbench import bench_and_vectors
     from tlu.training.core_only import core_for
 
-    settings, _ = core_for(options, shape)
-    write_atomically(output, to_verilog(FlatCore(settings)))
-    say(f"Wrote {output}")
+    settings, model = core_for(options, shape)
+    if bus and options.max_shift is None:
+        settings = with_shift(settings)
+    design = Design(settings, model, axi=bool(bus), name=name, command=_as_typed())
+
+    files = {output: design.verilog()}
+    if bus:
+        files[_beside(output, ".h")] = c_header(design)
+    if testbench:
+        bench, vectors = _beside(output, "_tb.v"), _beside(output, "_vectors.hex")
+        files[bench], files[vectors] = bench_and_vectors(design, vectors.name)
+    for path, content in files.items():
+        write_atomically(path, content)
+    if not _is_stream(output):
+        say(*(f"Wrote {path}" for path in files))
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+def _beside(output: Path, ending: str) -> Path:
+    path = output.with_name(output.stem + ending)
+    if path == output or _is_stream(output):
+        raise InputError(f"-o {output} leaves no place for the {ending} file: name a .v file")
+    require_writable(path)
+    return path
+
+
+def _as_typed() -> str:
+    """This command, without the folders that would tie its output to one machine."""
+    context, words = click.get_current_context(), ["tlu", "verilog"]
+    for option in context.command.params:
+        value = context.params[str(option.name)]
+        if value is True:
+            words.append(option.opts[-1])
+        elif value and option.name != "output":
+            words += [option.opts[-1], Path(value).name if option.name == "model" else value]
+    return shlex.join(words)

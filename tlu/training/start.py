@@ -46,7 +46,7 @@ def to_raw(weights: RealWeights | None, held: Format) -> RawWeights | None:
     return tuple(tuple(round(w * held.one) for w in unit) for unit in weights) if weights else None
 
 
-def remembered(options: TrainingOptions) -> dict[str, str | bool]:
+def remembered(options: CoreOptions) -> dict[str, str | bool]:
     """The options to keep in a model, as they would be typed."""
     return {
         name: value if isinstance(value, bool) else "none" if value is None else str(value)

@@ -1,0 +1,33 @@
+"""`tlu weights`"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from tlu.cli.common import declared, output_file, say
+from tlu.options import CoreOptions, ShapeOptions
+
+
+@click.command("weights")
+@click.argument("source", metavar="WORDS", type=click.Path(path_type=Path))
+@output_file("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--binary", is_flag=True, help="WORDS holds little-endian bytes, not text.")
+@declared("shape", ShapeOptions)
+@declared("options", CoreOptions)
+def command(
+    source: Path, output: Path, binary: bool, shape: ShapeOptions, options: CoreOptions
+) -> None:
+    """Make a model of weights that were read from a core.
+
+    WORDS lists them as 32-bit numbers, unit after unit, each with its bias last. Give the --model
+    and core options that `tlu verilog` was given.
+    """
+    from tlu import model_file
+    from tlu.export.weight_words import from_words, model_of, read_words
+    from tlu.training.core_only import core_for
+
+    settings, original = core_for(options, shape)
+    weights = from_words(settings, read_words(source, binary=binary))
+    model_file.save(model_of(replace(settings, init=weights), options, original), output)
+    say(f"Wrote {output}")

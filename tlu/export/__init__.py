@@ -1,0 +1,1 @@
+"""The files that a user takes away: Verilog, its testbench and a C header. See `design`."""

@@ -1,0 +1,40 @@
+"""Templates, and the filters that keep users' text inert in them."""
+
+import json
+import re
+from typing import Any
+
+import jinja2
+
+
+def commented(text: str) -> str:
+    """One line of ASCII, in which no comment can open or close."""
+    escaped = json.dumps(text)[1:-1]
+    return re.sub(r"(?<=\*)/|/(?=[*/])", r"\\u002f", escaped)
+
+
+def quoted(text: str) -> str:
+    """For a comment. The quotes also keep it from being read as a tool's directive."""
+    return f'"{commented(text)}"'
+
+
+def literal(text: str) -> str:
+    """A string that C and Verilog both read as the UTF-8 of `text`."""
+    encoded = text.encode(errors="surrogateescape")
+    escaped = re.sub(rb"[^\w .,:=()+-]", lambda byte: b"\\%03o" % ord(byte[0]), encoded)
+    return f'"{escaped.decode()}"'
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "."),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters |= {"commented": commented, "quoted": quoted, "literal": literal}
+_TEMPLATES.filters["real"] = lambda value: f"{float(value):.12g}"
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.jinja").render(**values)
