@@ -82,8 +82,7 @@ class Simulator(ABC):
         if rows not in self._requests:
             columns = to_bytes(rows.x, layout.input), to_bytes(rows.target, layout.target)
             self._requests[rows] = self._table(*columns)
-        if len(schedule) and schedule["row"].max() >= len(rows.x):
-            raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
+        rows.require(schedule)
         schedule = np.ascontiguousarray(schedule)
         replies = np.empty((len(schedule), layout.reply), np.uint8)
         for start in range(0, len(schedule), self._rows_per_call):
@@ -95,6 +94,13 @@ class Simulator(ABC):
             self.on_rows(len(replies[part]))
         classes = replies[:, layout.nets : layout.nets + self.settings.nodes]
         return Results(from_bytes(replies[:, : layout.nets], layout.net), classes)
+
+    def abandon(self, rows: Rows, schedule: Array, *, clocks: int) -> None:
+        """Offer `rows` again and take no result, so that a `reset` finds some in flight."""
+        replies = np.empty((len(schedule), self._layout.reply), np.uint8)
+        stalled = np.full(1, STALL, np.uint8)
+        self._pump(Mode.ROW, self._requests[rows], schedule, stalled, replies, clocks - 1)
+        self.total_cycles += clocks
 
     def read_weights(self) -> Array:
         return self._ask(Mode.READ_WEIGHT, self._each_weight).reshape(self.settings.units, -1)

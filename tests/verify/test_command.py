@@ -1,0 +1,157 @@
+"""`tlu verify`, as its users run it."""
+
+import re
+from pathlib import Path
+
+import pytest
+from amaranth import Const
+
+from tests.verify import designs
+from tests.verify.designs import ONE_CLOCK, edited
+from tlu.hdl import weights
+from tlu.sim import compiler
+from tlu.sim.pysim import PySimulator
+from tlu.sim.verify import checks, icarus
+
+pytestmark = pytest.mark.usefixtures("needs_icarus")
+QUICK = "verify --inputs 8 --rows 60 --verilog"
+
+
+@pytest.fixture
+def no_compiler(monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+
+
+def results(report):
+    return {name: check["result"] for name, check in report["checks"].items()}
+
+
+@pytest.mark.skipif(not compiler.find_compiler(), reason=compiler.HOW_TO_INSTALL)
+def test_the_default_core_passes_everywhere_and_meets_every_situation(cli):
+    report = cli.json("verify --rows 400")
+    assert results(report) == dict.fromkeys(("pysim", "cxxrtl", "icarus"), "passed")
+    assert report["matches_golden_model"]
+    assert len(report["reached"]) == 11
+    assert all(report["reached"].values())
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--classes 3 --lanes 2 --batch 3 --decay 2 --init random",
+        "--regress --nodes 2 --rate 0.01 --raw-input u12 --degree 2",
+        "--classes 3 --multiclass ovo --lookahead --input-format Q20.20 --weight-format Q40.30",
+    ],
+)
+def test_other_cores_pass(cli, no_compiler, options):
+    report = cli.json(f"verify --rows 80 {options}")
+    assert results(report) == {"pysim": "passed", "cxxrtl": "skipped", "icarus": "passed"}
+
+
+def test_missing_tools_are_named(cli, no_compiler, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    said = cli("verify --rows 20").stdout
+    assert re.search(r"Compiled simulator +NOT RUN: install a C\+\+ compiler", said)
+    assert re.search(r"Verilog in Icarus +NOT RUN: install Icarus", said)
+    assert "install Icarus" in cli.error(QUICK, ONE_CLOCK)
+
+
+def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatch):
+    monkeypatch.setattr(weights, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
+    report = cli.json("verify --rows 200 --seed 7 --vcd bad.vcd", status=1)
+    mismatch = report["mismatch"]
+    assert results(report) == {"pysim": "failed"}
+    assert (report["seed"], mismatch["problem"]) == (7, "wrong net in unit 0")
+    assert mismatch["got"] != mismatch["expected"] == mismatch["golden_net"]
+    assert "weight_0_0" in Path("bad.vcd").read_text()
+
+
+@pytest.mark.parametrize(
+    ("method", "spoil", "problem"),
+    [
+        ("read_weights", lambda weights: weights + 1, "wrong weight 0 in unit 0"),
+        ("take_counters", lambda counters: counters._replace(updates=-1), "updates: got -1"),
+        ("_pump", lambda clocks: -1, "hangs"),
+    ],
+)
+def test_state_and_hangs_are_checked_too(cli, monkeypatch, method, spoil, problem):
+    real = getattr(PySimulator, method)
+    monkeypatch.setattr(PySimulator, method, lambda *given: spoil(real(*given)))
+    assert problem in cli("verify --rows 20", status=1).stderr
+
+
+def test_wrong_nets_in_the_emitted_verilog_fail(cli, no_compiler, monkeypatch):
+    real = checks.to_verilog
+
+    def without_nets(core):
+        core._outputs["o_net"] = Const(0)
+        return real(core)
+
+    monkeypatch.setattr(checks, "to_verilog", without_nets)
+    mismatch = cli.json("verify --rows 20", status=1)["mismatch"]
+    assert (mismatch["simulator"], mismatch["got"]) == ("icarus", "0")
+
+
+def test_the_one_clock_core_passes_with_the_default_stimulus(cli):
+    said = cli("verify --inputs 8 --verilog", ONE_CLOCK).stdout
+    assert "matches the golden model" in said
+    assert re.search(r"[1-9]\d+  updates that saturated", said)
+    assert "NOT" not in said
+
+
+def test_a_run_that_never_saturates_says_so(cli):
+    assert "Saturation was NOT tested" in cli(QUICK, ONE_CLOCK).stdout
+
+
+def test_a_fault_gives_the_row_both_values_the_seed_and_a_waveform(cli):
+    said = cli(QUICK, edited(*designs.WRONG_CLASS["tie the wrong way"]), "--seed", 3, status=1)
+    assert re.match(r"Mismatch: row \d+: wrong class: got 1, expected 0\n", said.stderr)
+    assert re.search(r"golden net +0\n +seed +3\n +waveform +tlu-verify.vcd", said.stderr)
+    assert "o_class" in Path("tlu-verify.vcd").read_text()
+
+
+def test_a_waveform_that_cannot_be_written_does_not_hide_the_fault(cli):
+    Path("tlu-verify.vcd").mkdir()
+    Path("tlu-verify.vcd/waveform.vcd").mkdir()
+    said = cli(QUICK, edited(*designs.WRONG_CLASS["tie the wrong way"]), status=1)
+    assert "none could be written" in said.stderr
+
+
+def test_emitted_verilog_passes_as_anyones_would(cli):
+    core = "--inputs 3 --classes 3 --lanes 2 --batch 2 --decay 1"
+    cli(f"verilog {core} -o core.v")
+    assert cli.json(f"verify {core} --rows 100 --verilog core.v")["matches_golden_model"]
+
+
+def test_the_module_is_tlu_core_or_the_only_top_or_the_one_named(cli):
+    Path("other.v").write_text("module other; logic a; always_ff @(a) a <= 0; endmodule")
+    Path("bench.v").write_text("module bench; tlu_core core(); initial $finish; endmodule")
+    cli(QUICK, ONE_CLOCK, "--verilog", "bench.v")
+    renamed = edited("module tlu_core", "module \\home-work ")
+    cli(QUICK, renamed)
+    assert "name one with --top" in cli.error(QUICK, renamed, "--verilog", "other.v")
+    cli(QUICK, renamed, "--verilog", "other.v", "--top", "home-work")
+    assert "absent" in cli(QUICK, renamed, "--top", "absent", status=2).stderr
+    assert "--top goes with --verilog" in cli.error("verify --top tlu_core")
+
+
+@pytest.mark.parametrize(
+    ("edits", "message"),
+    [
+        (
+            ("INPUTS = 8", "INPUTS = 4"),
+            "i_x of tlu_core is 32 bits wide, where these options make it 64",
+        ),
+        (("input wire i_learn,", "", "&& i_learn", ""), "has no port i_learn"),
+        (("input wire i_learn", "output wire i_learn"), "i_learn of tlu_core is an output"),
+        (("endmodule", ""), "cannot compile"),
+    ],
+)
+def test_a_file_that_does_not_fit_is_bad_input(cli, edits, message):
+    assert message in cli(QUICK, edited(*edits), status=2).stderr
+
+
+def test_a_file_that_compiles_for_ever_is_given_up(cli, monkeypatch):
+    monkeypatch.setattr(icarus, "SECONDS_TO_COMPILE", 0)
+    assert "still compiling" in cli.error(QUICK, ONE_CLOCK)
