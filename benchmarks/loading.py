@@ -1,17 +1,16 @@
-"""Time and memory of loading a CSV file of 20 columns, from 100,000 rows to a million.
-
-Run as `python benchmarks/loading.py`. Exits with 1 if the largest file takes 10 s or more.
-"""
+"""Time and memory of loading a CSV file of 20 columns, from 100,000 rows to a million."""
 
 import resource
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.figures import Figure
 from tlu.data import load
 
 ROWS = (100_000, 300_000, 1_000_000)
@@ -29,7 +28,7 @@ def write_csv(path: Path, rows: int) -> None:
             np.savetxt(file, np.column_stack([x, x[:, 0] > 0]), fmt="%.6f," * FEATURES + "%d")
 
 
-def measure(path: Path) -> tuple[float, float]:
+def load_once(path: Path) -> tuple[float, float]:
     """The seconds taken, and this process's peak memory in megabytes."""
     start = time.perf_counter()
     load(str(path))
@@ -38,8 +37,7 @@ def measure(path: Path) -> tuple[float, float]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
 
 
-def main() -> int:
-    print("     rows  file MB  seconds  peak MB")
+def measure() -> Iterator[Figure]:
     # A new process for each file, since a peak never comes down.
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -48,10 +46,7 @@ def main() -> int:
         for rows in ROWS:
             path = Path(folder, "rows.csv")
             write_csv(path, rows)
-            seconds, peak = pool.submit(measure, path).result()
-            print(f"{rows:9,} {path.stat().st_size / 1e6:8.0f} {seconds:8.2f} {peak:8.0f}")
-    return int(seconds >= LIMIT_SECONDS)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            seconds, peak = pool.submit(load_once, path).result()
+            floor = LIMIT_SECONDS if rows == ROWS[-1] else None
+            what, memory = f"CSV, {rows:,} rows × 20", f"{peak:,.0f} MB at most"
+            yield Figure(what, memory, "", seconds, " s", floor, lower_is_better=True)

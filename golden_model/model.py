@@ -48,6 +48,7 @@ class GoldenModel:
         self.write_weights(np.array(self.settings.start_weights, self._wide_type))
 
     def run(self, rows: Rows, schedule: Array) -> Results:
+        rows.require(schedule)
         prepared = self._prepare(rows)
         if prepared.clipped is not None:
             self._clipped += int(prepared.clipped[schedule["row"]].sum())

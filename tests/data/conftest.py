@@ -1,16 +1,4 @@
-import os
-from pathlib import Path
-
 import pytest
-
-
-@pytest.fixture
-def shared_data():
-    """The folder of public data files, which the project does not hold."""
-    folder = os.environ.get("TLU_TEST_DATA")
-    if not folder:
-        pytest.skip("set TLU_TEST_DATA to the folder of public data files")
-    return Path(folder)
 
 
 @pytest.fixture(scope="session")

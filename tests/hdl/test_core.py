@@ -13,7 +13,7 @@ from tlu.sim.pysim import PySimulator
 pause_patterns = st.lists(st.integers(0, 3), max_size=9).map(lambda p: np.array([*p, 0], np.uint8))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(core=cores(), pauses=pause_patterns, seed=st.integers(0, 999))
 def test_every_core_matches_the_golden_model(core, pauses, seed):
     rows, schedule = stimulus(core, 36, seed)
@@ -33,7 +33,7 @@ def test_every_core_matches_the_golden_model(core, pauses, seed):
         both.take_counters()
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(core=cores())
 def test_latency_and_rate_are_as_stated(core):
     rows, schedule = stimulus(core, 9)

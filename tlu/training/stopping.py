@@ -24,7 +24,7 @@ class Stopping:
     ) -> None:
         self.plan, self.settings, self._is_separable = plan, settings, is_separable
         # Few rows make an epoch a short look at the problem, so they get more of them.
-        self.patience = max(10, min(100, 4000 // rows), 2 * (settings.decay or 0))
+        self.patience = max(10, 400 // rows, 2 * (settings.decay or 0))
         self._seen: set[bytes] = set()
         self._least_loss, self._last_progress = float("inf"), 0
 

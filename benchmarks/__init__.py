@@ -1,0 +1,1 @@
+"""Every feature, timed beside its peer. `python -m benchmarks` runs them all."""

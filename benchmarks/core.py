@@ -1,0 +1,84 @@
+"""Rows per second on an ECP5-25F: Fmax from nextpnr, over simulated clocks per row."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.figures import Figure
+from tlu.formats import Format
+from tlu.fpga import measure as fpga
+from tlu.golden_model import GoldenModel
+from tlu.hdl.verilog import FlatCore
+from tlu.machine import Rows, in_order
+from tlu.settings import CoreSettings
+from tlu.sim.cxxrtl import CompiledSimulator
+
+SEEDS = (1, 2, 3)
+ROWS = 10_000
+ONE_CLOCK = fpga.Design(
+    (Path(__file__).parents[1] / "tests/verify/one_clock.v").read_text(),
+    "tlu_core",
+    inputs={"rst": 1, "i_valid": 1, "i_x": 64, "i_target": 1, "i_learn": 1, "o_ready": 1},
+    outputs={"i_ready": 1, "o_valid": 1, "o_class": 1},
+)
+
+
+def placed(design: fpga.Design | CoreSettings) -> tuple[float, str]:
+    """The median Fmax in MHz, and a description."""
+    result = fpga.measure(FlatCore(design) if isinstance(design, CoreSettings) else design, seeds=SEEDS)
+    assert result.timing
+    megahertz, cells = result.timing.fmax_mhz, result.cells
+    return megahertz, f"{megahertz:.1f} MHz, {cells.luts:,} LUTs, {cells.multipliers} multipliers"
+
+
+def with_mistakes(settings: CoreSettings, share: float) -> Rows:
+    """Random rows, labelled so that exactly this share of them are mistakes when they arrive."""
+    random = np.random.default_rng(0)
+    x = random.normal(0, 16, (ROWS, settings.inputs)).astype(np.int8)
+    wrong = random.permutation(ROWS) < share * ROWS
+    target = np.zeros((ROWS, 1), np.uint8)
+    golden, one_row = GoldenModel(settings), in_order(1, learn=True)
+    for k in range(ROWS):
+        chosen = golden.look(Rows(x[k : k + 1], target[k : k + 1])).classes
+        target[k] = (chosen + wrong[k]) % settings.classes
+        golden.run(Rows(x[k : k + 1], target[k : k + 1]), one_row)
+    return Rows(x, target)
+
+
+def clocks_per_row(settings: CoreSettings, rows: Rows) -> float:
+    with CompiledSimulator(settings) as hardware:
+        hardware.run(rows, in_order(ROWS, learn=True))
+    return hardware.cycles / ROWS
+
+
+def race(what: str, settings: CoreSettings, peer: tuple[float, str], goals: dict[float, dict[str, float]]) -> Iterator[Figure]:
+    """`goals` has a floor and an aim for each share of mistakes to measure."""
+    megahertz, described = placed(settings)
+    yield Figure(f"**{what}**", described, peer[1])
+    for share, goal in goals.items():
+        clocks = clocks_per_row(settings, with_mistakes(settings, share))
+        ours = f"{megahertz / clocks:.1f} M rows/s"
+        yield Figure(f"{share:.0%} mistakes", ours, f"{peer[0]:.1f}", megahertz / clocks / peer[0], **goal)
+
+
+def measure() -> Iterator[Figure]:
+    plain, one_clock = CoreSettings(inputs=8), placed(ONE_CLOCK)
+    goals = {0.01: {"floor": 2.5, "aim": 3}, 0.08: {"floor": 1.8, "aim": 2.5}, 0.5: {}}
+    yield from race("8 inputs, default", plain, one_clock, goals)
+    yield from race("`--lookahead`", replace(plain, lookahead=True), one_clock, {0.5: {"floor": 1, "aim": 2}})
+
+    ten = CoreSettings(inputs=2, classes=10)
+    goals = {share: {"floor": 1, "aim": 2} for share in (0.08, 0.5)}
+    yield from race("10 classes, 2 inputs, default", ten, placed(replace(ten, pipeline=1)), goals)
+
+    delta = CoreSettings(inputs=8, rule="delta", rate=Fraction(1, 64), weight_format=Format(16, 12))
+    shallow = placed(replace(delta, pipeline=1))
+    yield from race("stochastic delta, default", delta, shallow, {0.08: {"floor": 1, "aim": 2}})
+
+    batched = replace(delta, batch=256)
+    megahertz, described = placed(batched)
+    clocks = clocks_per_row(batched, with_mistakes(plain, 0.08))
+    yield Figure("**batch delta, 256 rows**", f"{described}, {clocks:.2f} clocks per row", "", megahertz, " MHz", 120)

@@ -1,0 +1,144 @@
+"""Saving a model, predicting with it, and going on from it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tlu import data, model_file
+from tlu.errors import InputError
+
+SAVED = Path(__file__).parents[1] / "saved/version-1.json"
+GOLDEN = "--simulator golden"
+PETS = [("Id", "mass", "coat", "pet")] + [
+    (k + 1, mass, coat, pet)
+    for k, (mass, coat, pet) in enumerate([(4, "short", "cat"), (30, "long", "dog"), ("NA", "long", "cat"), (22, "short", "dog"), (0.3, "none", "fish"), (0.1, "none", "fish")] * 2)
+]  # fmt: skip
+
+
+def test_a_version_1_file_opens_whole(cli):
+    """This file stands for users' own. It is never made again; a new format gets a migration."""
+    model = model_file.load(SAVED)
+    model_file.save(model, "again.json")
+    assert json.loads(Path("again.json").read_text()) == json.loads(SAVED.read_text())
+    rows = cli.csv([("coat", "mass"), ("short", 3.5), ("long", 28), ("none", 0.2)])
+    assert cli("predict", SAVED, rows).stdout.split() == ["cat", "dog", "fish"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "--textbook --epochs 5", "--multiclass ovo --degree 2", "--no-scale", "--rule delta"],
+)
+def test_predict_gives_what_training_measured(cli, options):
+    run = cli.json(f"train iris {GOLDEN} --save model.json {options}")
+    labels = np.array(cli(f"predict model.json iris {GOLDEN}").stdout.split(), int)
+    assert (labels == data.load("iris")[1].y[:, 0]).mean() == run["accuracy"]
+
+
+def test_predict_finds_columns_by_name_and_fills_as_training_did(cli):
+    cli(f"train {cli.csv(PETS)} {GOLDEN} --save model.json")
+    rows = cli.csv(
+        [("coat", "owner", "mass"), ("long", "Ann", "?"), ("none", "Bo", 0.2), ("long", "Cy", 1e9)],
+        "new.csv",
+    )
+    result = cli(f"predict model.json {rows}")
+    assert result.stdout.split() == ["cat", "fish", "dog"]
+    assert "1 value clipped" in result.stderr
+
+
+def test_an_unscaled_model_is_exact_on_larger_and_finer_rows(cli):
+    cli(f"train and --textbook {GOLDEN} --save model.json")  # 2·x1 + x2 - 2
+    rows = cli.csv([(100, -198), (100, -197.9999999999), (-5000, 10002.5)])
+    assert cli.json(f"predict model.json {rows}")["predictions"] == ["0", "1", "1"]
+
+
+def test_regression_predicts_values(cli):
+    line = cli.csv([(x, 2 * x + 1) for x in range(8)])
+    cli(f"train {line} --regress --no-scale {GOLDEN} --save model.json")
+    values = cli("predict model.json", cli.csv([(2,), (100,)], "new.csv")).stdout.split()
+    assert list(map(float, values)) == pytest.approx([5, 201], rel=1e-3)
+
+
+def test_several_labels_are_csv_that_no_spreadsheet_runs(cli):
+    rows = cli.csv([("x", "a", "b"), (0, "=1+1", -1), (1, "@b", 1)])
+    cli(f"train {rows} --target a --target b {GOLDEN} --save model.json")
+    assert cli(f"predict model.json {rows}").stdout == "'=1+1,-1\n'@b,1\n"
+
+
+@pytest.mark.parametrize(
+    "options", ["--textbook --rate 0.1", "--no-shuffle --keep last --margin none"]
+)
+def test_going_on_from_a_model_equals_one_longer_run(cli, options):
+    whole = cli.json(f"train iris {options} --epochs 6 {GOLDEN}")
+    cli(f"train iris {options} --epochs 2 {GOLDEN} --save model.json")
+    rest = cli.json(f"train iris --model model.json --epochs 4 {GOLDEN} --save model.json")
+    assert (rest["weights"], rest["mistakes"]) == (whole["weights"], whole["mistakes"][2:])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--degree 2",
+        "--no-scale",
+        "--textbook",
+        "--init random",
+        "--target mass",
+        "--regress",
+        "--holdout 0.5",
+    ],
+)
+def test_options_that_contradict_a_model_are_refused(cli, options):
+    assert options.split()[0].removeprefix("--no-") in cli.error(
+        f"train {cli.csv(PETS)} {options} --model", SAVED
+    )
+
+
+def test_the_command_that_made_a_model_may_be_repeated(cli):
+    command = f"train {cli.csv(PETS)} --target pet --ignore Id --categorical coat --degree 1 {GOLDEN} --model"
+    assert cli.json(command, SAVED)["accuracy"] == 1
+
+
+def test_a_core_is_built_only_in_its_models_shape(cli):
+    assert "--inputs is 9" in cli.error("verilog -o core.v --inputs 9 --model", SAVED)
+    cli(f"train and --textbook {GOLDEN} --save model.json")
+    assert "decimal" in cli.error("verilog -o core.v --model model.json --weight-format Q8.8")
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_reads_the_same(tmp_path, drawn):
+    content = bytearray(SAVED.read_bytes())
+    at = drawn.draw(st.integers(0, len(content) - 1))
+    content[at : at + drawn.draw(st.sampled_from([0, 1, 1, 9, 9999]))] = drawn.draw(
+        st.sampled_from([b"", b"7", b"-", b"\0", b"\xff", b" "])
+    )
+    (tmp_path / "model.json").write_bytes(content)
+    try:
+        model = model_file.load(tmp_path / "model.json")
+    except InputError:
+        return
+    assert model == model_file.load(SAVED)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_editor_may_resave_a_model(tmp_path, encoding):
+    text = json.dumps(json.loads(SAVED.read_text()), indent=4, sort_keys=True)
+    (tmp_path / "model.json").write_text(text, encoding, newline="\r\n")
+    assert model_file.load(tmp_path / "model.json") == model_file.load(SAVED)
+
+
+def test_other_files_and_versions_are_named(cli):
+    assert "cannot read" in cli.error("predict missing.json iris")
+    Path("list.json").write_text("[]")
+    assert "not a model" in cli.error("predict list.json iris")
+    Path("newer.json").write_text(SAVED.read_text().replace('"version": 1', '"version": 2'))
+    assert "version 2" in cli.error("predict newer.json iris")
+
+
+def test_a_whole_file_that_makes_no_sense_is_refused(cli):
+    model = model_file.load(SAVED)
+    object.__setattr__(model.settings, "classes", 4)
+    model_file.save(model, "model.json")
+    assert "not a valid model" in cli.error("predict model.json iris")

@@ -1,0 +1,56 @@
+"""The golden model against exact fractions, and against scikit-learn."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.preprocessing import PolynomialFeatures
+
+from tests.oracle import Oracle
+from tests.strategies import cores, stimulus
+from tlu.formats import Format
+from tlu.golden_model import GoldenModel, features
+from tlu.machine import Rows, in_order
+from tlu.settings import CoreSettings
+
+
+@settings(max_examples=400)
+@given(core=cores(), seed=st.integers(0, 999), compiled=st.booleans())
+def test_every_core_equals_exact_fractions(core, seed, compiled):
+    rows, schedule = stimulus(core, 30, seed)
+    model, oracle = GoldenModel(core, compiled=compiled), Oracle(core)
+    results = model.run(rows, schedule)
+    for k, (row, *controls) in enumerate(schedule.tolist()):
+        nets, classes = oracle.present(rows.x[row].tolist(), rows.target[row].tolist(), *controls)
+        assert [Fraction(net, core.net_one) for net in results.nets[k].tolist()] == nets
+        assert results.classes[k].tolist() == classes
+    assert (
+        model.read_weights().astype(object) * core.weight_format.step
+    ).tolist() == oracle.weights
+    counts = oracle.updates, oracle.saturations, oracle.clipped
+    assert model.take_counters() == tuple(min(n, 2**core.counter_width - 1) for n in counts)
+
+
+@pytest.mark.parametrize("width", [8, 16, 29, 30, 31, 32, 33, 62, 63, 64, 65, 200])
+def test_the_largest_net_is_right_on_both_sides_of_64_bits(width):
+    held = Format(width, 0)
+    start = ((held.lowest,) * 3 + (0,),)
+    core = CoreSettings(inputs=3, input_format=held, weight_format=held, init=start)
+    rows = Rows(np.full((1, 3), held.lowest, object), np.zeros((1, 1), int))
+    results = GoldenModel(core).run(rows, in_order(1, learn=True))
+    assert results.nets.tolist() == [[3 * 4 ** (width - 1)]]
+
+
+def test_products_are_in_scikit_learns_order():
+    x = np.array([[2, 3, 5], [-7, 11, 13]])
+    core = CoreSettings(inputs=3, degree=3, input_format=Format(8, 0))
+    expected = PolynomialFeatures(3, include_bias=False).fit_transform(x)
+    assert features.expand(core, x, int)[:, :-1].tolist() == expected.tolist()
+
+
+def test_a_row_that_does_not_exist_is_refused():
+    rows = Rows(np.zeros((2, 1), int), np.zeros((2, 1), int))
+    with pytest.raises(IndexError, match="past the 2"):
+        GoldenModel(CoreSettings(inputs=1)).run(rows, in_order(3, learn=True))
