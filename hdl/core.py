@@ -25,7 +25,7 @@ class Core(wiring.Component):
 
     ::
 
-        i ─▶ Scheduler ─▶ [Scaler] ─▶ [Expander] ─▶ engine ─▶ SkidBuffer ─▶ Decision ─▶ o
+        i ─▶ Scheduler ─▶ [Scaler] ─▶ [Expander] ─▶ engine ─▶ [SkidBuffer] ─▶ Decision ─▶ o
 
     i
         Rows: `x`, `target` and `learn`. As the settings need them, also `last` (this row ends an
@@ -72,7 +72,8 @@ class Core(wiring.Component):
         if settings.degree > 1:
             parts["expander"] = Expander(settings)
         parts["engine"] = engine
-        parts["skid"] = SkidBuffer(engine.o.payload.shape())
+        if not settings.folded:
+            parts["skid"] = SkidBuffer(engine.o.payload.shape())
         parts["decision"] = Decision(settings)
 
         for name, part in parts.items():

@@ -1,6 +1,6 @@
 """From nets to a class."""
 
-from amaranth import Cat, Const, Module, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -26,8 +26,11 @@ class Decision(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         settings = self.settings
-        p = Pipeline.between(m, self.i, self.o)
-        p["nets"] = list(self.i.payload)
+        if settings.folded:
+            p = self._one_at_a_time(m)
+        else:
+            p = Pipeline.between(m, self.i, self.o)
+            p["nets"] = list(self.i.payload)
         fires = [net >= firing_cutoff(settings) for net in p["nets"]]
         if settings.classes == 2:
             p["decision"] = Cat(fires)
@@ -40,6 +43,21 @@ class Decision(wiring.Component):
             *fields.assign(list(self.o.payload.net), p["nets"]),
         ]
         return m
+
+    def _one_at_a_time(self, m: Module) -> Pipeline:
+        """A folded core's rows are far apart, so one copy of the nets serves every stage."""
+        holding, arrived = Signal(), Signal()
+        nets = fields.registers_like(list(self.i.payload), "held_net")
+        m.d.comb += self.i.ready.eq(~holding)
+        m.d.sync += arrived.eq(self.i.valid & self.i.ready)
+        with m.If(~holding):
+            m.d.sync += [holding.eq(self.i.valid), *fields.assign(nets, list(self.i.payload))]
+        with m.Elif(self.o.valid & self.o.ready):
+            m.d.sync += holding.eq(0)
+        p = Pipeline(m, advance=~self.o.valid | self.o.ready)
+        p["valid"] = arrived
+        p.hold(nets=nets)
+        return p
 
     def _votes(self, p: Pipeline, fires: list[Value]) -> list[Value]:
         """A score for each class: its votes, and below them the nets in its favour."""
