@@ -78,7 +78,15 @@ def to_verilog(design: wiring.Component, *, name: str = "tlu_core") -> str:
     netlist = re.sub(r"cell \$logic_not (\S+)\s+parameter \\A_SIGNED \d", _EQUALS_ZERO, netlist)
     netlist = re.sub(r"(?ms)^ *cell \$(\w+) (\S+)$.*?^ *end$", _with_full_operands, netlist)
     text = run_yosys(netlist, _WRITE)
-    return text[text.index("\nmodule ") + 1 :]
+    return _with_kept_products(text[text.index("\nmodule ") + 1 :])
+
+
+def _with_kept_products(text: str) -> str:
+    """`synth_ice40 -dsp` can move one product's register into two DSP blocks, and so lose it."""
+    products = set(re.findall(r"(?m)^ *assign (\S+) += .* \* ", text))
+    keep = "`ifdef YOSYS\n  (* keep *)\n`endif\n"
+    declaration = r"(?m)^ *wire (?:\[\d+:0\] )?(\S+?) ?;$"
+    return re.sub(declaration, lambda wire: keep * (wire[1] in products) + wire[0], text)
 
 
 def _with_full_operands(match: re.Match[str]) -> str:
