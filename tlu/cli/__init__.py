@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
-from tlu.cli import census, predict, sweep, synth, train, verify, verilog, weights
+from tlu.cli import build, census, predict, sweep, synth, train, verify, verilog, weights
 from tlu.cli.common import note, printable
 from tlu.errors import InputError, MismatchError
 
@@ -48,5 +48,5 @@ def main() -> None:
     """
 
 
-for module in (train, predict, verilog, weights, verify, synth, sweep, census):
+for module in (train, predict, verilog, weights, verify, synth, build, sweep, census):
     main.add_command(module.command)

@@ -50,7 +50,7 @@ def command(
 
     part = PARTS[part_name].without_dsp() if no_dsp else PARTS[part_name]
     settings = budget.fitted(core_for(options, shape)[0], part)
-    if clock and not (no_dsp or part.family.times_dsp):
+    if clock and not part.timed:
         raise InputError(f"--clock cannot be checked, as {UNTIMED}")
     first_seed = 1 if options.seed is None else options.seed
     measured = measure(FlatCore(settings), part, range(first_seed, first_seed + seeds))

@@ -17,6 +17,7 @@ from tlu.options import DataOptions, TrainingOptions
 @output_file("--vcd", help="Write a waveform.")
 @output_file("--plot", help="Draw the learning curve and the boundary; a .gif shows it move.")
 @output_file("--save", metavar="MODEL", help="Save the model.")
+@click.option("--port", metavar="DEVICE", help="Train on the board at this serial port.")
 @json_flag
 def command(
     source: str,
@@ -26,6 +27,7 @@ def command(
     vcd: Path | None,
     plot: Path | None,
     save: Path | None,
+    port: str | None,
     as_json: bool,
 ) -> None:
     """Train the simulated hardware, and check it against the golden model.
@@ -46,16 +48,22 @@ def command(
         plots.require_drawable(plot, job.schema)
     with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
         watchers = session.Watchers(on_rows=on_rows, trace=trace, history=bool(plot), vcd=vcd)
-        training = session.train(
-            job.options, job.schema, job.train, previous=job.previous, watchers=watchers
-        )
+        if port is not None:
+            from tlu.training import board
+
+            training = board.train(port, job, watchers)
+        else:
+            training = session.train(
+                job.options, job.schema, job.train, previous=job.previous, watchers=watchers
+            )
 
     diverged = training.run.stopped == "diverged"
     if save and not diverged:
         from tlu import model_file
 
         model_file.save(training.model, save)
-    test = infer(training.model, job.test, training.simulator) if job.test else None
+    tester = "golden" if port else training.simulator
+    test = infer(training.model, job.test, tester) if job.test else None
     if plot:
         plots.draw_training(plot, training, job.train)
 

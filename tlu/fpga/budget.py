@@ -15,18 +15,20 @@ PRODUCT_OVERHEAD = 6
 """A product built from LUTs takes about this many times the floor in `least_cells`."""
 LUTS_PER_WEIGHT_BIT = 8
 """About what it takes to sum, update and read out one bit of a lane's weight."""
-COMFORTABLE = 0.6
+COMFORTABLE = 0.7
 """The share of the LUTs that default lanes may be expected to fill."""
-SHALLOW_RAM = 64
-"""Up to this depth, Yosys may keep a memory out of block RAM."""
+NOTHING = Cells()
 
 
-def fitted(settings: CoreSettings, part: Part) -> CoreSettings:
-    """`settings` with as many lanes as fit, unless they choose their own. Refuses what cannot fit."""
+def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreSettings:
+    """`settings` with as many lanes as fit `beside` other logic, unless they choose their own.
+
+    Refuses a core that cannot fit.
+    """
     if not (settings.lanes or settings.pipeline or settings.lookahead):
         most = min(settings.parallel_lanes, part.cells.luts // (2 * LUTS_PER_WEIGHT_BIT))
         candidates = (replace(settings, lanes=lanes) for lanes in range(most, 0, -1))
-        settings = next(c for c in candidates if c.lanes == 1 or _is_comfortable(c, part))
+        settings = next(c for c in candidates if c.lanes == 1 or _is_comfortable(c, part, beside))
     require_room(least_cells(settings, part), part, _advice(settings))
     return settings
 
@@ -55,7 +57,8 @@ def least_cells(settings: CoreSettings, part: Part) -> Cells:
     flip_flops, ram_blocks = _row_bits(settings), 0
     if not settings.folded:
         flip_flops += settings.units * settings.weights_per_unit * sum(stored)
-    elif (depth := Tiling.fastest(settings).tiles) > SHALLOW_RAM:
+    else:
+        depth = Tiling.fastest(settings).tiles
         ram_blocks = lanes_used(settings) * sum(part.ram_blocks(depth, bits) for bits in stored)
     return Cells(luts, flip_flops, multipliers, ram_blocks)
 
@@ -77,15 +80,16 @@ def _products(settings: CoreSettings) -> Counter[tuple[int, int]]:
     return products
 
 
-def _is_comfortable(settings: CoreSettings, part: Part) -> bool:
+def _is_comfortable(settings: CoreSettings, part: Part, beside: Cells) -> bool:
     least = least_cells(settings, part)
     luts = (
         PRODUCT_OVERHEAD * least.luts
         + LUTS_PER_WEIGHT_BIT * lanes_used(settings) * settings.weight_format.width
         + _row_bits(settings)
+        + beside.luts
     )
     # Start weights are a second copy, in ROM.
-    ram_blocks = least.ram_blocks * (2 if settings.init else 1)
+    ram_blocks = least.ram_blocks * (2 if settings.init else 1) + beside.ram_blocks
     expected = least._replace(luts=int(luts / COMFORTABLE), ram_blocks=ram_blocks)
     return all(map(int.__le__, expected, part.cells))
 

@@ -71,7 +71,7 @@ class Flow:
         return cells
 
     def place(self, *options: str, seed: int) -> Timing:
-        """Place and route. The timing is nextpnr's claim: see `Family.times_dsp`."""
+        """Place and route. The timing is nextpnr's claim: see `Part.timed`."""
         try:
             tools.run(
                 f"nextpnr-{self.part.family.name}",

@@ -36,7 +36,7 @@ class Measurement(NamedTuple):
     cells: Cells
     """the design's own, without the rig around it"""
     timings: tuple[Timing, ...]
-    """one for each seed; none if nextpnr cannot time the design's DSP blocks"""
+    """one for each seed; none unless the part is `timed`"""
 
     @property
     def timing(self) -> Timing | None:
@@ -50,21 +50,14 @@ def measure(
     seeds: Iterable[int] = (1,),
 ) -> Measurement:
     """Synthesize once, with every port registered, then place and route once for each seed."""
+    rig = jinja2.Template((files(__package__) / "rig.v.jinja").read_text(), trim_blocks=True)
     with open_flow(part) as flow:
         if isinstance(design, wiring.Component):
             design = Design.of(design)
         (flow.folder / "design.v").write_text(design.verilog)
-        (flow.folder / "rig.v").write_text(_rig(design))
+        (flow.folder / "rig.v").write_text(rig.render(design=design, timed=part.timed))
         # The boundary stays, so that no logic moves across it or is lost to the rig's parity.
         read = f"read_verilog design.v rig.v; setattr -mod -set keep_hierarchy 1 {design.top}"
         cells = flow.synthesize(read, top="tlu_rig", counted=design.top)
         timings = tuple(flow.place("--freq", str(TARGET_MHZ), seed=seed) for seed in seeds)
-    return Measurement(cells, timings if part.family.times_dsp or not cells.multipliers else ())
-
-
-def _rig(design: Design) -> str:
-    template = jinja2.Template((files(__package__) / "rig.v.jinja").read_text(), trim_blocks=True)
-    thirds = -(-sum(design.outputs.values()) // 3)
-    return template.render(
-        design=design, inputs=design.inputs, outputs=design.outputs, thirds=thirds
-    )
+    return Measurement(cells, timings if part.timed else ())

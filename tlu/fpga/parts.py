@@ -29,8 +29,15 @@ class Family:
     without_dsp: str
     ram_shapes: tuple[tuple[int, int], ...]
     """A block's depths and widths."""
+    most_loose_bits: int
+    """Yosys keeps a memory up to this size out of block RAM."""
     primitives: Mapping[str, Cells]
     """What each primitive takes, by the start of its name."""
+    board_options: tuple[str, ...]
+    """Make nextpnr read a board's pins, and write `top.placed`."""
+    packer: tuple[str, ...]
+    suffix: str
+    """of a bitstream's name"""
 
 
 ECP5 = Family(
@@ -41,6 +48,10 @@ ECP5 = Family(
     with_dsp="",
     without_dsp="-nodsp",
     ram_shapes=((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)),
+    most_loose_bits=2048,
+    board_options=("--lpf", "top.lpf", "--textcfg", "top.placed"),
+    packer=("ecppack", "--compress"),
+    suffix=".bit",
     primitives={
         "LUT4": Cells(luts=1),
         "CCU2C": Cells(luts=2),
@@ -59,6 +70,10 @@ ICE40 = Family(
     with_dsp="-dsp",
     without_dsp="",
     ram_shapes=((256, 16), (512, 8), (1024, 4), (2048, 2)),
+    most_loose_bits=64,
+    board_options=("--pcf", "top.pcf", "--asc", "top.placed"),
+    packer=("icepack",),
+    suffix=".bin",
     primitives={
         "SB_LUT4": Cells(luts=1),
         "SB_DFF": Cells(flip_flops=1),
@@ -76,12 +91,19 @@ class Part:
     """nextpnr's options for it"""
     cells: Cells
 
+    @property
+    def timed(self) -> bool:
+        """Whether nextpnr's Fmax covers every path."""
+        return self.family.times_dsp or not self.cells.multipliers
+
     def without_dsp(self) -> Self:
         """The same part, with every product built from LUTs."""
         return replace(self, cells=self.cells._replace(multipliers=0))
 
     def ram_blocks(self, depth: int, width: int) -> int:
         """The blocks that one memory takes."""
+        if depth * width <= self.family.most_loose_bits:
+            return 0
         return min(-(-depth // deep) * -(-width // wide) for deep, wide in self.family.ram_shapes)
 
 

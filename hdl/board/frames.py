@@ -1,0 +1,126 @@
+"""Frames on a stream of bytes: words, then their CRC-32, between SLIP's marks."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl.board.protocol import END, ESCAPE, ESCAPED, HEADER, MOST_WORDS, WORD
+
+HEADER_WORDS = HEADER.size // WORD
+
+
+class FrameReader(wiring.Component):
+    """Holds a request back until all of it has come and its checksum and length are right.
+
+    `o` then offers its header, and `word` is the data word that `index` named a clock ago.
+    Any other frame is dropped, as is one that starts before `o` is taken.
+    Bytes must be at least two clocks apart.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "i": In(stream.Signature(8, always_ready=True)),
+                "o": Out(stream.Signature(HEADER)),
+                "index": In(range(MOST_WORDS)),
+                "word": Out(WORD),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        header, arrived = self.o.payload, self.i.payload
+        m.submodules.crc = crc = CRC32_ISO_HDLC(8).create()
+        m.submodules.buffer = buffer = Memory(shape=WORD, depth=MOST_WORDS, init=[])
+        read, write = buffer.read_port(), buffer.write_port()
+        m.d.comb += [read.addr.eq(self.index), self.word.eq(read.data)]
+
+        escaping, broken = Signal(), Signal()
+        length = Signal(range(4 * (HEADER_WORDS + MOST_WORDS + 1) + 1))
+        earlier = Signal(WORD - 8)
+        byte, index = crc.data, length[2:] - HEADER_WORDS
+        m.d.comb += [
+            byte.eq(Mux(escaping, Mux(arrived == ESCAPED[END], END, ESCAPE), arrived)),
+            write.addr.eq(index),
+            write.data.eq(Cat(earlier, byte)),
+        ]
+        expected = 4 * (HEADER_WORDS + Mux(header.write, header.count, 0) + 1)
+        sound = crc.match_detected & (length == expected) & (header.count <= MOST_WORDS)
+
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        with m.If(self.i.valid):
+            m.d.sync += escaping.eq(arrived == ESCAPE)
+            with m.If(arrived == END):
+                m.d.comb += crc.start.eq(1)
+                m.d.sync += [length.eq(0), broken.eq(0)]
+                with m.If(sound & ~broken & ~escaping):
+                    m.d.sync += self.o.valid.eq(1)
+            with m.Elif(
+                self.o.valid | length.all() | escaping & ~arrived.matches(*ESCAPED.values())
+            ):
+                m.d.sync += broken.eq(1)
+            with m.Elif(arrived != ESCAPE):
+                m.d.comb += crc.valid.eq(1)
+                m.d.sync += [length.eq(length + 1), earlier.eq(Cat(earlier[8:], byte))]
+                with m.If(length[2:] < HEADER_WORDS):
+                    m.d.sync += header.eq(Cat(header.as_value()[8:], byte))
+                with m.Else():
+                    m.d.comb += write.en.eq(length[:2].all() & (index < MOST_WORDS))
+        return m
+
+
+class FrameWriter(wiring.Component):
+    """Sends the words on `i` as a frame, which ends after the one that comes with `last`."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            {"i": In(stream.Signature(WORD)), "last": In(1), "o": Out(stream.Signature(8))}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.crc = crc = CRC32_ISO_HDLC(8).create()
+        word, place = Signal(WORD), Signal(2)
+        last, checksum, escaping = Signal(), Signal(), Signal()
+        byte = word[:8]
+        m.d.comb += crc.data.eq(byte)
+
+        def mark(then: str) -> None:
+            m.d.comb += [self.o.valid.eq(1), self.o.payload.eq(END), crc.start.eq(1)]
+            m.d.sync += [last.eq(0), checksum.eq(0)]
+            with m.If(self.o.ready):
+                m.next = then
+
+        with m.FSM():
+            with m.State("IDLE"), m.If(self.i.valid):
+                mark(then="FETCH")
+            with m.State("FETCH"):
+                m.d.comb += self.i.ready.eq(~last)
+                with m.If(last):
+                    m.d.sync += [word.eq(crc.crc), checksum.eq(1)]
+                    m.next = "SEND"
+                with m.Elif(self.i.valid):
+                    m.d.sync += [word.eq(self.i.payload), last.eq(self.last)]
+                    m.next = "SEND"
+            with m.State("SEND"):
+                special = byte.matches(*ESCAPED)
+                stand_in = Mux(byte == END, ESCAPED[END], ESCAPED[ESCAPE])
+                m.d.comb += [
+                    self.o.valid.eq(1),
+                    self.o.payload.eq(Mux(escaping, stand_in, Mux(special, ESCAPE, byte))),
+                ]
+                with m.If(self.o.ready & special & ~escaping):
+                    m.d.sync += escaping.eq(1)
+                with m.Elif(self.o.ready):
+                    m.d.comb += crc.valid.eq(1)
+                    m.d.sync += [escaping.eq(0), word.eq(word >> 8), place.eq(place + 1)]
+                    with m.If(place.all() & checksum):
+                        m.next = "CLOSE"
+                    with m.Elif(place.all()):
+                        m.next = "FETCH"
+            with m.State("CLOSE"):
+                mark(then="IDLE")
+        return m

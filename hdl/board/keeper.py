@@ -1,0 +1,69 @@
+"""A copy of the weights, outside the core."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl import ports
+from tlu.settings import CoreSettings
+
+
+def kept_port(settings: CoreSettings) -> wiring.Signature:
+    """Reads or writes the weights, unit by unit. `value` follows `address` by a clock."""
+    return wiring.Signature(
+        {
+            "address": Out(range(settings.units * settings.weights_per_unit)),
+            "write": Out(1),
+            "data": Out(ports.weight_shape(settings)),
+            "value": In(ports.weight_shape(settings)),
+        }
+    )
+
+
+class Keeper(wiring.Component):
+    """Hold `restore` or `save` until `done` pulses, to copy every weight to or from the core.
+
+    At other times the copy belongs to `kept`. It powers up as the settings' start weights.
+    """
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.settings = settings
+        super().__init__(
+            {
+                "restore": In(1),
+                "save": In(1),
+                "done": Out(1),
+                "w": Out(ports.weight_port(settings)),
+                "kept": In(kept_port(settings)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        settings, w, kept = self.settings, self.w, self.kept
+        starts = [weight for unit in settings.start_weights for weight in unit]
+        m.submodules.ram = ram = Memory(shape=w.data.shape(), depth=len(starts), init=starts)
+        read, write = ram.read_port(), ram.write_port()
+
+        copying, place = self.restore | self.save, Signal.like(kept.address)
+        m.d.comb += [
+            read.addr.eq(Mux(copying, place, kept.address)),
+            read.en.eq(~write.en),
+            write.addr.eq(read.addr),
+            write.data.eq(Mux(copying, w.value, kept.data)),
+            write.en.eq(Mux(copying, self.save & w.ready, kept.write)),
+            kept.value.eq(read.data),
+            w.data.eq(read.data),
+            w.write.eq(self.restore),
+            self.done.eq(w.ready & (place == len(starts) - 1)),
+        ]
+        # `w.valid` drops for a clock after each weight, while the RAM fetches the next.
+        m.d.sync += w.valid.eq(copying & ~w.ready)
+        with m.If(self.done):
+            m.d.sync += [place.eq(0), w.unit.eq(0), w.index.eq(0)]
+        with m.Elif(w.ready):
+            m.d.sync += [place.eq(place + 1), w.index.eq(w.index + 1)]
+            with m.If(w.index == settings.weights_per_unit - 1):
+                m.d.sync += [w.unit.eq(w.unit + 1), w.index.eq(0)]
+        return m

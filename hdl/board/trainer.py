@@ -1,0 +1,148 @@
+"""A core that runs its own epochs."""
+
+from dataclasses import replace
+
+from amaranth import Const, Elaboratable, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.wiring import In, Out
+
+from tlu import limits
+from tlu.hdl.board.keeper import Keeper, kept_port
+from tlu.hdl.board.protocol import WORD, State
+from tlu.hdl.board.rows import RowStore, load_port
+from tlu.hdl.core import Core
+from tlu.hdl.counters import Counter
+from tlu.settings import CoreSettings
+
+ROWS_IN_FLIGHT = 16
+
+
+class Trainer(wiring.Component):
+    """Trains on up to `capacity` rows in RAM, in order, with no host in the loop.
+
+    ::
+
+        load ─▶ RowStore ─▶ Core ◀─▶ Keeper ◀─▶ kept
+
+    While `run` is low, write the rows through `load` and any start weights through `kept`, and
+    set the inputs that `protocol.Order` names. Then raise `run`, and hold all of them. When `state`
+    is `CONVERGED` or `AT_LIMIT`, `kept` has the result, and the outputs that `protocol.Outcome`
+    names are final. Lowering `run` ends any training and clears those outputs.
+
+    Each epoch is a pass that learns and a pass that scores. The best weights are those with
+    the fewest wrong rows, the latest on a tie. Regression has no wrong rows, so it keeps the last.
+    """
+
+    def __init__(self, settings: CoreSettings, capacity: int) -> None:
+        self.settings, self.capacity = settings, capacity
+        rows, epochs = range(capacity + 1), range(limits.EPOCHS + 1)
+        super().__init__(
+            {
+                "load": Out(load_port(settings, capacity)),
+                "kept": In(kept_port(settings)),
+                "rows": In(rows),
+                "epoch_limit": In(epochs),
+                "stops_early": In(1),
+                "keeps_best": In(1),
+                "run": In(1),
+                "state": Out(range(len(State))),
+                "epochs": Out(epochs),
+                "kept_epoch": Out(epochs),
+                "kept_wrong": Out(rows),
+                **dict.fromkeys(("mistakes", "updates", "saturations", "cycles"), Out(WORD)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Elaboratable:
+        m = Module()
+        settings = self.settings
+        # The keeper has the start weights, and the core's counters only have to last an epoch.
+        most_events = self.capacity * settings.units * (settings.weights_per_unit + 1)
+        inner = replace(settings, init=None, counter_width=most_events.bit_length())
+        m.submodules.core = core = Core(inner)
+        m.submodules.store = store = RowStore(settings, self.capacity)
+        m.submodules.keeper = keeper = Keeper(settings)
+        wiring.connect(m, wiring.flipped(self.load), store.load)
+        wiring.connect(m, wiring.flipped(self.kept), keeper.kept)
+        wiring.connect(m, keeper.w, core.w)
+
+        learning, quiet = Signal(), Signal()
+        is_wrong = self._present(m, store, core, learning)
+        results_left, wrong = Signal.like(self.rows), Signal.like(self.rows)
+        m.d.sync += [results_left.eq(results_left - core.o.valid), wrong.eq(wrong + is_wrong)]
+        with m.If(store.start):
+            m.d.sync += [results_left.eq(self.rows), wrong.eq(0)]
+        pass_is_over = (results_left == 0) & core.idle
+
+        m.d.comb += self.state.eq(Mux(self.run, State.TRAINING, State.IDLE))
+        with m.FSM():
+            with m.State("RESTORE"):
+                m.d.comb += [keeper.restore.eq(self.run), store.start.eq(keeper.done)]
+                with m.If(keeper.done):
+                    m.next = "LEARN"
+            with m.State("LEARN"):
+                m.d.comb += learning.eq(1)
+                with m.If(pass_is_over):
+                    m.d.comb += [core.clear.eq(1), store.start.eq(1)]
+                    m.d.sync += [self.epochs.eq(self.epochs + 1), quiet.eq(core.updates == 0)]
+                    m.next = "SCORE"
+            with m.State("SCORE"), m.If(pass_is_over):
+                with m.If(~self.keeps_best | (self.epochs == 1) | (wrong <= self.kept_wrong)):
+                    m.d.sync += [self.kept_epoch.eq(self.epochs), self.kept_wrong.eq(wrong)]
+                    m.next = "SAVE"
+                with m.Else():
+                    m.next = "DECIDE"
+            with m.State("SAVE"):
+                m.d.comb += keeper.save.eq(1)
+                with m.If(keeper.done):
+                    m.next = "DECIDE"
+            with m.State("DECIDE"):
+                with m.If(quiet & self.stops_early):
+                    m.d.comb += self.state.eq(State.CONVERGED)
+                with m.Elif(self.epochs >= self.epoch_limit):
+                    m.d.comb += self.state.eq(State.AT_LIMIT)
+                with m.Else():
+                    m.d.comb += store.start.eq(1)
+                    m.next = "LEARN"
+
+        totals = {
+            "mistakes": learning & is_wrong,
+            "updates": Mux(core.clear, core.updates, 0),
+            "saturations": Mux(core.clear, core.saturations, 0),
+            "cycles": learning,
+        }
+        for name, events in totals.items():
+            m.submodules[f"total_{name}"] = total = Counter(width=WORD, events_width=len(events))
+            m.d.comb += [total.events.eq(events), getattr(self, name).eq(total.count)]
+        return ResetInserter(~self.run)(m)
+
+    def _present(self, m: Module, store: RowStore, core: Core, learning: Value) -> Value:
+        """Feed the core from the store. Returns a pulse for each result that is not its target."""
+        row, stored = core.i.payload, store.o.payload
+        m.d.comb += [
+            store.count.eq(self.rows),
+            row.x.eq(stored.x),
+            row.target.eq(stored.target),
+            row.learn.eq(learning),
+            core.o.ready.eq(1),
+        ]
+        if "last" in row.shape().members:
+            m.d.comb += row.last.eq(learning & store.last)
+
+        if self.settings.regression:
+            has_room, is_wrong = Const(1), Const(0)
+        else:
+            m.submodules.targets = targets = SyncFIFO(width=len(row.target), depth=ROWS_IN_FLIGHT)
+            m.d.comb += [
+                targets.w_data.eq(row.target),
+                targets.w_en.eq(core.i.valid & core.i.ready),
+                targets.r_en.eq(core.o.valid),
+            ]
+            has_room = targets.w_rdy
+            is_wrong = core.o.valid & (core.o.payload.decision != targets.r_data)
+        m.d.comb += [
+            core.i.valid.eq(store.o.valid & has_room),
+            store.o.ready.eq(core.i.ready & has_room),
+        ]
+        return is_wrong

@@ -1,0 +1,59 @@
+"""`tlu build`"""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from tlu import limits
+from tlu.cli.common import count, declared, output_file, require_distinct, say, table
+from tlu.cli.synth import usage
+from tlu.fpga.parts import BOARDS
+from tlu.options import CoreOptions, ShapeOptions
+
+
+@click.command("build")
+@click.option(
+    "--board",
+    "name",
+    type=click.Choice(list(BOARDS), case_sensitive=False),
+    required=True,
+    help="Plain ulx3s is the 25F.",
+)
+@output_file("-o", "--output", help="The file to write. Default: tlu-BOARD.bit, or .bin for iCE40.")
+@click.option(
+    "--rows",
+    type=click.IntRange(1, limits.ROWS),
+    metavar="N",
+    help="Training rows to make room for. Default: as many as fit, up to 4,096.",
+)
+@declared("shape", ShapeOptions)
+@declared("options", CoreOptions)
+def command(
+    name: str, output: Path | None, rows: int | None, shape: ShapeOptions, options: CoreOptions
+) -> None:
+    """Make a bitstream of the trainer, for `tlu train --port`.
+
+    The rate, margin and formats default to those that suit standardized inputs.
+    """
+    from tlu.files import require_writable, write_atomically
+    from tlu.fpga import bitstream, budget
+    from tlu.training.board_core import core_for_board
+
+    board = BOARDS[name]
+    output = output or Path(f"tlu-{name}{board.part.family.suffix}")
+    require_writable(output)
+    require_distinct([options.model], {"-o": output})
+    settings = core_for_board(options, shape, rows or bitstream.MOST_DEFAULT_ROWS)
+    description = bitstream.plan(settings, board.part, rows)
+    built = bitstream.build(description, board, 1 if options.seed is None else options.seed)
+    write_atomically(output, built.content)
+
+    lanes = count(budget.lanes_used(description.settings), "lane")
+    facts = [
+        ("Trainer", f"{lanes}, room for {count(description.capacity, 'row')}"),
+        ("Timing", f"met: {built.timing.fmax_mhz:.1f} MHz for a {built.clock_mhz:g} MHz clock"),
+        ("Wrote", str(output)),
+        ("Load it", f"{board.programmer} {shlex.quote(str(output))}"),
+    ]
+    say(*usage(built.cells, board.part), "", *table(facts, left=2))

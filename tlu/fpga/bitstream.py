@@ -1,0 +1,89 @@
+"""The trainer on a board's pins, as a bitstream."""
+
+import bisect
+import pkgutil
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from amaranth import Elaboratable, Module
+from amaranth.lib import io
+
+from tlu.errors import InputError
+from tlu.fpga import budget, tools
+from tlu.fpga.description import Description
+from tlu.fpga.flow import Timing, open_flow
+from tlu.fpga.parts import Board, Cells, Part
+from tlu.hdl.board import Top
+from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, words_per_row
+from tlu.settings import CoreSettings
+
+MOST_DEFAULT_ROWS = 4096
+LUTS_AROUND_THE_CORE = 1400
+"""About what the trainer and the link take."""
+
+
+class Bitstream(NamedTuple):
+    content: bytes
+    cells: Cells
+    timing: Timing
+    clock_mhz: float
+
+
+def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
+    """Share the part out between lanes and rows. By default, the rows get what is left."""
+    weights = settings.units * settings.weights_per_unit
+    described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // 4 + MOST_WORDS
+    memories = (MOST_WORDS, WORD), (described, WORD), (weights, settings.weight_format.width)
+    fixed = sum(part.ram_blocks(*memory) for memory in memories)
+
+    def blocks(rows: int) -> int:
+        return fixed + part.ram_blocks(rows * words_per_row(settings), WORD)
+
+    # The trainer keeps the start weights, and holds a row of its own.
+    blank = replace(settings, init=None)
+    beside = Cells(luts=LUTS_AROUND_THE_CORE + WORD * words_per_row(settings), ram_blocks=fixed)
+    blank = budget.fitted(blank, part, beside)
+    spare = part.cells.ram_blocks - budget.least_cells(blank, part).ram_blocks
+    wanted = rows or MOST_DEFAULT_ROWS
+    capacity = bisect.bisect_right(range(1, wanted + 1), spare, key=blocks)
+    if capacity < (rows or 1):
+        raise InputError(
+            f"beside this core the {part.title} has RAM for {capacity:,} rows: use "
+            f"{'fewer --rows, ' * bool(capacity)}fewer inputs, narrower formats or a larger board"
+        )
+    return Description(replace(blank, init=settings.init), capacity)
+
+
+def build(description: Description, board: Board, seed: int = 1) -> Bitstream:
+    """Raises `InputError` unless the design fits and meets the board's clock."""
+    try:
+        platform = pkgutil.resolve_name(board.platform)()
+    except ImportError:
+        raise InputError(f"amaranth-boards is missing: {tools.HOW_TO_INSTALL}") from None
+    clock, family = platform.default_clk_frequency, board.part.family
+    tools.find(family.packer[0])
+    with open_flow(board.part) as flow:
+        top = description.top(divisor=round(clock / BAUD))
+        platform.prepare(_OnPins(top), "top").extract(flow.folder)
+        cells = flow.synthesize("read_rtlil top.il", top="top", counted="top")
+        timing = flow.place(*family.board_options, "--freq", str(clock / 1e6), seed=seed)
+        timing.require(clock / 1e6)
+        tools.run(*family.packer, "top.placed", "top.packed", folder=flow.folder)
+        return Bitstream((flow.folder / "top.packed").read_bytes(), cells, timing, clock / 1e6)
+
+
+class _OnPins(Elaboratable):
+    def __init__(self, top: Top) -> None:
+        self.top = top
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.top = top = self.top
+        uart = platform.request("uart", 0, dir="-")
+        m.submodules.rx = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx = tx = io.Buffer("o", uart.tx)
+        m.d.comb += [top.rx.eq(rx.i), tx.o.eq(top.tx)]
+        for k, lit in enumerate(top.leds):
+            m.submodules[f"led_{k}"] = led = io.Buffer("o", platform.request("led", k, dir="-"))
+            m.d.comb += led.o.eq(lit)
+        return m

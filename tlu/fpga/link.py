@@ -1,0 +1,78 @@
+"""Reading and writing a board's words over a serial port that may lose or change bytes."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import serial
+
+from tlu.errors import InputError
+from tlu.fpga import frames
+from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, Region
+
+ATTEMPTS = 8
+PATIENCE = 0.4
+"""Seconds to wait for a reply. The longest request and reply take 0.05 s on the wire."""
+
+
+class Link:
+    """Every request can be repeated harmlessly, so one that gets no sound reply is sent again."""
+
+    def __init__(self, port: serial.Serial) -> None:
+        self.port = port
+        self.retries = 0
+        self._decoder = frames.Decoder()
+        self._tags = itertools.cycle(range(1 << HEADER["tag"].width))
+
+    def read(self, region: Region, words: int, *, offset: int = 0) -> bytes:
+        return b"".join(
+            self._exchange(region, offset + start, min(MOST_WORDS, words - start))
+            for start in range(0, words, MOST_WORDS)
+        )
+
+    def write(self, region: Region, content: bytes) -> None:
+        for start in range(0, len(content) // 4, MOST_WORDS):
+            part = content[4 * start : 4 * (start + MOST_WORDS)]
+            self._exchange(region, start, len(part) // 4, part)
+
+    def _exchange(self, region: Region, offset: int, count: int, written: bytes = b"") -> bytes:
+        # The tag tells the reply from a late one to an earlier request.
+        fields = {"tag": next(self._tags), "write": bool(written), "count": count}
+        header = HEADER.const(fields | {"offset": offset, "region": region}).as_bits()
+        header = header.to_bytes(HEADER.size // 8, "little")
+        length = len(header) + (0 if written else 4 * count)
+        for _ in range(ATTEMPTS):
+            self.port.write(frames.encode(header + written))
+            for reply in self._replies():
+                if reply.startswith(header) and len(reply) == length:
+                    return reply[len(header) :]
+            self.retries += 1
+        raise InputError(
+            f"no valid reply from {self.port.name} in {ATTEMPTS} attempts: check the port and "
+            "the cable, and that the board holds a bitstream from `tlu build`"
+        )
+
+    def _replies(self) -> Iterator[bytes]:
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            yield from self._decoder.feed(self.port.read(self.port.in_waiting or 1))
+
+
+@contextmanager
+def open_link(device: str) -> Iterator[Link]:
+    try:
+        port = serial.Serial(
+            device, BAUD, timeout=PATIENCE / 8, write_timeout=ATTEMPTS * PATIENCE, exclusive=True
+        )
+    except serial.SerialException as error:
+        reason = os.strerror(error.errno) if error.errno else "it is not a serial port"
+        if isinstance(error.__context__, BlockingIOError):
+            reason = "another program is using it"
+        raise InputError(f"cannot open --port {device}: {reason}") from None
+    with port:
+        try:
+            yield Link(port)
+        except OSError as error:
+            raise InputError(f"lost the link to {device}: {error}") from None
