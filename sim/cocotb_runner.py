@@ -39,7 +39,7 @@ def run_bench(
             top,
             test_filter=test and rf"\.{test}(/|$)",
             seed=0,
-            extra_env={_ARGUMENTS: str(pickled)},
+            extra_env={_ARGUMENTS: str(pickled), "PYTHONWARNINGS": "ignore::DeprecationWarning"},
             results_xml=str(results),
             log_file=log,
         )

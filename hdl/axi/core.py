@@ -1,10 +1,11 @@
 """The core with its buses."""
 
+from dataclasses import replace
+
 from amaranth import ClockDomain, Module, Value
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu import limits
 from tlu.hdl import fields, timing
 from tlu.hdl.axi import records
 from tlu.hdl.axi.decoder import Decoder
@@ -33,7 +34,7 @@ class AxiCore(wiring.Component):
     """
 
     def __init__(self, settings: CoreSettings) -> None:
-        limits.require_between("counter_width on AXI", settings.counter_width, 1, 32)
+        settings = replace(settings, counter_width=min(settings.counter_width, 32))
         self.core, self.decoder = Core(settings), Decoder(settings)
         self.row, self.result = records.row(settings), records.result(settings)
         super().__init__(

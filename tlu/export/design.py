@@ -1,11 +1,13 @@
 """A core on its way out, and its Verilog."""
 
 from dataclasses import replace
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import Component, In
 
+from tlu.errors import InputError
 from tlu.export import text
 from tlu.export.names import require_module_name
 from tlu.hdl import ports, timing
@@ -35,26 +37,39 @@ class Design:
     ) -> None:
         self.settings, self.model, self.axi, self.command = settings, model, axi, command
         self.name = ("tlu_axi" if axi else "tlu_core") if name is None else name
-        self.component = FlatAxiCore(settings) if axi else FlatCore(settings)
-        self.ports = {} if axi else dict.fromkeys(("clk", "rst"), Port(True, 1))
-        for port, member in self.component.signature.members.items():
-            self.ports[port] = Port(member.flow == In, len(getattr(self.component, port)))
-        require_module_name(self.name, self.ports)
+        require_module_name(self.name)
+
+    @cached_property
+    def ports(self) -> dict[str, Port]:
+        ports = {} if self.axi else dict.fromkeys(("clk", "rst"), Port(True, 1))
+        for name, member in self._component.signature.members.items():
+            ports[name] = Port(member.flow == In, len(getattr(self._component, name)))
+        return ports
 
     def verilog(self) -> str:
+        module = to_verilog(self._component, name=self.name)
+        if self.name in self.ports:
+            raise InputError(f"--name: {self.name!r} is also one of the ports")
         comment = self.render(
             "comment.v",
+            ports=self.ports,
             latency=timing.latency(self.settings),
             fastest=timing.cycles_per_row(self.settings, updating=False),
             slowest=timing.cycles_per_row(self.settings, updating=True),
             net_width=ports.net_shape(self.settings).width,
         )
-        return comment + to_verilog(self.component, name=self.name)
+        return comment + module
 
     def render(self, template: str, **values: Any) -> str:
+        values |= {
+            key: getattr(self, key) for key in ("settings", "model", "axi", "name", "command")
+        }
         streams = {"row": records.row(self.settings), "result": records.result(self.settings)}
-        release = version("amaranth-tlu")
-        return text.render(template, **vars(self), records=streams, version=release, **values)
+        return text.render(template, records=streams, version=version("amaranth-tlu"), **values)
+
+    @cached_property
+    def _component(self) -> Component:
+        return FlatAxiCore(self.settings) if self.axi else FlatCore(self.settings)
 
 
 def with_shift(settings: CoreSettings) -> CoreSettings:

@@ -1,7 +1,6 @@
 """Which names a module may have."""
 
 import re
-from collections.abc import Container
 
 from tlu.errors import InputError
 
@@ -31,7 +30,7 @@ bool mailbox process semaphore std wone wreal
 """
 
 
-def require_module_name(name: str, ports: Container[str]) -> None:
+def require_module_name(name: str) -> None:
     """The name also starts every name in the C header, so it must suit both languages."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
         raise InputError(
@@ -40,5 +39,3 @@ def require_module_name(name: str, ports: Container[str]) -> None:
         )
     if name in _KEYWORDS.split():
         raise InputError(f"--name: {name!r} is a Verilog keyword; try {name}_core")
-    if name in ports:
-        raise InputError(f"--name: {name!r} is also one of the ports; try {name}_core")

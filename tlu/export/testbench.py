@@ -34,6 +34,7 @@ def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
     bench = design.render(
         "testbench.v",
         wiring=AXI if design.axi else PLAIN,
+        ports=design.ports,
         columns=columns,
         rows=ROWS,
         patience=4 * (slowest + timing.latency(settings)) + 256,

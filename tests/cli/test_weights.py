@@ -1,0 +1,44 @@
+"""`tlu weights`"""
+
+from pathlib import Path
+
+import pytest
+
+from tlu import model_file
+
+
+def test_words_in_any_spelling_become_a_model_that_predicts_and_learns(cli):
+    Path("words.txt").write_text("0x00000100, 256\n4294966912\n")
+    cli("weights words.txt -o and.json")
+    assert model_file.load("and.json").weights.tolist() == [[1, 1, -1.5]]
+    cli.csv([[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 1]])
+    assert cli("predict and.json data.csv --simulator golden").stdout.split() == list("0001")
+    assert cli.json("train data.csv --model and.json --simulator golden")["mistakes"][0] == 0
+
+
+def test_a_wide_weight_takes_several_words(cli):
+    Path("words.txt").write_text("0 -1  -1 0")
+    cli("weights words.txt --inputs 1 --regress --weight-format Q20.20 -o line.json")
+    assert model_file.load("line.json").settings.init == ((-(1 << 32), (1 << 32) - 1),)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "reason"),
+    [
+        ("", "", "there are 0 words, and this core has 3"),
+        ("1 2 3 4", "", "there are 4 words"),
+        ("1 65535 3", "", "word 2 is not a sign-extended weight in Q8.8"),
+        ("1 0.5 3", "", "word 2, '0.5', is not a 32-bit number"),
+        ("00000010 2 3", "", "word 1, '00000010'"),
+        ("1 2 4294967296", "", "word 3"),
+        ("12345", "--binary", "5 bytes"),
+    ],
+)
+def test_bad_words_are_refused(cli, content, options, reason):
+    Path("words.txt").write_text(content)
+    assert reason in cli.error(f"weights words.txt -o model.json {options}")
+    assert not Path("model.json").exists()
+
+
+def test_a_missing_file_is_named(cli):
+    assert "absent.txt" in cli.error("weights absent.txt -o model.json")

@@ -1,0 +1,50 @@
+"""For tests that run outside tools on emitted files: a small core of each kind, and the tools."""
+
+import shutil
+import subprocess
+from fractions import Fraction
+
+import pytest
+
+from tlu.formats import Code, Format
+from tlu.settings import CoreSettings, RawInput
+
+RAW = RawInput(Code(12, False), (2000, 700), (Fraction(3, 512), Fraction(1, 64)))
+
+KINDS = {
+    "parallel": CoreSettings(inputs=3, classes=3, margin=Fraction(2), max_shift=3),
+    "one-clock": CoreSettings(inputs=1, nodes=2, pipeline=1, weight_format=Format(10, 5)),
+    "lookahead": CoreSettings(inputs=2, lookahead=True, weight_format=Format(9, 4)),
+    "folded": CoreSettings(inputs=4, classes=3, lanes=2, init=((5, -4, 3, -2, 1),) * 3),
+    "delta": CoreSettings(inputs=2, rule="delta", rate=Fraction(1, 100), decay=2, max_shift=2),
+    "batch": CoreSettings(inputs=2, rule="delta", rate=Fraction(1, 512), batch=8),
+    "folded-regression": CoreSettings(
+        inputs=2,
+        nodes=2,
+        rule="delta",
+        rate=Fraction(1, 128),
+        target_format=Format(12, 4),
+        weight_format=Format(70, 30),
+        batch=3,
+        lanes=1,
+    ),
+    "ovo": CoreSettings(inputs=2, classes=3, multiclass="ovo"),
+    "raw-degree": CoreSettings(inputs=2, degree=2, raw_input=RAW, max_shift=1),
+}
+
+
+def needs(*tools):
+    missing = [tool for tool in tools if not shutil.which(tool)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
+
+
+def run(*command):
+    """What a tool prints, on either stream. It must succeed."""
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def icarus(*sources, generation="-g2005"):
+    assert run("iverilog", generation, "-o", "bench.vvp", *sources) == ""
+    return subprocess.run(["vvp", "bench.vvp"], capture_output=True, text=True, timeout=300)

@@ -1,0 +1,119 @@
+"""The C header, compiled and run."""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.emitted import KINDS, needs, run
+from tlu import model_file
+from tlu.export import vectors
+from tlu.export.c_header import c_header
+from tlu.export.design import Design, with_shift
+from tlu.golden_model import GoldenModel
+from tlu.hdl.axi import records
+from tlu.quantize import quantize
+from tlu.sim.cocotb_runner import run_bench
+
+pytestmark = needs("cc")
+STRICT = ("-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror")
+
+
+def library(source):
+    Path("user.c").write_text(source)
+    assert run("cc", "-std=c99", *STRICT, "-shared", "-fPIC", "-o", "user.so", "user.c") == ""
+    return str(Path("user.so").resolve())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_structs_are_the_streams_beats(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings = KINDS[kind]
+    Path("core.h").write_text(c_header(Design(settings, axi=True)))
+    facts = []
+    for name, record in (("row", records.row(settings)), ("result", records.result(settings))):
+        facts.append(f"sizeof(tlu_axi_{name}) == TLU_AXI_{name.upper()}_BYTES")
+        facts += [f"offsetof(tlu_axi_{name}, {m.name}) == {m.offset}" for m in record.members]
+    source = (
+        f'#include <stddef.h>\n#include "core.h"\nint fits(void) {{ return {" && ".join(facts)}; }}'
+    )
+    assert ctypes.CDLL(library(source)).fits()
+
+
+@needs("c++")
+@pytest.mark.parametrize("options", ["iris", "worked-example --textbook --rate 0.1"])
+def test_it_compiles_by_itself_and_beside_another(cli, options):
+    cli(f"train {options} --simulator golden --save model.json")
+    model = model_file.load("model.json")
+    for name in ("left", "right"):
+        Path(f"{name}.h").write_text(c_header(Design(model.settings, model, axi=True, name=name)))
+    for language in ("c", "c++"):
+        flags = "-fsyntax-only", "-include", "right.h", "-x", language
+        assert run("cc", *STRICT, *flags, "left.h") == ""
+
+
+def test_it_scales_inputs_as_training_did(cli):
+    labels = ['say "??/" \\', "*/ #error %s\té"]
+    cli.csv([["a", "b", "y"], *([k % 2 * 32, k**2, labels[k % 2]] for k in range(8))])
+    cli("train data.csv --simulator golden --save model.json")
+    cli("verilog --bus axi --model model.json -o core.v")
+    user = ctypes.CDLL(
+        library("""
+            #include "core.h"
+            const char *names[] = TLU_AXI_CLASS_NAMES;
+            int scale(int k, double value) { return (int)tlu_axi_scale(k, value); }
+        """)
+    )
+    model = model_file.load("model.json")
+    names = (ctypes.c_char_p * 2).in_dll(user, "names")
+    assert tuple(name.decode() for name in names) == model.schema.classes[0]
+
+    # Column a has mean 16 and deviation 16, so every other value is an exact tie.
+    x = np.repeat(np.arange(-200, 200, 0.5)[:, None], 2, axis=1)
+    expected, clipped = quantize(x, model.settings.input_format, model.scaling)
+    assert clipped
+    scaled = [[user.scale(k, ctypes.c_double(v)) for k, v in enumerate(row)] for row in x]
+    assert scaled == expected.tolist()
+    assert user.scale(0, ctypes.c_double(np.nan)) == 0
+
+
+DRIVER = """
+    #include <stdint.h>
+    static uint32_t (*get)(uint32_t);
+    static void (*put)(uint32_t, uint32_t);
+    #define TLU_AXI_READ(base, offset) ((void)base, get(offset))
+    #define TLU_AXI_WRITE(base, offset, value) put(offset, value)
+    #include "core.h"
+    void attach(uint32_t (*read)(uint32_t), void (*write)(uint32_t, uint32_t)) {
+        get = read;
+        put = write;
+    }
+    int matches(void) { return tlu_axi_matches(0); }
+    int exchange(uint32_t *present, uint32_t *next, uint32_t polls) {
+        return tlu_axi_exchange_weights(0, present, next, polls);
+    }
+"""
+
+
+@needs("iverilog")
+@pytest.mark.parametrize("formats", ["", "--weight-format Q30.10"])
+def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, formats):
+    cli(f"train iris {formats} --epochs 2 --simulator golden --save model.json")
+    cli("verilog --bus axi --model model.json -o core.v")
+    model = model_file.load("model.json")
+    run_bench(
+        Path("core.v").read_text(),
+        "tests.benches.axi",
+        tmp_path,
+        top="tlu_axi",
+        test="serves_the_c_driver",
+        settings=with_shift(model.settings),
+        library=library(DRIVER),
+        dump="words.bin",
+    )
+    cli("weights words.bin --binary --model model.json -o field.json")
+
+    golden = GoldenModel(model.settings, compiled=False)
+    golden.run(*vectors.stimulus(model.settings, 20))
+    assert model_file.load("field.json") == model.with_weights(golden.read_weights()) != model
