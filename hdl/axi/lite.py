@@ -40,7 +40,7 @@ class LitePort(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bus, access = self.bus, self.access
-        busy, partial = Signal(), Signal()
+        busy, partial = Signal(name="busy"), Signal(name="partial")
         writes = bus.awvalid & bus.wvalid & ~bus.bvalid
         reads = bus.arvalid & ~bus.rvalid
 
