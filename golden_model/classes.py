@@ -12,9 +12,11 @@ def sides(settings: CoreSettings, target: Array) -> Array:
         return np.ones(target.shape, np.int8)
     if settings.pairs:
         earlier, later = np.array(settings.pairs).T
-        return np.subtract(target == later, target == earlier, dtype=np.int8)
-    is_one = target == (1 if settings.classes == 2 else np.arange(settings.classes))
-    return np.subtract(is_one, ~is_one, dtype=np.int8, order="C")
+        is_one, is_zero = target == later, target == earlier
+    else:
+        is_one = target == (1 if settings.classes == 2 else np.arange(settings.classes))
+        is_zero = ~is_one & (target < settings.classes)
+    return np.subtract(is_one, is_zero, dtype=np.int8, order="C")
 
 
 def least_firing_net(settings: CoreSettings) -> int:

@@ -17,8 +17,13 @@ class _Prepared(NamedTuple):
     features: Array
     sides: Array
     aims: Array
-    known: Array
     clipped: Array | None
+
+
+class _Types(NamedTuple):
+    feature: type
+    weight: type
+    pending: type
 
 
 class GoldenModel:
@@ -32,27 +37,26 @@ class GoldenModel:
         self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
         self._look_only: Array = np.empty(0)
 
-        self._present: Callable[..., None] = rule.present
-        self._feature_type: type = object
-        self._weight_type: type = object
+        self._present: Callable[..., bool] = rule.present
+        self._types = _Types(object, object, object)
         self._wide_type: type = object
         if compiled and _largest_value(settings, self._rule) < 1 << 62:
             self._present = jit.compiled(rule.present, rule.rounded, rule.saturated, rule.settle)
             self._wide_type = np.int64
-            self._feature_type, self._weight_type = _narrow_types(settings)
+            self._types = _narrow_types(settings, self._rule)
         self.reset()
 
     def reset(self) -> None:
-        self._tally = np.zeros(4, np.int64)
+        self._tally = np.zeros(4, self._wide_type)
         self._clipped = 0
         self.write_weights(np.array(self.settings.start_weights, self._wide_type))
 
     def run(self, rows: Rows, schedule: Array) -> Results:
-        rows.require(schedule)
         prepared = self._prepare(rows)
+        results = self._run(prepared, schedule)
         if prepared.clipped is not None:
             self._clipped += int(prepared.clipped[schedule["row"]].sum())
-        return self._run(prepared, schedule)
+        return results
 
     def look(self, rows: Rows) -> Results:
         """What the present weights make of each row. Nothing is learned or counted."""
@@ -65,21 +69,21 @@ class GoldenModel:
         return self._weights.copy()
 
     def write_weights(self, weights: Array) -> None:
-        self._weights = weights.astype(self._weight_type, order="C")
-        self._pending = weights.astype(self._wide_type, order="C")
-        self._touched = np.zeros(self.settings.units, bool)
+        self._weights = weights.astype(self._types.weight, order="C")
+        self._pending = weights.astype(self._types.pending, order="C")
 
     def take_counters(self) -> Counters:
         most = (1 << self.settings.counter_width) - 1
-        updates, saturations = self._tally[rule.UPDATES :].tolist()
+        updates, saturations = self._tally[2:].tolist()
         counters = Counters(min(updates, most), min(saturations, most), min(self._clipped, most))
-        self._tally[rule.UPDATES :] = self._clipped = 0
+        self._tally[2:] = self._clipped = 0
         return counters
 
     def _run(self, prepared: _Prepared, schedule: Array) -> Results:
         nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
-        state = self._weights, self._pending, self._touched, self._tally
-        self._present(self._rule, *prepared[:-1], schedule, *state, nets)
+        state = self._weights, self._pending, self._tally
+        if not self._present(self._rule, *prepared[:-1], schedule, *state, nets):
+            raise IndexError(f"the schedule asks for a row past the {len(prepared.sides)} given")
         return Results(nets, classes.decide(self.settings, nets))
 
     def _prepare(self, rows: Rows) -> _Prepared:
@@ -97,9 +101,8 @@ class GoldenModel:
         elif settings.rule == "delta":
             levels = [int(level * settings.net_one) for level in settings.levels]
             aims = np.array(levels, self._wide_type)[(sides > 0).astype(int)]
-        known = (rows.target[:, 0] < settings.classes) | settings.regression
-        expanded = features.expand(settings, inputs, self._feature_type)
-        self._prepared[rows] = _Prepared(expanded, sides, aims, known, clipped)
+        expanded = features.expand(settings, inputs, self._types.feature)
+        self._prepared[rows] = _Prepared(expanded, sides, aims, clipped)
         return self._prepared[rows]
 
 
@@ -139,31 +142,36 @@ def _largest_feature(settings: CoreSettings) -> int:
     return int(max(-settings.input_format.lowest, settings.input_format.one) ** settings.degree)
 
 
+def _largest_pending(settings: CoreSettings, integers: rule.Rule) -> int:
+    """A bound on a weight plus a batch of steps, even before they are rounded."""
+    factor = -integers.lowest if integers.delta else integers.rate
+    return -integers.lowest + factor * _largest_feature(settings) * settings.batch
+
+
 def _largest_value(settings: CoreSettings, integers: rule.Rule) -> int:
     """A bound on every integer that learning and deciding can meet."""
-    feature, weight = _largest_feature(settings), -integers.lowest
-    net = weight * feature * settings.weights_per_unit
+    net = -integers.lowest * _largest_feature(settings) * settings.weights_per_unit
+    error = 0
     if integers.delta:
         held = settings.target_format
         aim = held.lowest * held.step if held else max(settings.levels, key=abs)
-        error, update = (net + int(abs(aim) * settings.net_one)) * integers.rate, weight * feature
-    else:
-        error, update = 0, integers.rate * feature
+        error = (net + int(abs(aim) * settings.net_one)) * integers.rate
     return max(
         net * settings.classes,
         error,
-        weight + update * settings.batch,
+        _largest_pending(settings, integers),
         abs(integers.high_enough),
         abs(integers.low_enough),
         1 << integers.rate_places + integers.max_shift,
     )
 
 
-def _narrow_types(settings: CoreSettings) -> tuple[type, type]:
-    """Types for features and weights. Narrow ones let the processor take many at a time."""
+def _narrow_types(settings: CoreSettings, integers: rule.Rule) -> _Types:
+    """Narrow types let the processor take many values at a time."""
     input_bits = max(settings.input_format.width, settings.input_format.one.bit_length() + 1)
-    for feature, weight in ((np.int8, np.int16), (np.int32, np.int32)):
-        fits = input_bits * settings.degree <= np.iinfo(feature).bits
-        if fits and settings.weight_format.width <= np.iinfo(weight).bits:
-            return feature, weight
-    return np.int64, np.int64
+    feature_bits, weight_bits = input_bits * settings.degree, settings.weight_format.width
+    if feature_bits <= 8 and _largest_pending(settings, integers) < 1 << 31:
+        return _Types(np.int8, np.int32, np.int32)
+    if feature_bits <= 32 and weight_bits <= 32:
+        return _Types(np.int32, np.int32, np.int64)
+    return _Types(np.int64, np.int64, np.int64)

@@ -8,9 +8,6 @@ from typing import NamedTuple
 
 from tlu.machine import Array
 
-EPOCHS, ROWS_IN_BATCH, UPDATES, SATURATIONS = range(4)
-"""Places in the `tally` array, which carries a model's counts from call to call."""
-
 
 class Rule(NamedTuple):
     """The settings, as integers in the steps of whatever they apply to."""
@@ -34,10 +31,9 @@ def rounded(value: int, places: int) -> int:
     """`value / 2**places`, to the nearest integer and to the even one on a tie."""
     if places == 0:
         return value
-    whole = value >> places
-    rest = value - (whole << places)
-    half = 1 << (places - 1)
-    return whole + (rest > half or (rest == half and whole & 1 == 1))
+    just_under_half = (1 << (places - 1)) - 1
+    odd = (value >> places) & 1
+    return (value + just_under_half + odd) >> places
 
 
 def saturated(value: int, rule: Rule) -> int:
@@ -49,21 +45,24 @@ def present(
     features: Array,  # rows × weights: inputs, their products, and 1 for the bias
     sides: Array,  # rows × units: +1 for target 1, -1 for target 0, 0 if the unit sits out
     aims: Array,  # rows × units: the net that the delta rule wants
-    known: Array,  # rows: whether the target is one of the classes
     schedule: Array,
     weights: Array,
     pending: Array,  # the weights plus the updates of the open batch
-    touched: Array,  # units: whether `pending` has any
-    tally: Array,
+    tally: Array,  # the four counts below, from one call to the next
     nets: Array,
-) -> None:
-    """Fill in `nets` for each row of the schedule, and learn from those that ask for it."""
+) -> bool:
+    """Fill in `nets` for each row of the schedule, and learn from those that ask for it.
+
+    Returns False, at once, on meeting a row that does not exist.
+    """
     units, size = weights.shape
+    epochs, rows_in_batch, updates, saturations = tally[0], tally[1], tally[2], tally[3]
     for k in range(len(schedule)):
         turn = schedule[k]
         row = turn["row"]
-        learns = turn["learn"] and known[row]
-        updated = False
+        if row >= len(features):
+            return False
+        updated = takes_part = False
 
         for unit in range(units):
             net = 0
@@ -72,43 +71,49 @@ def present(
             nets[k, unit] = net
 
             side = int(sides[row, unit])
-            if not learns or side == 0:
-                continue
+            takes_part |= side != 0
             wrong = (side > 0) & (net < rule.high_enough) | (side < 0) & (net > rule.low_enough)
-            if not (rule.delta or wrong):
+            if not turn["learn"] & (wrong | rule.delta & (side != 0)):
                 continue
 
-            halvings = int(tally[EPOCHS]) // rule.decay if rule.decay else 0
+            halvings = epochs // rule.decay if rule.decay else 0
             places = rule.rate_places + min(halvings + int(turn["shift"]), rule.max_shift)
             sign = -1 if rule.reversible and turn["reverse"] else 1
             if rule.delta:
                 error = rounded(sign * rule.rate * (aims[row, unit] - net), places)
                 factor, places = saturated(error, rule), rule.feature_places
-                tally[SATURATIONS] += factor != error
+                saturations += factor != error
             else:
                 factor = sign * side * rule.rate
+            updated |= factor != 0
 
-            if factor != 0:
-                updated = touched[unit] = True
-                for j in range(rule.learned):
-                    pending[unit, j] += rounded(factor * features[row, j], places)
+            for j in range(rule.learned):
+                pending[unit, j] += rounded(factor * features[row, j], places)
+            if rule.batch == 1:
+                saturations += settle(rule, weights, pending, unit)
 
-        tally[UPDATES] += updated
-        tally[ROWS_IN_BATCH] += learns
-        tally[EPOCHS] += turn["last"]
-        if tally[ROWS_IN_BATCH] == rule.batch or turn["last"]:
-            tally[ROWS_IN_BATCH] = 0
-            for unit in range(units):
-                if touched[unit]:
-                    touched[unit] = False
-                    tally[SATURATIONS] += settle(rule, weights[unit], pending[unit])
+        updates += updated
+        epochs += int(turn["last"])
+        if rule.batch > 1:
+            rows_in_batch += int(turn["learn"] and takes_part)
+            if rows_in_batch == rule.batch or turn["last"]:
+                rows_in_batch = 0
+                for unit in range(units):
+                    saturations += settle(rule, weights, pending, unit)
+    tally[0], tally[1], tally[2], tally[3] = epochs, rows_in_batch, updates, saturations
+    return True
 
 
-def settle(rule: Rule, weights: Array, pending: Array) -> int:
+def settle(rule: Rule, weights: Array, pending: Array, unit: int) -> int:
     """End a batch for one unit. Returns how many of its weights saturated."""
+    low = high = pending[unit, 0]
+    for j in range(weights.shape[1]):
+        weights[unit, j] = pending[unit, j]
+        low, high = min(low, pending[unit, j]), max(high, pending[unit, j])
     count = 0
-    for j in range(len(weights)):
-        weight = saturated(pending[j], rule)
-        count += weight != pending[j]
-        weights[j] = pending[j] = weight
+    if low < rule.lowest or high > rule.highest:
+        for j in range(weights.shape[1]):
+            weights[unit, j] = saturated(pending[unit, j], rule)
+            count += weights[unit, j] != pending[unit, j]
+            pending[unit, j] = weights[unit, j]
     return count

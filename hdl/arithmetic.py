@@ -25,7 +25,7 @@ def choose(index: Value, values: Sequence[Value]) -> Value:
 def times(value: Value, constant: int) -> Value:
     """`value * constant` from as few shifted copies as possible, so it takes no multiplier."""
     added, subtracted = [], []
-    for place in range(constant.bit_length() + 1):
+    for place in range(constant.bit_length() + 2):
         if constant & 1:
             # A run of ones is cheaper as one subtraction: 0111 = 1000 - 1.
             digit = 2 - (constant & 3)
@@ -40,6 +40,23 @@ def product(left: Value, right: Value) -> Value:
     if isinstance(left, Const):
         left, right = right, left
     return times(left, right.value) if isinstance(right, Const) else left * right
+
+
+def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: bool) -> list[Value]:
+    """Terms that add up to the dot product: from a multiplier each, or from adders alone."""
+    if not in_logic:
+        return list(map(product, values, factors))
+    return [term for terms in map(_partial_products, values, factors) for term in terms]
+
+
+def _partial_products(value: Value, factor: Value) -> list[Value]:
+    """An adder for every two bits of `factor`. If it is signed, its top bit counts negatively."""
+    copies = [Mux(bit, value, 0).shift_left(place) for place, bit in enumerate(factor)]
+    top = []
+    if factor.shape().signed:
+        sign = copies.pop()
+        top = [(copies.pop() if len(copies) % 2 else 0) - sign]
+    return [total(copies[k : k + 2]) for k in range(0, len(copies), 2)] + top
 
 
 def quotient(value: Value, divisor: int) -> Value:
@@ -64,12 +81,16 @@ def round_off(value: Value, places: int) -> Value:
     return kept + (half & Cat(below_half, kept[0]).any())
 
 
-def saturate(value: Value, width: int) -> tuple[Value, Value]:
-    """The nearest signed value of `width` bits, and whether that is not `value` itself."""
+def saturate(value: Value, width: int, *, when: Value | None = None) -> tuple[Value, Value]:
+    """The nearest signed value of `width` bits, and whether that is not `value` itself.
+
+    With `when`, the result stays as wide as `value`, and is `value` unless `when` is high.
+    """
     if len(value) <= width:
         return value, Const(0)
-    signs = value[width - 1 :]
+    signs, negative = value[width - 1 :], value[-1]
     outside = signs.any() & ~signs.all()
-    negative = value[-1]
-    end = Cat((~negative).replicate(width - 1), negative)
-    return Mux(outside, end, value[:width]).as_signed(), outside
+    end = Cat((~negative).replicate(width - 1), negative).as_signed()
+    if when is None:
+        return Mux(outside, end, value[:width].as_signed()), outside
+    return Mux(outside & when, end, value), outside & when

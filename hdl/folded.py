@@ -4,7 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from tlu.hdl import fields, ports, weights
-from tlu.hdl.arithmetic import choose, product
+from tlu.hdl.arithmetic import choose, products
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline, add_up
 from tlu.hdl.rules import learned_bias_input, rule_for
@@ -47,7 +47,7 @@ class FoldedEngine(wiring.Component):
             fetch[name] = _pick(values, self._group, lanes=tiling.height)
         fetch.cut("fetch")
 
-        summing, updating = Pipeline(m), Pipeline(m)
+        summing, updating = Pipeline(m, without={"subtotals"}), Pipeline(m)
         for p, valid in ((summing, "valid_sum"), (updating, "valid_update")):
             p.hold(**{name: fetch[name] for name in ("learn", "one", "goal")})
             p.hold(**self._rule.controls(row))
@@ -68,7 +68,8 @@ class FoldedEngine(wiring.Component):
     def _sum(self, m: Module, p: Pipeline) -> None:
         """Accumulate each unit's excess, judge it, and keep its net for the output."""
         p.cut("operands")
-        partial_sums = add_up(p, [list(map(product, unit, p["x"])) for unit in p["tile"]])
+        in_logic = self.settings.logic_multipliers
+        partial_sums = add_up(p, [products(unit, p["x"], in_logic=in_logic) for unit in p["tile"]])
         excesses = []
         for unit, (partial, goal) in enumerate(zip(partial_sums, p["goal"], strict=True)):
             widest = Signal(ports.net_shape(self.settings)) - goal

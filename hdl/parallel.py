@@ -4,17 +4,18 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from tlu.hdl import fields, ports, weights
-from tlu.hdl.arithmetic import choose, product, total
+from tlu.hdl.arithmetic import choose, product, products, total
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline, add_up
 from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
 from tlu.settings import CoreSettings
 
 CUTS = {
-    "perceptron": ("nets", "products", "sums", "verdict", "operands"),
+    "perceptron": ("verdict", "products", "sums", "subtotals", "nets"),
+    "lookahead": ("nets", "products", "sums"),
     "delta": (
         *("nets", "verdict", "step_products", "products", "sums"),
-        *("scaled", "steps", "rounded", "operands"),
+        *("scaled", "steps", "rounded", "subtotals"),
     ),
 }
 """Where registers go as the depth grows, the most useful first."""
@@ -58,21 +59,21 @@ class ParallelEngine(wiring.Component):
         valid = Signal()
         replaying = Signal()
 
-        p = Pipeline(m, advance=advance, cuts=CUTS[settings.rule][: settings.depth - 1])
-        p["valid"], p["row"], p["weight"] = valid, row, self.weights
+        cuts = CUTS["lookahead" if settings.looks_ahead else settings.rule]
+        p = Pipeline(m, advance=advance, cuts=cuts[: settings.depth - 1])
+        p["valid"], p["row"] = valid, row
         p["ends_batch"] = row["last"] if settings.batch > 1 else Const(1)
         p.view("x", lambda stage: [*p.at("row", stage)["x"], learned_bias_input(settings)])
         for name, value in (self._rule.lessons(row) | self._rule.controls(row)).items():
             p[name] = value
-        p.cut("operands")
 
         p["excess"] = self._excess(m, p)
-        p["net"] = [excess + goal for excess, goal in zip(p["excess"], p["goal"], strict=True)]
         self._rule.judge(p)
+        p["net"] = [excess + goal for excess, goal in zip(p["excess"], p["goal"], strict=True)]
         steps = self._rule.steps(p)
 
         # A row that leaves stage `turn` either goes on to commit or goes back to the start.
-        turn = p.stage if settings.lookahead else max(p.stage - 1, 0)
+        turn = p.stage if settings.looks_ahead else max(p.stage - 1, 0)
         p.define("valid_result", p.at("valid", turn) & ~replaying, turn)
         next_valid = Mux(replaying, p.at("valid", turn), self.i.valid)
         next_row = fields.either(replaying, p.at("row", turn), arriving)
@@ -83,7 +84,7 @@ class ParallelEngine(wiring.Component):
         commits = p["valid_result"]
         m.d.comb += self._moved.eq(Cat(commits & moves for moves in p["moves"]))
         saturates = self._commit(m, p, steps)
-        if settings.lookahead:
+        if settings.looks_ahead:
             m.d.comb += replaying.eq(self._after(m, saturates, clocks=settings.depth))
         elif settings.depth > 1:
             stale = commits & p["ends_batch"] if settings.batch > 1 else self._moved.any()
@@ -102,12 +103,15 @@ class ParallelEngine(wiring.Component):
         *x, _ = p["x"]
         bias_input = Const(self.settings.feature_one)
 
-        def products(factors: list[Value], goal: Value) -> list[Value]:
+        def terms_of(factors: list[Value], goal: Value) -> list[Value]:
             *others, bias = factors
-            return [*map(product, others, x), product(bias, bias_input) - goal]
+            return [
+                *products(others, x, in_logic=self.settings.logic_multipliers),
+                product(bias, bias_input) - goal,
+            ]
 
-        terms = list(map(products, p["weight"], p["goal"]))
-        if not self.settings.lookahead:
+        terms = list(map(terms_of, self.weights, p["goal"]))
+        if not self.settings.looks_ahead:
             return add_up(p, terms)
 
         # A row ahead moves a unit by plus or minus its stride. That changes this row's net by
@@ -115,7 +119,7 @@ class ParallelEngine(wiring.Component):
         assert isinstance(self._rule, Perceptron)
         p["stride"] = self._rule.strides(p, 0)
         terms += [
-            products(p.at("stride", ahead), Const(0)) for ahead in range(1, self.settings.depth)
+            terms_of(p.at("stride", ahead), Const(0)) for ahead in range(1, self.settings.depth)
         ]
         sums = add_up(p, terms)
         units = self.settings.units

@@ -1,6 +1,6 @@
 """Write a datapath once, in order, and choose afterwards where its registers go."""
 
-import math
+import itertools
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -15,19 +15,24 @@ class Pipeline:
     """Named values that flow past optional registers.
 
     `p["name"] = value` defines a value in the current stage: an expression, or nested lists and
-    dicts of them. `p.cut("label")` starts the next stage if that label is among `cuts` (or if
-    there is no such list). Reading `p["name"]` later gives the value delayed to match. In
+    dicts of them. `p.cut("label")` starts the next stage if that label is among `cuts` (by
+    default any label) and not among `without`. Reading `p["name"]` later gives the value delayed to match. In
     waveforms it is `name_s0`, `name_s1` and so on.
 
     Registers load while `advance` is high. Only `valid` is reset. Use this outside `m.If`.
     """
 
     def __init__(
-        self, m: Module, *, advance: Value | None = None, cuts: Container[str] | None = None
+        self,
+        m: Module,
+        *,
+        advance: Value | None = None,
+        cuts: Container[str] | None = None,
+        without: Container[str] = (),
     ) -> None:
         self._m = m
         self._advance = Const(1) if advance is None else advance
-        self._cuts = cuts
+        self._cuts, self._without = cuts, without
         self._values: dict[str, dict[int, Any]] = {}
         self._views: dict[str, Callable[[int], Any]] = {}
         self.stage = 0
@@ -41,7 +46,10 @@ class Pipeline:
         return pipeline
 
     def cut(self, label: str) -> None:
-        self.stage += self._cuts is None or label in self._cuts
+        self.stage += self.has_cut(label)
+
+    def has_cut(self, label: str) -> bool:
+        return (self._cuts is None or label in self._cuts) and label not in self._without
 
     def __setitem__(self, name: str, value: Any) -> None:
         self.define(name, value, self.stage)
@@ -90,13 +98,19 @@ class Pipeline:
 
 
 def add_up(p: Pipeline, products: list[list[Value]]) -> list[Value]:
-    """The sum of each list, past the cuts `products`, `sums` and `nets`."""
+    """The sum of each list, in equal steps past the cuts `products`, `sums`, `subtotals`, `nets`."""
     p["product"] = products
     p.cut("products")
-    size = math.isqrt(len(products[0]) - 1) + 1
-    starts = range(0, len(products[0]), size)
-    p["sum"] = [[total(terms[k : k + size]) for k in starts] for terms in p["product"]]
-    p.cut("sums")
-    p["total"] = [total(sums) for sums in p["sum"]]
-    p.cut("nets")
-    return list(p["total"])
+    partial = p["product"]
+    inner_cuts = [label for label in ("sums", "subtotals") if p.has_cut(label)]
+    for steps_left, label in zip(
+        range(len(inner_cuts) + 1, 0, -1), [*inner_cuts, "nets"], strict=True
+    ):
+        count = len(partial[0])
+        size = next(size for size in itertools.count(1) if size**steps_left >= count)
+        p[label] = [
+            [total(terms[k : k + size]) for k in range(0, len(terms), size)] for terms in partial
+        ]
+        p.cut(label)
+        partial = p[label]
+    return [net for (net,) in partial]

@@ -69,12 +69,11 @@ class Rule:
         """The row's `shift` and `reverse`, or zeros in a core without them."""
         return {name: row.get(name, Const(0)) for name in ("shift", "reverse")}
 
-    def _scale(self, value: Value, gain: Fraction, shift: Value) -> tuple[Value, int]:
-        """Exactly `value * gain / 2**shift`, and how many of its bits are after the point."""
-        scaled = times(value, gain.numerator)
+    def _round(self, scaled: Value, gain: Fraction, shift: Value) -> Value:
+        """From `times(value, gain.numerator)` to `value * gain / 2**shift`, rounded once."""
         if most := self.settings.max_shift:
             scaled = scaled.shift_left(most) >> shift
-        return scaled, places_of(gain) + most
+        return round_off(scaled, places_of(gain) + most)
 
     def _goals(self) -> tuple[int, int]:
         """The goals for targets 0 and 1."""
@@ -116,7 +115,8 @@ class Perceptron(Rule):
         """`rate * x` in weight steps. Rounding is symmetric, so it serves both directions."""
         settings = self.settings
         gain = settings.rate * settings.weight_format.one / settings.feature_one
-        return [round_off(*self._scale(x, gain, p.at("shift", stage))) for x in p.at("x", stage)]
+        shift = p.at("shift", stage)
+        return [self._round(times(x, gain.numerator), gain, shift) for x in p.at("x", stage)]
 
     def steps(self, p: Pipeline) -> list[list[Value]]:
         # A step does not wait for the verdict, so it is ready a stage early where there is one.
@@ -146,11 +146,12 @@ class Delta(Rule):
     def judge(self, p: Pipeline) -> None:
         settings = self.settings
         gain = settings.rate / settings.feature_one
-        misses = [Mux(p["reverse"], excess, -excess) for excess in p["excess"]]
-        scaled = [self._scale(miss, gain, p["shift"]) for miss in misses]
-        p["scaled_miss"] = [value for value, _ in scaled]
+        excesses = p["excess"]
+        if settings.reversible:
+            excesses = [Mux(p["reverse"], -excess, excess) for excess in excesses]
+        p["scaled_miss"] = [times(excess, -gain.numerator) for excess in excesses]
         p.cut("scaled")
-        p["wide_error"] = [round_off(value, scaled[0][1]) for value in p["scaled_miss"]]
+        p["wide_error"] = [self._round(miss, gain, p["shift"]) for miss in p["scaled_miss"]]
         p.cut("rounded")
         held = [saturate(error, settings.weight_format.width) for error in p["wide_error"]]
         units = list(zip(p["learn"], p["wide_error"], held, strict=True))

@@ -82,7 +82,8 @@ class Simulator(ABC):
         if rows not in self._requests:
             columns = to_bytes(rows.x, layout.input), to_bytes(rows.target, layout.target)
             self._requests[rows] = self._table(*columns)
-        rows.require(schedule)
+        if len(schedule) and schedule["row"].max() >= len(rows.x):
+            raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
         schedule = np.ascontiguousarray(schedule)
         replies = np.empty((len(schedule), layout.reply), np.uint8)
         for start in range(0, len(schedule), self._rows_per_call):

@@ -44,6 +44,7 @@ def options(draw):
         "fixed_bias": draw(st.booleans()),
         "degree": draw(st.sampled_from([1, 1, 1, 2, 3] if inputs < 3 else [1])),
         "batch": draw(st.sampled_from([1, 1, 1, 2, 5])),
+        "logic_multipliers": draw(st.sampled_from([False, False, True])),
         "reversible": draw(st.booleans()),
         "counter_width": draw(st.sampled_from([32, 32, 2])),
     }
@@ -62,6 +63,7 @@ def options(draw):
     chosen |= draw(st.sampled_from([{}, {"max_shift": 2}, {"max_shift": 3, "decay": 2}]))
     chosen |= draw(
         st.fixed_dictionaries({"pipeline": st.integers(1, DEEPEST_PIPELINE[rule])})
+        | st.just({})
         | st.fixed_dictionaries({"lanes": st.integers(1, 7)})
         | st.fixed_dictionaries(
             {"pipeline": st.integers(2, 4), "lookahead": st.just(rule != "delta")}

@@ -191,12 +191,11 @@ class TLUClassifier(ClassifierMixin, _Estimator):
                 )
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError(f"classes must stay {self.classes_.tolist()}, as in the first call")
-        indices = np.searchsorted(self.classes_, labels)
-        unknown = self.classes_.take(indices, mode="clip") != labels
-        if unknown.any():
-            raise InputError(
-                f"the label {labels[unknown][0]} is not among {self.classes_.tolist()}"
-            )
+        if not first or classes is not None:
+            for unknown in labels[~np.isin(labels, self.classes_)][:1]:
+                raise InputError(f"the label {unknown} is not among {self.classes_.tolist()}")
+        two = len(self.classes_) == 2
+        indices = labels == self.classes_[1] if two else np.searchsorted(self.classes_, labels)
         return Dataset(x, indices[:, None])
 
 

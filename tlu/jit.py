@@ -15,8 +15,8 @@ def compiled(function: Callable[..., Any], *helpers: Callable[..., Any]) -> Call
     import numba.extending
 
     for helper in helpers:
-        numba.extending.register_jitable(helper)  # type: ignore[no-untyped-call]
-    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy")
+        numba.extending.register_jitable(_nrt=False, forceinline=True)(helper)  # type: ignore[no-untyped-call]
+    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", _nrt=False)
     uncached = compile_(cache=False)(function)
     cached = None
     with contextlib.suppress(RuntimeError):  # there is no folder to cache it in

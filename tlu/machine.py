@@ -40,11 +40,6 @@ class Rows:
     target: Array
     """rows × nodes: class indices, or the values to fit"""
 
-    def require(self, schedule: Array) -> None:
-        """Compiled code would not notice a row that does not exist."""
-        if len(schedule) and schedule["row"].max() >= len(self.x):
-            raise IndexError(f"the schedule asks for a row past the {len(self.x)} given")
-
 
 class Results(NamedTuple):
     nets: Array

@@ -96,6 +96,7 @@ class CoreOptions(Options):
     lanes: int | None = option(whole(1), "N", "The most multipliers that the nets may use.")
     pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
     lookahead: bool = switch("Spend multipliers so that an update costs no clocks.")
+    logic_multipliers: bool = switch("Form the nets from adders: a faster clock for more LUTs.")
     seed: int | None = option(whole(0), "S", "Seeds everything that is random.")
     model: str | None = option(str, "MODEL", "Start from a saved model.")
 

@@ -102,7 +102,7 @@ class Noise:
     update: Fraction = Fraction(0)
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return bool(self.input or self.target or self.update)
 
     def __str__(self) -> str:
         return ",".join(f"{kind}={chance}" for kind, chance in vars(self).items())

@@ -76,10 +76,9 @@ def _for_size(x: Array, loop: Any) -> Any:
 
 def _moments(x: Array, sums: Array, squares: Array) -> None:
     # Distances from the first row keep their digits when a feature is far from zero.
-    first = x[0].copy()
     for row in range(x.shape[0]):
         for k in range(x.shape[1]):
-            distance = x[row, k] - first[k]
+            distance = x[row, k] - x[0, k]
             sums[k] += distance
             squares[k] += distance * distance
 

@@ -69,6 +69,8 @@ class CoreSettings:
     lanes: int | None = None
     pipeline: int | None = None
     lookahead: bool = False
+    """Asks for what `looks_ahead` may also choose by itself."""
+    logic_multipliers: bool = False
     counter_width: int = 32
 
     def __post_init__(self) -> None:
@@ -142,16 +144,23 @@ class CoreSettings:
         return self.lane_limit < self.parallel_lanes
 
     @property
+    def looks_ahead(self) -> bool:
+        """With many units, some learn from most rows, and they all share lookahead's multipliers."""
+        free = not (self.lanes or self.pipeline or self.folded or self.logic_multipliers)
+        suits = self.rule == "perceptron" and self.batch == 1 and self.units >= 4
+        return self.lookahead or (free and suits)
+
+    @property
     def depth(self) -> int:
         """Clocks from reading the weights to writing them, in a core that is not folded."""
         if self.pipeline:
             return self.pipeline
-        if self.lookahead:
+        if self.looks_ahead:
             return 3
         if self.rule == "perceptron":
-            return 4 if self.units == 1 else 3
+            return 5 if self.logic_multipliers else 4
         # The delta rule updates on every row, so only a batch can keep a pipeline full.
-        return DEEPEST_PIPELINE["delta"] if self.batch >= 8 else 1
+        return 1 if self.batch < 8 else 10 if self.logic_multipliers else 9
 
     def _check_shape(self) -> None:
         limits.require_between("--inputs", self.inputs, 1, limits.INPUTS)

@@ -41,7 +41,7 @@ def test_saturation_holds_the_ends_and_says_so(width):
     }
 
 
-@pytest.mark.parametrize("constant", [0, 1, 3, 7, 10, 205, 255, 10**20])
+@pytest.mark.parametrize("constant", [-41, -8, 0, 1, 3, 7, 10, 205, 255, 10**20])
 def test_a_constant_product_takes_no_multiplier(constant):
     assert everywhere(signed(5), lambda v: times(v, constant)) == {
         n: n * constant for n in range(-16, 16)

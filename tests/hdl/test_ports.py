@@ -121,6 +121,8 @@ def test_a_write_waits_for_the_rows_inside_and_keeps_new_ones_out(lanes):
         ({"classes": 10, "lanes": 5}, 5),
         ({"rule": "delta", "rate": Fraction(1, 100)}, 16),
         ({"lookahead": True}, 24),
+        ({"classes": 4}, 48),
+        ({"logic_multipliers": True}, 0),
     ],
 )
 def test_multipliers_are_only_where_two_variables_meet(options, multipliers):

@@ -87,7 +87,7 @@ def _structure(settings: CoreSettings) -> str:
         units += " (one-vs-one)" if settings.pairs else " (one-vs-rest)"
     if settings.folded:
         return f"{units} folded over {count(settings.lane_limit, 'lane')}"
-    return f"{units}, pipeline depth {settings.depth}"
+    return f"{units}, pipeline depth {settings.depth}" + " with lookahead" * settings.looks_ahead
 
 
 def _course(training: Training) -> list[str]:

@@ -250,7 +250,8 @@ class Configuration:
         largest_input = max(1, -inputs.lowest * inputs.step)
         if not self.options.textbook:
             places = sizing.step_places(self.rate, inputs) + self.max_shift
-            return 256 * self.rate * largest_input, places
+            # A bias may have to cross the whole margin on its own.
+            return max(256 * self.rate * largest_input, 4 * (self.margin or 0)), places
         # No run can go further than by its longest step on every row of every epoch.
         reach = self.rate * largest_input**degree * len(self.data.x) * self.plan.epochs
         finest = self.rate * inputs.step**degree / 2**self.max_shift

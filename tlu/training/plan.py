@@ -1,6 +1,7 @@
 """How to go through the rows, and when to stop."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from tlu.options import TrainingOptions
@@ -38,6 +39,6 @@ class Plan:
             seed=options.seed or 0,
         )
 
-    @property
+    @cached_property
     def same_every_epoch(self) -> bool:
         return not (self.shuffle or self.resample or self.noise)
