@@ -44,7 +44,7 @@ class Aim:
         odds = self.rng.dirichlet([0.3, 0.3, 0.4, 1])
         chosen = self.rng.choice(len(kinds), count, p=odds)
         mixed = sum(np.asarray(kind, object) * (chosen == k) for k, kind in enumerate(kinds))
-        return np.clip(mixed, lowest, highest)
+        return np.asarray(np.clip(mixed, lowest, highest))
 
     def near(self, weights: Array, goal: int, *, above: bool) -> Array:
         """A row whose net is at `goal` or just above, or just below it. `weights` is one unit's.
@@ -124,10 +124,10 @@ class Aim:
             return row
         scaling = zip(row.tolist(), raw.offsets, raw.gains, strict=True)
         codes = [at + round(Fraction(x, self._held.one) / gain) for x, at, gain in scaling]
-        return np.clip(np.array(codes, object), raw.code.lowest, raw.code.highest)
+        return np.array([min(max(c, raw.code.lowest), raw.code.highest) for c in codes], object)
 
     def _clip(self, values: Array) -> Array:
-        return np.minimum(np.maximum(values, self._held.lowest), self._held.highest)
+        return np.asarray(np.clip(values, self._held.lowest, self._held.highest))
 
     def _scatter(self, radius: int, *shape: int) -> Array:
         """Random integers within ±`radius`, however large that is."""

@@ -70,7 +70,7 @@ class Bench:
             {name: widths[name] for name in used if name[0] == side and name not in _HANDSHAKE}
             for side in "iow"
         )
-        (folder / "rows.hex").write_text("".join(f"{row:x}\n" for row in _packed(script, inputs)))
+        (folder / "rows.hex").write_text("".join(f"{row:x}\n" for row in packed(script, inputs)))
         (folder / "pauses.hex").write_text("".join(f"{pause}\n" for pause in script.pauses))
         template = Path(__file__).with_name("bench.v.jinja").read_text()
         source = jinja2.Template(template, trim_blocks=True).render(
@@ -126,7 +126,7 @@ class Bench:
         return icarus.run(self._program, argument, f"+folder={self.folder}", heartbeat=log)
 
 
-def _packed(script: Script, widths: dict[str, int]) -> Iterator[int]:
+def packed(script: Script, widths: dict[str, int]) -> Iterator[int]:
     """Each row as one number, with the first port in the high bits."""
     columns = {"i_x": script.rows.x, "i_target": script.rows.target}
     for k, turn in enumerate(script.schedule):

@@ -19,7 +19,7 @@ class Monitor:
 
     def see(self, line: str) -> None:
         handshake, *result = line.split()
-        rst, i_valid, i_ready, o_valid, o_ready = handshake
+        rst, i_valid, i_ready, o_valid, o_ready = list(handshake)
         self.clocks += 1
         if rst == "1":
             self._see_reset(i_ready)

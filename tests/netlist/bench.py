@@ -1,0 +1,180 @@
+"""A cocotb bench that holds every port of a netlist to the golden model and to `Core`'s docstring.
+
+It serves a core with one unit, no batches and no lookahead, whose clocks it can count exactly.
+"""
+
+import itertools
+import json
+import random
+from dataclasses import replace
+
+import cocotb
+from cocotb.triggers import Timer
+
+from tlu.golden_model import GoldenModel
+from tlu.hdl import ports, timing
+from tlu.sim.cocotb_runner import arguments
+from tlu.sim.simulator import IDLE, STALL
+from tlu.sim.verify.bench import packed
+from tlu.sim.verify.monitor import Monitor
+from tlu.sim.verify.script import Fault
+from tlu.sim.verify.stimulus import write_script
+
+HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
+OTHERS = ("o_class", "o_net", "idle", "updates", "saturations", "clear", "w_ready", "w_value")
+PATIENCE = 400
+
+
+def script_for(settings, rows):
+    """Its counters are wide, so that the bench knows by how much the core's own overflow."""
+    return write_script(replace(settings, counter_width=32), rows=rows, seed=0, own=True)
+
+
+@cocotb.test()
+async def the_netlist_is_the_core(dut):
+    await Session(dut, arguments()["script"]).run()
+
+
+@cocotb.test()
+async def each_mutant_in_turn(dut):
+    """Writes what went wrong with each, or None. Mutant 0 is the core itself."""
+    given, verdicts = arguments(), {}
+    for mutant in given["mutants"]:
+        dut.mutant.value = mutant
+        try:
+            await Session(dut, given["script"]).run()
+            verdicts[mutant] = None
+        except Fault as fault:
+            verdicts[mutant] = fault.problem
+    given["verdicts"].write_text(json.dumps(verdicts))
+
+
+class Session:
+    def __init__(self, dut, script):
+        self.dut, self.script, self.settings = dut, script, script.settings
+        self.monitor, self.rng = Monitor(script), random.Random(0)
+        self.pauses = itertools.cycle(script.pauses.tolist())
+        self.x = list(packed(script, {"i_x": len(dut.i_x)}))
+        self.full_rate = self.clearing = False
+        self.cleared = {}
+
+    async def run(self):
+        for number, episode in enumerate(self.script.episodes):
+            await self.reset(during_a_write=number % 2)
+            self.full_rate, self.clearing = number % 4 == 2, number % 3 == 1
+            if episode.preset is not None:
+                await self.write_weights(episode.preset[0].tolist())
+            elif number % 2:
+                await self.read_weights(self.settings.start_weights[0])
+            await self.stream(episode)
+            if number % 4 != 3:
+                await self.read_weights(episode.weights[0].tolist())
+                self.check_counters(episode.counters)
+                if number % 4 == 1:
+                    await self.scribble()
+
+    async def tick(self, *, stop=0, **inputs):
+        """One clock, offering rows up to `stop`. Returns the ports just before its edge."""
+        dut, monitor = self.dut, self.monitor
+        pause = 0 if self.full_rate else next(self.pauses)
+        offers = monitor.sent < stop and not pause & IDLE
+        row = monitor.sent if offers else self.rng.randrange(len(self.x))
+        driven = {"clk": 0, "rst": 0, "w_valid": 0, "w_write": 0, "w_unit": 0, "w_index": 0}
+        driven |= {"w_data": 0, "i_valid": offers, "o_ready": not pause & STALL, "i_x": self.x[row]}
+        driven["i_target"] = self.script.rows.target[row, 0]
+        driven["i_learn"] = self.script.schedule["learn"][row]
+        driven["clear"] = self.clearing and self.rng.random() < 0.3
+        for name, value in (driven | inputs).items():
+            dut[name].value = int(value)
+        await Timer(5, "ns")
+        bits = {name: str(dut[name].value).lower() for name in HANDSHAKE + OTHERS}
+        dut.clk.value = 1
+        await Timer(5, "ns")
+
+        was_empty = monitor.sent == monitor.received
+        seen = {name: int(b, 2) if b.isdigit() else None for name, b in bits.items()}
+        result = ("x" if seen[name] is None else f"{seen[name]:x}" for name in OTHERS[:2])
+        monitor.see(" ".join(["".join(bits[name] for name in HANDSHAKE), *result]))
+        if not seen["rst"]:
+            self.require(seen["idle"] == was_empty, "wrong idle")
+            self.require(not seen["w_ready"] or "w_valid" in inputs, "w_ready with no access")
+            self.require(not (seen["i_ready"] and "w_valid" in inputs), "i_ready in an access")
+        if seen["clear"] and not seen["rst"]:
+            self.cleared = {name: count + seen[name] for name, count in self.cleared.items()}
+        self.seen = seen
+        return seen
+
+    def require(self, holds, problem):
+        if not holds:
+            raise self.monitor.fault(problem)
+
+    async def reset(self, *, during_a_write):
+        write = {"w_valid": 1, "w_write": 1, "w_data": 5} if during_a_write else {}
+        for _ in range(self.rng.randrange(3) * during_a_write):
+            await self.tick(**write)
+        await self.tick(rst=1, i_valid=1, **write)
+        self.cleared = {"updates": 0, "saturations": 0}
+
+    async def stream(self, episode):
+        monitor, waited, began = self.monitor, 0, None
+        while (monitor.received if self.full_rate else monitor.sent) < episode.stop:
+            sent = monitor.sent
+            await self.tick(stop=episode.stop)
+            waited = waited + 1 if monitor.sent == sent else 0
+            began = began or monitor.sent > sent and monitor.clocks
+            self.require(waited < PATIENCE, "hangs")
+        if self.full_rate:
+            self.require(monitor.clocks - began == self.clocks_for(episode), "wrong pace")
+
+    def clocks_for(self, episode):
+        """From the first row going in to the last result coming out."""
+        golden = GoldenModel(self.settings, compiled=False)
+        if episode.preset is not None:
+            golden.write_weights(episode.preset)
+        earlier = self.script.schedule[episode.start : episode.stop - 1]
+        golden.run(self.script.rows, earlier)
+        slow = golden.take_counters().updates
+        quick, updating = (timing.cycles_per_row(self.settings, updating=u) for u in (False, True))
+        return timing.latency(self.settings) + slow * updating + (len(earlier) - slow) * quick
+
+    async def access(self, unit, index, data=None):
+        """A row is on offer all the while, and must wait."""
+        width = self.settings.weight_format.width
+        request = {"w_valid": 1, "w_unit": unit, "w_index": index, "w_write": data is not None}
+        request["w_data"] = (self.rng.getrandbits(width) if data is None else data) % (1 << width)
+        idle_for = 0
+        for _ in range(PATIENCE):
+            seen = await self.tick(i_valid=1, **request)
+            if seen["w_ready"]:
+                # A folded core may first have to reload its weights.
+                in_time = idle_for >= 2 if self.settings.folded else idle_for == 2
+                self.require(in_time, "w_ready at the wrong time")
+                return seen["w_value"]
+            idle_for += seen["idle"]
+        raise self.monitor.fault("hangs in an access")
+
+    def addresses(self):
+        """Every one that the port can name, with those that hold no weight last."""
+        indices = 1 << ports.weight_port(self.settings).members["index"].shape
+        return itertools.product(range(2), range(indices))
+
+    async def write_weights(self, weights):
+        for (unit, index), weight in itertools.zip_longest(self.addresses(), weights, fillvalue=-3):
+            await self.access(unit, index, weight)
+
+    async def read_weights(self, weights):
+        size = 1 << self.settings.weight_format.width
+        for (unit, index), weight in itertools.zip_longest(self.addresses(), weights, fillvalue=0):
+            self.require(await self.access(unit, index) == weight % size, "wrong weight")
+
+    async def scribble(self):
+        width, count = self.settings.weight_format.width, self.settings.weights_per_unit
+        weights = [self.rng.getrandbits(width) for _ in range(count)]
+        await self.write_weights(weights)
+        await self.read_weights(weights)
+
+    def check_counters(self, counters):
+        most = (1 << len(self.dut.updates)) - 1
+        for name, before in self.cleared.items():
+            left = 0 if self.seen["clear"] else self.seen[name]
+            self.require(left == min(getattr(counters, name) - before, most), f"wrong {name}")

@@ -1,0 +1,49 @@
+"""The gates that Yosys makes for an iCE40 still match the golden model."""
+
+import re
+from fractions import Fraction
+
+import pytest
+
+from tests.netlist.bench import script_for
+from tlu.formats import Format
+from tlu.fpga import tools
+from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.settings import CoreSettings
+from tlu.sim.cocotb_runner import run_bench
+from tlu.sim.verify import icarus
+
+pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
+
+
+def synthesized(settings, folder):
+    """The netlist, and the models of its cells."""
+    (folder / "core.v").write_text(to_verilog(FlatCore(settings)))
+    script = "read_verilog core.v; synth_ice40 -dsp -top tlu_core; splitnets; write_verilog gates.v"
+    script += "; write_file cells.v +/ice40/cells_sim.v"
+    tools.run("yosys", "-q", "-p", script, folder=folder)
+    cells = "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + (folder / "cells.v").read_text()
+    return (folder / "gates.v").read_text(), cells
+
+
+def test_the_pipelined_core_on_every_port(tmp_path):
+    settings = CoreSettings(inputs=2, weight_format=Format(10, 5), rate=Fraction(1, 4))
+    gates, cells = synthesized(settings, tmp_path)
+    assert {"SB_LUT4", "SB_CARRY", "SB_MAC16"} <= set(re.findall(r"SB_\w+", gates))
+    script = script_for(settings, rows=400)
+    assert all(script.reached.values())
+    test = "the_netlist_is_the_core"
+    run_bench(
+        cells + gates, "tests.netlist.bench", tmp_path, top="tlu_core", test=test, script=script
+    )
+
+
+def test_a_folded_core_in_block_ram_through_tlu_verify(cli, tmp_path):
+    settings = CoreSettings(inputs=7, classes=3, lanes=1, weight_format=Format(9, 4))
+    gates, cells = synthesized(settings, tmp_path)
+    assert "SB_RAM40_4K" in gates
+    (tmp_path / "cells.v").write_text(cells)
+    options = "--inputs 7 --classes 3 --weight-format Q5.4 --rows 100"
+    report = cli.json(f"verify {options} --verilog cells.v --verilog gates.v")
+    assert report["matches_golden_model"]
+    assert report["reached"]["saturations"]
