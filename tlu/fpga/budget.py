@@ -1,7 +1,7 @@
 """What a core will take of a part, worked out before any tool runs."""
 
 import math
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tlu.fpga.flow import require_room
@@ -25,7 +25,8 @@ def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreS
 
     Refuses a core that cannot fit.
     """
-    if not (settings.lanes or settings.pipeline or settings.lookahead):
+    chosen = settings.lanes or settings.pipeline or settings.lookahead
+    if not chosen and (settings.folded or not _is_comfortable(settings, part, beside)):
         most = min(settings.parallel_lanes, part.cells.luts // (2 * LUTS_PER_WEIGHT_BIT))
         candidates = (replace(settings, lanes=lanes) for lanes in range(most, 0, -1))
         settings = next(c for c in candidates if c.lanes == 1 or _is_comfortable(c, part, beside))
@@ -43,13 +44,13 @@ def lanes_used(settings: CoreSettings) -> int:
 def least_cells(settings: CoreSettings, part: Part) -> Cells:
     """A floor under what synthesis will report."""
     multipliers = luts = 0
-    for (left, right), count in _products(settings).items():
-        if part.cells.multipliers and left + right >= part.family.least_dsp_product:
+    for count, left, right, in_logic in _products(settings):
+        if in_logic or not part.cells.multipliers or left + right < part.family.least_dsp_product:
+            luts += count * left * right // 2
+        else:
             # A last slice of one bit is left to LUTs.
             slices = (math.ceil((width - 1) / part.family.dsp_width) for width in (left, right))
             multipliers += count * math.prod(slices)
-        else:
-            luts += count * left * right // 2
 
     stored = [settings.weight_format.width]
     if settings.batch > 1:
@@ -67,17 +68,18 @@ def _row_bits(settings: CoreSettings) -> int:
     return (settings.weights_per_unit - 1) * settings.input_format.width
 
 
-def _products(settings: CoreSettings) -> Counter[tuple[int, int]]:
-    """How many products the core forms at once, by the widths of their operands."""
+def _products(settings: CoreSettings) -> Iterator[tuple[int, int, int, bool]]:
+    """The products formed at once: how many, their operands' widths, and whether from adders."""
     weight, feature = settings.weight_format.width, ports.feature_shape(settings).width
-    per_lane = 2 if settings.rule == "delta" else 1
-    products = Counter({(weight, feature): per_lane * lanes_used(settings)})
-    if settings.lookahead:
-        products[feature, feature] += (settings.depth - 1) * (settings.weights_per_unit - 1)
+    yield lanes_used(settings), weight, feature, settings.logic_multipliers
+    if settings.rule == "delta":
+        yield lanes_used(settings), weight, feature, False
+    if settings.looks_ahead:
+        overlaps = (settings.depth - 1) * (settings.weights_per_unit - 1)
+        yield overlaps, feature, feature, settings.logic_multipliers
     width = settings.input_format.width
     for length in range(2, settings.degree + 1):
-        products[(length - 1) * width, width] += math.comb(settings.inputs + length - 1, length)
-    return products
+        yield math.comb(settings.inputs + length - 1, length), (length - 1) * width, width, False
 
 
 def _is_comfortable(settings: CoreSettings, part: Part, beside: Cells) -> bool:

@@ -41,7 +41,7 @@ class RemoteTrainer:
         link.write(Region.WEIGHTS, _words(start.flat, size))
         self._require_order(order)
         link.write(Region.RUN, _words([1]))
-        outcome = self._wait(on_epochs)
+        outcome = self.wait(on_epochs)
         content = link.read(Region.WEIGHTS, start.size * size // 4)
         self._require_order(order)
         weights = [
@@ -56,7 +56,7 @@ class RemoteTrainer:
                 "the board restarted and lost its rows: check its power, and try again"
             )
 
-    def _wait(self, on_epochs: Callable[[int], object]) -> Outcome:
+    def wait(self, on_epochs: Callable[[int], object]) -> Outcome:
         epochs, progressed = 0, time.monotonic()
         while True:
             content = self._link.read(Region.OUTCOME, len(Outcome._fields))

@@ -99,11 +99,10 @@ def compare(outcome: Outcome, weights: Array, expected: Training) -> None:
         if (got := getattr(outcome, name)) != min(figure, HIGHEST_COUNT):
             raise MismatchError(f"{name} is {got} on the board and {figure} in the golden model")
     for unit, index in np.argwhere(weights != run.kept.weights)[:1]:
-        got, figure = (
-            int(w[unit, index]) / settings.weight_format.one for w in (weights, run.kept.weights)
-        )
+        one = settings.weight_format.one
         raise MismatchError(
-            f"weight {index} of unit {unit} is {got} on the board and {figure} in the golden model"
+            f"weight {index} of unit {unit} is {weights[unit, index] / one} on the board "
+            f"and {int(run.kept.weights[unit, index]) / one} in the golden model"
         )
 
 

@@ -22,8 +22,8 @@ def core_for_board(options: CoreOptions, shape: ShapeOptions, rows: int) -> Core
         return core_for(options, shape)[0]
     plain, _ = core_for(CoreOptions(target_format=options.target_format), shape)
     # With `resample`, the rate is stable even for a batch of nothing but the longest row.
-    training = TrainingOptions(**options.given() | {"raw_input": None}, resample=True)
-    training = replace(training, target_format=plain.target_format)
+    training = TrainingOptions(**options.given(), resample=True)
+    training = replace(training, raw_input=None, target_format=plain.target_format)
     configuration = Configuration(training, *_hardest_data(plain))
     decided = {name: getattr(configuration, name) for name in DECIDED}
     return core_for(replace(options, **decided), shape)[0]

@@ -58,12 +58,12 @@ def _require_shape(job: Job, board: Description) -> None:
             f"the data has {rows:,} training rows and the board holds {board.capacity:,}: "
             f"build it with --rows {rows}, or set rows aside with --holdout"
         )
-    if (held := settings.target_format) and job.train.y is not None:
-        if quantize(job.train.y, held)[1]:
-            raise InputError(
-                f"the board's targets span {held.span}, and the data's go further: "
-                "build it with a wider --target-format"
-            )
+    held, targets = settings.target_format, job.train.y
+    if held and targets is not None and quantize(targets, held)[1]:
+        raise InputError(
+            f"the board's targets span {held.span}, and the data's go further: "
+            "build it with a wider --target-format"
+        )
 
 
 def _require_options(job: Job, settings: CoreSettings) -> None:
