@@ -25,7 +25,10 @@ def errors(source: str, seed: int) -> tuple[float, float]:
     splits = StratifiedShuffleSplit(10, test_size=0.3, random_state=seed)
     ours, peer = (
         1 - np.mean(cross_val_score(model, rows.x, rows.y[:, 0], cv=splits))
-        for model in (TLUClassifier(simulator="golden"), make_pipeline(StandardScaler(), Perceptron()))
+        for model in (
+            TLUClassifier(simulator="golden"),
+            make_pipeline(StandardScaler(), Perceptron()),
+        )
     )
     return ours, peer
 

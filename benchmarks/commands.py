@@ -30,4 +30,6 @@ def measure() -> Iterator[Figure]:
             name = f"`tlu {template.replace('{folder}/', '')}`"
             for state, taken, floor in zip(("cold", "warm"), (cold, warm), floors, strict=True):
                 if floor or state == "warm" or cold > 2 * warm:
-                    yield Figure(f"{name}, {state}", "", "", taken, " s", floor, lower_is_better=True)
+                    yield Figure(
+                        f"{name}, {state}", "", "", taken, " s", floor, lower_is_better=True
+                    )

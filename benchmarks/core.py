@@ -28,7 +28,9 @@ ONE_CLOCK = fpga.Design(
 
 def placed(design: fpga.Design | CoreSettings) -> tuple[float, str]:
     """The median Fmax in MHz, and a description."""
-    result = fpga.measure(FlatCore(design) if isinstance(design, CoreSettings) else design, seeds=SEEDS)
+    result = fpga.measure(
+        FlatCore(design) if isinstance(design, CoreSettings) else design, seeds=SEEDS
+    )
     assert result.timing
     megahertz, cells = result.timing.fmax_mhz, result.cells
     return megahertz, f"{megahertz:.1f} MHz, {cells.luts:,} LUTs, {cells.multipliers} multipliers"
@@ -54,21 +56,27 @@ def clocks_per_row(settings: CoreSettings, rows: Rows) -> float:
     return hardware.cycles / ROWS
 
 
-def race(what: str, settings: CoreSettings, peer: tuple[float, str], goals: dict[float, dict[str, float]]) -> Iterator[Figure]:
+def race(
+    what: str, settings: CoreSettings, peer: tuple[float, str], goals: dict[float, dict[str, float]]
+) -> Iterator[Figure]:
     """`goals` has a floor and an aim for each share of mistakes to measure."""
     megahertz, described = placed(settings)
     yield Figure(f"**{what}**", described, peer[1])
     for share, goal in goals.items():
         clocks = clocks_per_row(settings, with_mistakes(settings, share))
         ours = f"{megahertz / clocks:.1f} M rows/s"
-        yield Figure(f"{share:.0%} mistakes", ours, f"{peer[0]:.1f}", megahertz / clocks / peer[0], **goal)
+        yield Figure(
+            f"{share:.0%} mistakes", ours, f"{peer[0]:.1f}", megahertz / clocks / peer[0], **goal
+        )
 
 
 def measure() -> Iterator[Figure]:
     plain, one_clock = CoreSettings(inputs=8), placed(ONE_CLOCK)
     goals = {0.01: {"floor": 2.5, "aim": 3}, 0.08: {"floor": 1.8, "aim": 2.5}, 0.5: {}}
     yield from race("8 inputs, default", plain, one_clock, goals)
-    yield from race("`--lookahead`", replace(plain, lookahead=True), one_clock, {0.5: {"floor": 1, "aim": 2}})
+    yield from race(
+        "`--lookahead`", replace(plain, lookahead=True), one_clock, {0.5: {"floor": 1, "aim": 2}}
+    )
 
     ten = CoreSettings(inputs=2, classes=10)
     goals = {share: {"floor": 1, "aim": 2} for share in (0.08, 0.5)}
@@ -81,4 +89,11 @@ def measure() -> Iterator[Figure]:
     batched = replace(delta, batch=256)
     megahertz, described = placed(batched)
     clocks = clocks_per_row(batched, with_mistakes(plain, 0.08))
-    yield Figure("**batch delta, 256 rows**", f"{described}, {clocks:.2f} clocks per row", "", megahertz, " MHz", 120)
+    yield Figure(
+        "**batch delta, 256 rows**",
+        f"{described}, {clocks:.2f} clocks per row",
+        "",
+        megahertz,
+        " MHz",
+        120,
+    )

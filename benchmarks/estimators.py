@@ -10,7 +10,16 @@ from benchmarks.figures import Figure, seconds
 from tlu import TLUClassifier, TLURegressor
 
 EPOCHS = 20
-SHAPES = [(300, 6, 2), (300, 13, 3), (100_000, 6, 2), (50_000, 6, 10), (50_000, 30, 2), (5_000, 64, 10), (10_000, 784, 2), (10_000, 784, 10)]  # fmt: skip
+SHAPES = [
+    (300, 6, 2),
+    (300, 13, 3),
+    (100_000, 6, 2),
+    (50_000, 6, 10),
+    (50_000, 30, 2),
+    (5_000, 64, 10),
+    (10_000, 784, 2),
+    (10_000, 784, 10),
+]
 OURS = {"simulator": "golden", "epochs": EPOCHS, "keep": "last"}
 PEER = {"max_iter": EPOCHS, "tol": None}
 

@@ -28,7 +28,9 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         result = "" if self.value is None else f"{float(f'{self.value:.3g}'):,g}{self.unit}"
         goals = [
-            "" if goal is None else f"{goal:,g}{self.unit}" + " **missed**" * (not self.reaches(goal))
+            ""
+            if goal is None
+            else f"{goal:,g}{self.unit}" + " **missed**" * (not self.reaches(goal))
             for goal in (self.floor, self.aim)
         ]
         return "| " + " | ".join([self.what, self.ours, self.peer, result, *goals]) + " |"

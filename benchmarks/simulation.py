@@ -1,4 +1,4 @@
-"""Clocks per second: compiled simulation beside Amaranth's simulator, and beside cocotb on Icarus."""
+"""Clocks per second: compiled simulation, beside Amaranth's and beside cocotb on Icarus."""
 
 import tempfile
 import time
@@ -62,7 +62,11 @@ def beside_cocotb(settings: CoreSettings, count: int, peer_count: int) -> Figure
         both.run(rows, schedule[:10])
         taken = seconds(lambda: both.run(rows, schedule))
     with tempfile.TemporaryDirectory() as folder:
-        given = {"x": rows.x[:peer_count], "target": rows.target[:peer_count], "result": Path(folder, "rate")}
+        given = {
+            "x": rows.x[:peer_count],
+            "target": rows.target[:peer_count],
+            "result": Path(folder, "rate"),
+        }
         run_bench(to_verilog(FlatCore(settings)), __name__, Path(folder), top="tlu_core", **given)
         peer = float(given["result"].read_text())
     what = f"{settings.inputs} inputs, {settings.classes} classes, beside cocotb + Icarus"

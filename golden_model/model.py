@@ -41,13 +41,13 @@ class GoldenModel:
         self._types = _Types(object, object, object)
         self._wide_type: type = object
         if compiled and _largest_value(settings, self._rule) < 1 << 62:
-            self._present = jit.compiled(rule.present, rule.rounded, rule.saturated, rule.settle)
+            self._present = jit.compiled(rule.present, *rule.HELPERS)
             self._wide_type = np.int64
             self._types = _narrow_types(settings, self._rule)
         self.reset()
 
     def reset(self) -> None:
-        self._tally = np.zeros(4, self._wide_type)
+        self._tally: Array = np.zeros(4, self._wide_type)
         self._clipped = 0
         self.write_weights(np.array(self.settings.start_weights, self._wide_type))
 
@@ -69,8 +69,8 @@ class GoldenModel:
         return self._weights.copy()
 
     def write_weights(self, weights: Array) -> None:
-        self._weights = weights.astype(self._types.weight, order="C")
-        self._pending = weights.astype(self._types.pending, order="C")
+        self._weights: Array = weights.astype(self._types.weight, order="C")
+        self._pending: Array = weights.astype(self._types.pending, order="C")
 
     def take_counters(self) -> Counters:
         most = (1 << self.settings.counter_width) - 1

@@ -73,24 +73,16 @@ def present(
             side = int(sides[row, unit])
             takes_part |= side != 0
             wrong = (side > 0) & (net < rule.high_enough) | (side < 0) & (net > rule.low_enough)
-            if not turn["learn"] & (wrong | rule.delta & (side != 0)):
-                continue
-
-            halvings = epochs // rule.decay if rule.decay else 0
-            places = rule.rate_places + min(halvings + int(turn["shift"]), rule.max_shift)
-            sign = -1 if rule.reversible and turn["reverse"] else 1
-            if rule.delta:
-                error = rounded(sign * rule.rate * (aims[row, unit] - net), places)
-                factor, places = saturated(error, rule), rule.feature_places
-                saturations += factor != error
-            else:
-                factor = sign * side * rule.rate
-            updated |= factor != 0
-
-            for j in range(rule.learned):
-                pending[unit, j] += rounded(factor * features[row, j], places)
-            if rule.batch == 1:
-                saturations += settle(rule, weights, pending, unit)
+            if turn["learn"] & (wrong | rule.delta & (side != 0)):
+                halvings = int(turn["shift"]) + (epochs // rule.decay if rule.decay else 0)
+                miss = aims[row, unit] - net if rule.delta else side
+                if rule.reversible and turn["reverse"]:
+                    miss = -miss
+                moved, saturated_error = learn(rule, pending[unit], features[row], miss, halvings)
+                updated |= moved
+                saturations += saturated_error
+                if rule.batch == 1:
+                    saturations += settle(rule, weights[unit], pending[unit])
 
         updates += updated
         epochs += int(turn["last"])
@@ -99,21 +91,36 @@ def present(
             if rows_in_batch == rule.batch or turn["last"]:
                 rows_in_batch = 0
                 for unit in range(units):
-                    saturations += settle(rule, weights, pending, unit)
+                    saturations += settle(rule, weights[unit], pending[unit])
     tally[0], tally[1], tally[2], tally[3] = epochs, rows_in_batch, updates, saturations
     return True
 
 
-def settle(rule: Rule, weights: Array, pending: Array, unit: int) -> int:
+def learn(rule: Rule, pending: Array, x: Array, miss: int, halvings: int) -> tuple[bool, bool]:
+    """Add `rate * miss * x` to one unit. Returns whether it moved, and if its error saturated."""
+    places = rule.rate_places + min(halvings, rule.max_shift)
+    factor = exact = rule.rate * miss
+    if rule.delta:
+        exact = rounded(factor, places)
+        factor, places = saturated(exact, rule), rule.feature_places
+    for j in range(rule.learned):
+        pending[j] += rounded(factor * x[j], places)
+    return factor != 0, factor != exact
+
+
+def settle(rule: Rule, weights: Array, pending: Array) -> int:
     """End a batch for one unit. Returns how many of its weights saturated."""
-    low = high = pending[unit, 0]
-    for j in range(weights.shape[1]):
-        weights[unit, j] = pending[unit, j]
-        low, high = min(low, pending[unit, j]), max(high, pending[unit, j])
+    low = high = pending[0]
+    for j in range(len(weights)):
+        weights[j] = pending[j]
+        low, high = min(low, pending[j]), max(high, pending[j])
     count = 0
     if low < rule.lowest or high > rule.highest:
-        for j in range(weights.shape[1]):
-            weights[unit, j] = saturated(pending[unit, j], rule)
-            count += weights[unit, j] != pending[unit, j]
-            pending[unit, j] = weights[unit, j]
+        for j in range(len(weights)):
+            weights[j] = saturated(pending[j], rule)
+            count += weights[j] != pending[j]
+            pending[j] = weights[j]
     return count
+
+
+HELPERS = (rounded, saturated, learn, settle)

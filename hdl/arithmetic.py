@@ -24,7 +24,8 @@ def choose(index: Value, values: Sequence[Value]) -> Value:
 
 def times(value: Value, constant: int) -> Value:
     """`value * constant` from as few shifted copies as possible, so it takes no multiplier."""
-    added, subtracted = [], []
+    added: list[Value] = []
+    subtracted: list[Value] = []
     for place in range(constant.bit_length() + 2):
         if constant & 1:
             # A run of ones is cheaper as one subtraction: 0111 = 1000 - 1.
@@ -81,16 +82,11 @@ def round_off(value: Value, places: int) -> Value:
     return kept + (half & Cat(below_half, kept[0]).any())
 
 
-def saturate(value: Value, width: int, *, when: Value | None = None) -> tuple[Value, Value]:
-    """The nearest signed value of `width` bits, and whether that is not `value` itself.
-
-    With `when`, the result stays as wide as `value`, and is `value` unless `when` is high.
-    """
+def saturate(value: Value, width: int) -> tuple[Value, Value]:
+    """The nearest signed value of `width` bits, and whether that is not `value` itself."""
     if len(value) <= width:
         return value, Const(0)
     signs, negative = value[width - 1 :], value[-1]
     outside = signs.any() & ~signs.all()
     end = Cat((~negative).replicate(width - 1), negative).as_signed()
-    if when is None:
-        return Mux(outside, end, value[:width].as_signed()), outside
-    return Mux(outside & when, end, value), outside & when
+    return Mux(outside, end, value[:width].as_signed()), outside

@@ -12,6 +12,7 @@ from tlu.hdl.decision import Decision
 from tlu.hdl.features import Expander, Scaler
 from tlu.hdl.folded import FoldedEngine
 from tlu.hdl.parallel import ParallelEngine
+from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
 from tlu.settings import CoreSettings
@@ -106,10 +107,12 @@ class Core(wiring.Component):
         # `i.ready` settles late in a clock, so an arrival is registered before it is counted.
         arrived = Signal()
         inside = Signal(range(MOST_ROWS_INSIDE + 1))
-        m.d.sync += [
-            arrived.eq(self.i.valid & self.i.ready),
-            inside.eq(inside + arrived - (self.o.valid & self.o.ready)),
-        ]
+        m.d.sync += arrived.eq(self.i.valid & self.i.ready)
+        # A batch saturates a clock after its last row, so that row lingers until it is counted.
+        p = Pipeline(m)
+        p["valid_leaving"] = self.o.valid & self.o.ready
+        left = p.at("valid_leaving", int(self.settings.batch > 1))
+        m.d.sync += inside.eq(inside + arrived - left)
         m.d.comb += self.idle.eq(~arrived & (inside == 0))
 
     def _access_weights(self, m: Module) -> None:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from tlu.hdl.arithmetic import total
 
 
-def count_later(m: Module, flags: Sequence[Value], when: Value) -> Value:
+def count_later(m: Module, flags: Sequence[Value], when: Value | int) -> Value:
     """How many of `flags` were high one clock ago, if `when` was."""
     counts = []
     for start in range(0, len(flags), 32):

@@ -49,7 +49,7 @@ class Scaler(wiring.Component):
 
 
 class Expander(wiring.Component):
-    """Appends the exact products of up to `degree` inputs. Latency `degree - 1`, a row per clock."""
+    """Appends the products of up to `degree` inputs. Latency `degree - 1`, a row per clock."""
 
     def __init__(self, settings: CoreSettings) -> None:
         self.settings = settings

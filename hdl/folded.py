@@ -47,7 +47,7 @@ class FoldedEngine(wiring.Component):
             fetch[name] = _pick(values, self._group, lanes=tiling.height)
         fetch.cut("fetch")
 
-        summing, updating = Pipeline(m, without={"subtotals"}), Pipeline(m)
+        summing, updating = Pipeline(m, without={"subtotals"}), Pipeline(m, without={"copies"})
         for p, valid in ((summing, "valid_sum"), (updating, "valid_update")):
             p.hold(**{name: fetch[name] for name in ("learn", "one", "goal")})
             p.hold(**self._rule.controls(row))
@@ -61,7 +61,7 @@ class FoldedEngine(wiring.Component):
         updating.hold(**{name: summing[name] for name in (*self._rule.carried, "moves")})
         saturations = self._update(m, updating, ram)
         saturations += [judged & outside for outside in summing["error_saturated"]]
-        m.d.comb += self.saturated.eq(count_later(m, saturations, Const(1)))
+        m.d.comb += self.saturated.eq(count_later(m, saturations, when=1))
         self._control(m, ram, judged, moves.any(), updating["valid"] & updating["final"])
         return m
 

@@ -4,7 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from tlu.hdl import fields, ports, weights
-from tlu.hdl.arithmetic import choose, product, products, total
+from tlu.hdl.arithmetic import choose, product, products, saturate, total
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Pipeline, add_up
 from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
@@ -15,7 +15,7 @@ CUTS = {
     "lookahead": ("nets", "products", "sums"),
     "delta": (
         *("nets", "verdict", "step_products", "products", "sums"),
-        *("scaled", "steps", "rounded", "subtotals"),
+        *("scaled", "steps", "rounded", "copies", "subtotals"),
     ),
 }
 """Where registers go as the depth grows, the most useful first."""
@@ -32,8 +32,8 @@ class ParallelEngine(wiring.Component):
                          ▲                                 │
                          └──────────── weights ◀───────────┘
 
-    An update, or the end of a batch, costs `depth - 1` clocks. With `lookahead` the rows behind
-    are corrected instead, and only a saturated weight costs a replay, of `depth` clocks.
+    An update costs `depth - 1` clocks. With batches only the end of one replays, and with
+    lookahead only a saturated weight does. Those are known a clock later, and cost `depth`.
 
     Everything waits while `o.ready` is low, so that should come straight from a register.
     """
@@ -43,6 +43,7 @@ class ParallelEngine(wiring.Component):
         self._rule = rule_for(settings)
         super().__init__(ports.engine_members(settings))
         self._moved = Signal(settings.units, name="moved")
+        self._writing = Signal(name="writing")
         self.weights = [
             [
                 Signal(ports.weight_shape(settings), init=start, name=f"weight_{unit}_{index}")
@@ -73,7 +74,9 @@ class ParallelEngine(wiring.Component):
         steps = self._rule.steps(p)
 
         # A row that leaves stage `turn` either goes on to commit or goes back to the start.
-        turn = p.stage if settings.looks_ahead else max(p.stage - 1, 0)
+        batched = settings.batch > 1
+        replays_late = batched or settings.looks_ahead
+        turn = p.stage if replays_late else max(p.stage - 1, 0)
         p.define("valid_result", p.at("valid", turn) & ~replaying, turn)
         next_valid = Mux(replaying, p.at("valid", turn), self.i.valid)
         next_row = fields.either(replaying, p.at("row", turn), arriving)
@@ -83,13 +86,17 @@ class ParallelEngine(wiring.Component):
 
         commits = p["valid_result"]
         m.d.comb += self._moved.eq(Cat(commits & moves for moves in p["moves"]))
-        saturates = self._commit(m, p, steps)
-        if settings.looks_ahead:
-            m.d.comb += replaying.eq(self._after(m, saturates, clocks=settings.depth))
+        m.d.sync += self._writing.eq(self.w.valid & self.w.write)
+        saturations = (self._commit_batch if batched else self._commit)(m, p, steps)
+        if replays_late:
+            stale = commits & p["ends_batch"] if batched else Cat(saturations).any()
+            m.d.comb += replaying.eq(self._after(m, stale, clocks=settings.depth))
         elif settings.depth > 1:
-            stale = commits & p["ends_batch"] if settings.batch > 1 else self._moved.any()
+            stale = self._moved.any()
             m.d.comb += replaying.eq(stale | self._after(m, stale, clocks=settings.depth - 2))
 
+        saturations += [advance & commits & outside for outside in p["error_saturated"]]
+        m.d.comb += self.saturated.eq(count_later(m, saturations, 1 if batched else self.updated))
         m.d.comb += [
             self.o.valid.eq(commits),
             *fields.assign(list(self.o.payload), p["net"]),
@@ -134,35 +141,43 @@ class ParallelEngine(wiring.Component):
                 parts += [Mux(down[unit], ~overlap, Mux(moved[unit], overlap, 0)), down[unit]]
         return [total(parts) for parts in excesses]
 
-    def _commit(self, m: Module, p: Pipeline, steps: list[list[Value]]) -> Value:
-        """Write the weights, from the last stage or the port. Returns whether any saturates."""
-        settings, commits, ends_batch = self.settings, p["valid_result"], p["ends_batch"]
-        writing = Signal()
-        m.d.sync += writing.eq(self.w.valid & self.w.write)
-        saturations = [commits & outside for outside in p["error_saturated"]]
+    def _commit(self, m: Module, p: Pipeline, steps: list[list[Value]]) -> list[Value]:
+        """Add each moving unit's steps to its weights. Returns a flag for each that saturates."""
+        saturations = []
+        for unit, moved in enumerate(self._moved):
+            for index, (weight, step) in enumerate(
+                zip(self.weights[unit], steps[unit], strict=True)
+            ):
+                new = weights.update(self.settings, weight, step, Const(1))
+                self._store(m, weight, unit, index, (self.o.ready & moved, new.weight))
+                saturations.append(moved & new.saturated)
+        return saturations
 
+    def _commit_batch(self, m: Module, p: Pipeline, steps: list[list[Value]]) -> list[Value]:
+        """Sum the steps beside the weights, and saturate on the clock after a batch's last row."""
+        adds, settles = self.o.ready & p["valid_result"], Signal()
+        m.d.sync += settles.eq(adds & p["ends_batch"])
+        saturations, shape = [], weights.pending_shape(self.settings)
         for unit, unit_steps in enumerate(steps):
-            changes = commits if settings.batch > 1 else self._moved[unit]
-            steps_in, settles = self.o.ready & changes, self.o.ready & changes & ends_batch
-            written = writing & (self.w.unit == unit)
             for index, (weight, step) in enumerate(
                 zip(self.weights[unit], unit_steps, strict=True)
             ):
-                pending = weight
-                if settings.batch > 1:
-                    shape = weights.pending_shape(settings)
-                    pending = Signal(shape, init=weight.init, name=f"pending_{unit}_{index}")
-                new = weights.update(settings, pending, step, ends_batch)
-                saturations.append(changes & new.saturated)
-                stores = [(weight, settles, new.weight), (pending, steps_in, new.pending)]
-                for register, enable, value in stores[: 1 + (settings.batch > 1)]:
-                    with m.If(written & (self.w.index == index)):
-                        m.d.sync += register.eq(self.w.data)
-                    with m.Elif(enable):
-                        m.d.sync += register.eq(value)
+                pending = Signal(shape, init=weight.init, name=f"pending_{unit}_{index}")
+                held, outside = saturate(pending, len(weight))
+                self._store(m, weight, unit, index, (settles, held))
+                self._store(m, pending, unit, index, (settles, held), (adds, pending + step))
+                saturations.append(settles & outside)
+        return saturations
 
-        m.d.comb += self.saturated.eq(count_later(m, saturations, self.o.ready))
-        return Cat(saturations).any()
+    def _store(
+        self, m: Module, register: Signal, unit: int, index: int, *loads: tuple[Value, Value]
+    ) -> None:
+        """Load a register from the weight port, or else from the first enabled value."""
+        with m.If(self._writing & (self.w.unit == unit) & (self.w.index == index)):
+            m.d.sync += register.eq(self.w.data)
+        for enable, value in loads:
+            with m.Elif(enable):
+                m.d.sync += register.eq(value)
 
     def _after(self, m: Module, event: Value, *, clocks: int) -> Value:
         """High for this many advancing clocks after `event`."""

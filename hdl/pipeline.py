@@ -15,9 +15,9 @@ class Pipeline:
     """Named values that flow past optional registers.
 
     `p["name"] = value` defines a value in the current stage: an expression, or nested lists and
-    dicts of them. `p.cut("label")` starts the next stage if that label is among `cuts` (by
-    default any label) and not among `without`. Reading `p["name"]` later gives the value delayed to match. In
-    waveforms it is `name_s0`, `name_s1` and so on.
+    dicts of them. `p.cut("label")` starts the next stage, if the label is among `cuts` (by default
+    any is) and not among `without`. Reading `p["name"]` later gives the value delayed to match.
+    In waveforms it is `name_s0`, `name_s1` and so on.
 
     Registers load while `advance` is high. Only `valid` is reset. Use this outside `m.If`.
     """
@@ -98,7 +98,7 @@ class Pipeline:
 
 
 def add_up(p: Pipeline, products: list[list[Value]]) -> list[Value]:
-    """The sum of each list, in equal steps past the cuts `products`, `sums`, `subtotals`, `nets`."""
+    """The sum of each list, with the adders spread evenly between whichever cuts there are."""
     p["product"] = products
     p.cut("products")
     partial = p["product"]

@@ -161,7 +161,12 @@ class Delta(Rule):
         p.cut("verdict")
 
     def steps(self, p: Pipeline) -> list[list[Value]]:
-        p["wide_step"] = [[product(error, x) for x in p["x"]] for error in p["error"]]
+        # One register cannot reach all the multipliers in time, so each gets a copy. Zeroing it
+        # where x is zero changes no product, and keeps synthesis from merging the copies again.
+        copied = p.has_cut("copies")
+        p["copy"] = [[Mux(x.any(), e, 0) if copied else e for x in p["x"]] for e in p["error"]]
+        p.cut("copies")
+        p["wide_step"] = [list(map(product, copies, p["x"])) for copies in p["copy"]]
         p.cut("step_products")
         places = self.settings.feature_one.bit_length() - 1
         p["step"] = [[round_off(step, places) for step in unit] for unit in p["wide_step"]]

@@ -9,7 +9,7 @@ from tlu.settings import CoreSettings
 def cycles_per_row(settings: CoreSettings, *, updating: bool) -> int:
     """Clocks from one row to the next: at best, or when it updates, ends a batch or saturates."""
     if not settings.folded:
-        return settings.depth + settings.looks_ahead if updating else 1
+        return settings.depth + (settings.looks_ahead or settings.batch > 1) if updating else 1
     tiling, delta = Tiling.fastest(settings), settings.rule == "delta"
     summing = tiling.chunks + (9 if delta else 7)
     storing = tiling.chunks + (4 if delta else 2)

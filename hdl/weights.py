@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from amaranth import Shape, Value, signed
+from amaranth import Mux, Shape, Value, signed
 
 from tlu.hdl import ports
 from tlu.hdl.arithmetic import saturate
@@ -30,6 +30,7 @@ def pending_shape(settings: CoreSettings) -> Shape:
 def update(settings: CoreSettings, pending: Value, step: Value, ends_batch: Value) -> Update:
     """Add a step exactly, and saturate only where a batch ends. A single row is a batch of one."""
     exact = pending + step
-    width = settings.weight_format.width
-    pending, outside = saturate(exact, width, when=ends_batch if settings.batch > 1 else None)
-    return Update(pending[:width].as_signed(), pending, outside)
+    weight, outside = saturate(exact, settings.weight_format.width)
+    if settings.batch == 1:
+        return Update(weight, weight, outside)
+    return Update(weight, Mux(ends_batch, weight, exact), ends_batch & outside)

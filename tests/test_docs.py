@@ -17,13 +17,21 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
 def test_the_commands_run(page, tmp_path):
-    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    environment = os.environ | {
+        "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    }
     for language, code in BLOCK.findall(page.read_text()):
         command = ["sh", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        if missing := re.search(r"(iverilog|verilator)(: not found| is not installed)", result.stderr):
+        result = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        if missing := re.search(
+            r"(iverilog|verilator)(: not found| is not installed)", result.stderr
+        ):
             pytest.skip(f"{missing[1]} is not installed")
         assert result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
 
@@ -43,5 +51,11 @@ def test_the_limits_are_those_of_the_code():
 
 def test_a_wheel_would_hold_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = [folder for folder, _, files in os.walk(ROOT / "tlu", followlinks=True) if "__init__.py" in files]
-    assert sorted(listed) == sorted(".".join(Path(folder).relative_to(ROOT).parts) for folder in folders)
+    folders = [
+        folder
+        for folder, _, files in os.walk(ROOT / "tlu", followlinks=True)
+        if "__init__.py" in files
+    ]
+    assert sorted(listed) == sorted(
+        ".".join(Path(folder).relative_to(ROOT).parts) for folder in folders
+    )

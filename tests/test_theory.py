@@ -145,7 +145,7 @@ def test_several_nodes_learn_side_by_side(cli):
 
 
 def test_the_delta_rule_by_hand(cli):
-    """Rate 0.5 from zero: an error of 1 gives 0.5·(1, 1); then net 1.5 against -1 gives -1.25·(2, 1)."""
+    """A miss of 1 gives 0.5·(1, 1). Then a net of 1.5 against -1 gives -1.25·(2, 1)."""
     data = cli.csv([(1, 1), (2, -1)])
     delta = f"{TEXTBOOK} {data} --rule delta --rate 0.5 --epochs 1"
     assert cli.json(delta)["weights"] == [[-2, -0.75]]
@@ -180,7 +180,8 @@ def test_the_error_table_from_the_hardware(cli):
     """Weights that copy each input to its node, and a rate too small to matter."""
     rows = [("z1", "z2", "t1", "t2"), *zip(NODE_1[0], NODE_2[0], NODE_1[1], NODE_2[1], strict=True)]
     run = cli.json(
-        f"{TEXTBOOK} {cli.csv(rows)} --regress --target t1,t2 --init 1,0,0,0,1,0 --rate 1e-9 --epochs 1"
+        f"{TEXTBOOK} --regress --target t1,t2 --init 1,0,0,0,1,0 --rate 1e-9 --epochs 1",
+        cli.csv(rows),
     )
     assert [node["sse"] for node in run["outputs"]] == pytest.approx([2, 0.78])
     assert [run[key] for key in ("l1", "sse", "mse", "rmse")] == pytest.approx(

@@ -64,4 +64,4 @@ def _learnable(machine: Machine, rows: Rows) -> Array:
             elif node in undecided:
                 undecided[node].add(weights)
         if not undecided:
-            return np.all(results.classes == rows.target, axis=0)
+            return np.asarray((results.classes == rows.target).all(axis=0))

@@ -9,14 +9,18 @@ WORTH_COMPILING = 4000
 """Passes through an inner loop, below which Python is done before Numba has started."""
 
 
+# The loops allocate nothing, so they can do without reference counts.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+
 @functools.cache
 def compiled(function: Callable[..., Any], *helpers: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as machine code. It may call `helpers`, and must raise nothing itself."""
     import numba.extending
 
     for helper in helpers:
-        numba.extending.register_jitable(_nrt=False, forceinline=True)(helper)  # type: ignore[no-untyped-call]
-    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", _nrt=False)
+        numba.extending.register_jitable(**_OPTIONS)(helper)
+    compile_ = functools.partial(numba.njit, nogil=True, **_OPTIONS)
     uncached = compile_(cache=False)(function)
     cached = None
     with contextlib.suppress(RuntimeError):  # there is no folder to cache it in

@@ -42,7 +42,7 @@ def count_mistakes(results: Results, target: Array) -> int:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The results of one pass over labelled rows. Each figure is worked out when it is asked for."""
+    """The results of one pass over labelled rows. Each figure is worked out on demand."""
 
     settings: CoreSettings
     target: Array

@@ -46,7 +46,7 @@ class Model:
 
     @property
     def standardization(self) -> tuple[Array, Array]:
-        """Offsets and gains from the user's units to the core's inputs, wherever they are applied."""
+        """Offsets and gains from the user's units to the core's inputs, on chip or off."""
         if raw := self.settings.raw_input:
             return np.array(raw.offsets, float), np.array(raw.gains, float)
         if self.scaling:
@@ -90,11 +90,11 @@ class Model:
     def _codes(self, x: Array) -> Array:
         assert self.settings.raw_input
         code, x = self.settings.raw_input.code, x.astype(float)
-        for row, column in np.argwhere((x != np.rint(x)) | (x < code.lowest) | (x > code.highest))[
-            :1
-        ]:
+        bad = (x != np.rint(x)) | (x < code.lowest) | (x > code.highest)
+        for row, column in np.argwhere(bad)[:1]:
             raise InputError(
-                f"row {row + 1}, column {self.schema.feature_names[column]!r}: {x[row, column]:g} is "
-                f"not a --raw-input {code} code, a whole number from {code.lowest} to {code.highest}"
+                f"row {row + 1}, column {self.schema.feature_names[column]!r}: "
+                f"{x[row, column]:g} is not a --raw-input {code} code, "
+                f"a whole number from {code.lowest} to {code.highest}"
             )
         return x.astype(np.int64)

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
 from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.files import replacing
+from tlu.formats import Format
 from tlu.golden_model import classes
 from tlu.machine import Array
 from tlu.model import Model
@@ -28,9 +30,9 @@ if TYPE_CHECKING:
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31", "#555555")
 MARKERS = "os^Dv"
-MOST_FRAMES, MOST_POINTS, GRID = 40, 4000, 300
+MOST_FRAMES, MOST_POINTS, GRID = 40, 4000, 400
 
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # a label with dollar signs stays text
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -54,10 +56,12 @@ def require_drawable(path: Path, schema: Schema | None) -> None:
 def draw_training(path: Path, training: Training, data: Dataset) -> None:
     model, history, kept = training.model, training.run.history, training.run.kept
     mapped = _has_a_map(model.schema)
-    with _figure(path, (10, 4.2) if mapped else (6, 4)) as (figure, draft):
+    with _figure(path, (10, 4.5) if mapped else (6, 4.5)) as (figure, draft):
 
         def draw(epoch: Epoch, *, up_to: int) -> None:
             figure.clear()
+            # Fixed margins keep the frames of an animation in register.
+            figure.subplots_adjust(left=0.08 if mapped else 0.14, right=0.98, top=0.93, bottom=0.19)
             _curve(figure.add_subplot(1, 1 + mapped, 1 + mapped), history, up_to, kept)
             if mapped:
                 axes = figure.add_subplot(1, 2, 1, title=f"After epoch {epoch.number}")
@@ -74,7 +78,6 @@ def draw_training(path: Path, training: Training, data: Dataset) -> None:
             for number in numbers:
                 draw(history[number - 1], up_to=number)
                 writer.grab_frame()
-                figure.set_layout_engine("none")
             draw(kept, up_to=len(history))
             for _ in range(8):
                 writer.grab_frame()
@@ -86,6 +89,7 @@ def draw_sweep(path: Path, sweep: "Sweep") -> None:
         figure,
         draft,
     ):
+        figure.set_layout_engine("constrained")
         axes = figure.add_subplot(xlabel="weights", ylabel="inputs")
         axes.set_title(
             f"Hold-out {sweep.measure}; boxed: the narrowest that loses nothing", size=10
@@ -115,7 +119,7 @@ def draw_sweep(path: Path, sweep: "Sweep") -> None:
 @contextmanager
 def _figure(path: Path, size: tuple[float, float]) -> Iterator[tuple[Figure, Path]]:
     with matplotlib.rc_context(STYLE), replacing(path) as draft:
-        yield Figure(size, layout="constrained"), draft
+        yield Figure(size), draft
 
 
 def _has_a_map(schema: Schema) -> bool:
@@ -157,49 +161,36 @@ def _map(axes: Axes, model: Model, data: Dataset) -> None:
     if model.settings.regression:
         axes.scatter(x, y.astype(float), s=16, color=COLOURS[0], alpha=0.6)
         axes.plot(spans, model.nets(spans), color="black")
-        axes.set(xlabel=names[0], ylabel=model.schema.target_names[0])
-        return
+    else:
+        _regions(axes, model, spans, x, y)
+    axes.set(xlabel=names[0], ylabel=(*names, *model.schema.target_names)[1])
 
+
+def _regions(axes: Axes, model: Model, spans: Array, x: Array, y: Array) -> None:
     across, up = np.meshgrid(*spans.T)
     nets = model.nets(np.column_stack([across.ravel(), up.ravel()]))
-    settings = model.settings
-    chosen = classes.decide(settings, nets * settings.net_one)
+    # These nets lie between the core's steps, so they are judged with a far finer one.
+    fine = replace(model.settings, weight_format=Format(128, 64), init=None)
+    chosen = classes.decide(fine, nets * fine.net_one)
+
     # With several nodes, each combination of their outputs is a region and a kind of point.
     kinds, members = np.unique(np.vstack([y, chosen]), axis=0, return_inverse=True)
-    points, regions = members[: len(y)], members[len(y) :].reshape(across.shape)
-    colours = [COLOURS[k % len(COLOURS)] for k in range(len(kinds))]
-    extent = tuple(spans[[0, -1]].T.flat)
-    shading = {
-        "cmap": ListedColormap(colours),
-        "vmin": -0.5,
-        "vmax": len(kinds) - 0.5,
-        "alpha": 0.15,
-    }
-    axes.imshow(
-        regions, extent=extent, origin="lower", aspect="auto", interpolation="nearest", **shading
+    points, regions = members[: len(y)], members[len(y) :]
+    colours = to_rgba_array(COLOURS)[np.arange(len(kinds)) % len(COLOURS)]
+    axes.pcolorfast(
+        spans[[0, -1], 0], spans[[0, -1], 1], colours[regions.reshape(up.shape)], alpha=0.15
     )
 
-    edges = (
-        nets.T - float(settings.threshold)
-        if settings.classes == 2
-        else [(regions.ravel() == k) - 0.5 for k in range(len(kinds))]
-    )
-    for edge in edges:
+    edges = [(regions == k) - 0.5 for k in range(len(kinds))]
+    for edge in nets.T - float(fine.threshold) if fine.classes == 2 else edges:
         if edge.min() < 0 < edge.max():
-            axes.contour(across, up, edge.reshape(across.shape), [0], colors="black", linewidths=1)
-    present = np.unique(points)
-    size = 70 if len(x) < 20 else 22
-    dots = [
-        axes.scatter(
-            *x[points == k].T,
-            s=size,
-            c=colours[k],
-            marker=MARKERS[k % len(MARKERS)],
-            ec="white",
-            lw=0.5,
-        )
-        for k in present
-    ]
-    if len(present) <= 10:
-        axes.legend(dots, [", ".join(model.labels(kinds[k])) for k in present], loc="upper left")
-    axes.set(xlabel=names[0], ylabel=names[1])
+            axes.contour(across, up, edge.reshape(up.shape), [0], colors="black", linewidths=1)
+
+    style: dict[str, Any] = {"s": 70 if len(x) < 20 else 22, "edgecolor": "white", "lw": 0.5}
+    dots = {}
+    for k in np.unique(points):
+        own, marker = x[points == k], MARKERS[k % len(MARKERS)]
+        label = ", ".join(model.labels(kinds[k]))
+        dots[label] = axes.scatter(own[:, 0], own[:, 1], color=colours[k], marker=marker, **style)
+    if len(dots) <= 10:
+        axes.figure.legend(dots.values(), dots, loc="lower left", ncols=10, frameon=False)

@@ -11,7 +11,7 @@ from tlu import limits
 from tlu.errors import InputError
 from tlu.formats import Code, Format, is_dyadic, to_significant_bits
 
-DEEPEST_PIPELINE = {"perceptron": 6, "delta": 10}
+DEEPEST_PIPELINE = {"perceptron": 6, "delta": 11}
 DEEPEST_LOOKAHEAD = 4
 MOST_DEFAULT_LANES = 64
 
@@ -145,7 +145,7 @@ class CoreSettings:
 
     @property
     def looks_ahead(self) -> bool:
-        """With many units, some learn from most rows, and they all share lookahead's multipliers."""
+        """With many units, most rows update some, and they all share lookahead's multipliers."""
         free = not (self.lanes or self.pipeline or self.folded or self.logic_multipliers)
         suits = self.rule == "perceptron" and self.batch == 1 and self.units >= 4
         return self.lookahead or (free and suits)
@@ -160,7 +160,7 @@ class CoreSettings:
         if self.rule == "perceptron":
             return 5 if self.logic_multipliers else 4
         # The delta rule updates on every row, so only a batch can keep a pipeline full.
-        return 1 if self.batch < 8 else 10 if self.logic_multipliers else 9
+        return 1 if self.batch < 8 else 11 if self.logic_multipliers else 10
 
     def _check_shape(self) -> None:
         limits.require_between("--inputs", self.inputs, 1, limits.INPUTS)
@@ -180,9 +180,9 @@ class CoreSettings:
             raise InputError(
                 f"--degree {self.degree} makes products past {limits.FORMAT_BITS} bits"
             )
-        if self.raw_input:
-            if {len(self.raw_input.offsets), len(self.raw_input.gains)} != {self.inputs}:
-                raise InputError(f"--raw-input needs {self.inputs} offsets and gains")
+        raw = self.raw_input
+        if raw and {len(raw.offsets), len(raw.gains)} != {self.inputs}:
+            raise InputError(f"--raw-input needs {self.inputs} offsets and gains")
 
     def _check_rule(self) -> None:
         if self.rule not in DEEPEST_PIPELINE:
@@ -235,7 +235,7 @@ class CoreSettings:
 
     def require_movement(self, largest_input: Fraction) -> None:
         """Refuse a rate at which inputs up to this size would all round to no update."""
-        largest = max(largest_input, largest_input**self.degree, int(not self.fixed_bias))
+        largest = max(largest_input, largest_input**self.degree, Fraction(not self.fixed_bias))
         if 2 * self.rate * largest <= self.weight_format.step:
             raise InputError(
                 f"at --rate {float(self.rate):.3g} every update rounds to nothing in weights of "

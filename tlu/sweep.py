@@ -27,6 +27,8 @@ class Sweep:
     weight_formats: list[Format]
     scores: list[list[float | None]]
     """by input format, then weight format; `None` where the formats can learn nothing"""
+    test_rows: int
+    """Less than one of these is no loss of accuracy."""
 
     def show(self, score: float | None) -> str:
         if score is None:
@@ -35,22 +37,19 @@ class Sweep:
 
     @property
     def narrowest(self) -> tuple[Format, Format]:
-        """The pair with the fewest bits that does as well as the widest."""
-        widest = self.scores[-1][-1]
-        assert widest is not None
+        """The pair with the fewest bits that does as well as the widest, as do all between them.
 
-        def loses_nothing(score: float) -> bool:
-            return (
-                score <= widest * RMSE_TOLERANCE
-                if self.measure == "rmse"
-                else score >= widest - 1e-12
-            )
-
+        A pair that only does well on its own has been lucky.
+        """
+        scores = np.array(self.scores, float)
+        if self.measure == "rmse":
+            good = scores <= scores[-1, -1] * RMSE_TOLERANCE
+        else:
+            good = scores >= scores[-1, -1] - 1 / self.test_rows
         pairs = [
-            (inputs, weights)
-            for inputs, row in zip(self.input_formats, self.scores, strict=True)
-            for weights, score in zip(self.weight_formats, row, strict=True)
-            if score is not None and loses_nothing(score)
+            (self.input_formats[row], self.weight_formats[column])
+            for row, column in np.ndindex(scores.shape)
+            if good[row:, column:].all()
         ]
         return min(pairs, key=lambda pair: pair[0].width + pair[1].width)
 
@@ -64,6 +63,7 @@ def sweep(
     scheduler: str | None = None,
 ) -> Sweep:
     """Train at every pair of widths, and average over `splits`, each of which has test rows."""
+    assert splits[0].test
     reference = _train(splits[0])
     inputs = [_input_format(reference, width) for width in sorted(set(input_widths))]
     weights = [_weight_format(reference, width) for width in sorted(set(weight_widths))]
@@ -75,7 +75,13 @@ def sweep(
         raise cells[-1]
     scores = [None if isinstance(cell, InputError) else cell for cell in cells]
     rows = [scores[k : k + len(weights)] for k in range(0, len(scores), len(weights))]
-    return Sweep("rmse" if reference.settings.regression else "accuracy", inputs, weights, rows)
+    return Sweep(
+        "rmse" if reference.settings.regression else "accuracy",
+        inputs,
+        weights,
+        rows,
+        len(splits[0].test.x),
+    )
 
 
 def _train(job: Job) -> Model:

@@ -13,10 +13,15 @@ from tlu.errors import InputError
 
 SAVED = Path(__file__).parents[1] / "saved/version-1.json"
 GOLDEN = "--simulator golden"
-PETS = [("Id", "mass", "coat", "pet")] + [
-    (k + 1, mass, coat, pet)
-    for k, (mass, coat, pet) in enumerate([(4, "short", "cat"), (30, "long", "dog"), ("NA", "long", "cat"), (22, "short", "dog"), (0.3, "none", "fish"), (0.1, "none", "fish")] * 2)
-]  # fmt: skip
+ANIMALS = [
+    (4, "short", "cat"),
+    (30, "long", "dog"),
+    ("NA", "long", "cat"),
+    (22, "short", "dog"),
+    (0.3, "none", "fish"),
+    (0.1, "none", "fish"),
+]
+PETS = [("Id", "mass", "coat", "pet")] + [(k, *row) for k, row in enumerate(ANIMALS * 2, start=1)]
 
 
 def test_a_version_1_file_opens_whole(cli):
@@ -97,8 +102,8 @@ def test_options_that_contradict_a_model_are_refused(cli, options):
 
 
 def test_the_command_that_made_a_model_may_be_repeated(cli):
-    command = f"train {cli.csv(PETS)} --target pet --ignore Id --categorical coat --degree 1 {GOLDEN} --model"
-    assert cli.json(command, SAVED)["accuracy"] == 1
+    options = f"--target pet --ignore Id --categorical coat --degree 1 {GOLDEN}"
+    assert cli.json(f"train {cli.csv(PETS)} {options} --model", SAVED)["accuracy"] == 1
 
 
 def test_a_core_is_built_only_in_its_models_shape(cli):

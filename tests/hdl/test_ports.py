@@ -129,6 +129,25 @@ def test_multipliers_are_only_where_two_variables_meet(options, multipliers):
     assert rtlil.convert(Core(CoreSettings(inputs=8, **options))).count("cell $mul") == multipliers
 
 
+@pytest.mark.parametrize("options", [{}, {"batch": 2}, {"lanes": 1}, {"pipeline": 1}])
+def test_the_counters_are_up_to_date_once_the_core_is_idle(options):
+    core = Core(CoreSettings(inputs=2, rate=Fraction(100), margin=Fraction(9999), **options))
+
+    async def bench(ctx):
+        ctx.set(core.o.ready, 1)
+        ctx.set(core.i.payload, {"x": [64, 64], "target": 1, "learn": 1})
+        ctx.set(core.i.valid, 1)
+        for _ in range(2):
+            await ctx.tick().until(core.i.ready)
+        ctx.set(core.i.valid, 0)
+        while not ctx.get(core.idle):
+            await ctx.tick()
+        expected = 3 if "batch" in options else 5
+        assert (ctx.get(core.updates), ctx.get(core.saturations)) == (2, expected)
+
+    simulate(core, bench)
+
+
 def test_a_plain_core_has_no_port_for_what_is_switched_off():
     core = Core(CoreSettings(inputs=2))
     rtlil.convert(core)

@@ -32,12 +32,29 @@ SMALL = CoreSettings(inputs=2)
     "core",
     [
         SMALL,
-        CoreSettings(inputs=2, classes=3, multiclass="ovo", lookahead=True, weight_format=Format(9, 4)),
-        CoreSettings(inputs=3, nodes=2, lanes=3, rule="delta", batch=3, target_format=Format(70, 4), weight_format=Format(90, 40)),
-        CoreSettings(inputs=1, degree=2, decay=1, max_shift=3, reversible=True, raw_input=RawInput(Code(16, False), (9,), (Fraction(3, 4096),))),
+        CoreSettings(
+            inputs=2, classes=3, multiclass="ovo", lookahead=True, weight_format=Format(9, 4)
+        ),
+        CoreSettings(
+            inputs=3,
+            nodes=2,
+            lanes=3,
+            rule="delta",
+            batch=3,
+            target_format=Format(70, 4),
+            weight_format=Format(90, 40),
+        ),
+        CoreSettings(
+            inputs=1,
+            degree=2,
+            decay=1,
+            max_shift=3,
+            reversible=True,
+            raw_input=RawInput(Code(16, False), (9,), (Fraction(3, 4096),)),
+        ),
     ],
     ids=["plain", "lookahead", "wide and folded", "front end"],
-)  # fmt: skip
+)
 def test_both_simulators_match_the_model_and_each_other_to_the_clock(core):
     rows, schedule = stimulus(core, 3000)
     cycles = []

@@ -18,7 +18,8 @@ def with_bias(model):
 
 def assert_as_on_paper(cli, lines, *, rate, tie, epochs, simulator):
     run = cli.json(
-        f"train {cli.csv(lines)} --textbook --rate {rate} --tie {tie} --epochs {epochs} --simulator {simulator}"
+        f"train --textbook --rate {rate} --tie {tie} --epochs {epochs} --simulator {simulator}",
+        cli.csv(lines),
     )
     rows = [list(map(Fraction, line)) for line in lines]
     weights, mistakes = on_paper(rows, rate=Fraction(rate), tie=tie, epochs=epochs)
@@ -85,7 +86,8 @@ def test_the_delta_rule_agrees_with_sgd_regressor(cli):
 def test_a_decaying_rate_approaches_least_squares(cli):
     x, y = load_diabetes(return_X_y=True)
     least = np.mean((LinearRegression().fit(x, y).predict(x) - y) ** 2)
-    command = "train diabetes --regress --simulator golden --input-format Q4.12 --keep last --rate 0.03 --epochs 300"
+    command = "train diabetes --simulator golden --input-format Q4.12 --keep last"
+    command += " --rate 0.03 --epochs 300"
     assert cli.json(f"{command} --decay 30")["mse"] == pytest.approx(least, rel=1e-3)
     assert cli.json(command)["mse"] > 1.02 * least
     assert cli.json("train diabetes --simulator golden")["mse"] == pytest.approx(least, rel=0.01)

@@ -14,7 +14,7 @@ from tlu.errors import InputError, MismatchError
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: note(str(message))  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: note(str(message))
             try:
                 return super().invoke(ctx)
             except MismatchError as error:

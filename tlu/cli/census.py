@@ -19,6 +19,5 @@ def command(inputs: int, running: SimulatorOptions, as_json: bool) -> None:
     if as_json:
         print_json({"inputs": inputs, "functions": functions, "separable": separable})
     else:
-        say(
-            f"{separable:,} of the {functions:,} Boolean functions of {count(inputs, 'input')} are separable."
-        )
+        among = f"{functions:,} Boolean functions of {count(inputs, 'input')}"
+        say(f"{separable:,} of the {among} are separable.")

@@ -85,7 +85,9 @@ def require_distinct(inputs: Iterable[str | None], outputs: dict[str, Path | Non
 def number(value: float | Fraction, *, digits: int = 4) -> str:
     """So many significant digits, but every digit before the point."""
     return (
-        f"{float(value):.0f}" if 10**digits <= abs(value) < 1e15 else f"{float(value):.{digits}g}"
+        f"{float(value):.0f}"
+        if 10**digits <= abs(float(value)) < 1e15
+        else f"{float(value):.{digits}g}"
     )
 
 

@@ -14,6 +14,13 @@ from tlu.training.session import Training
 MOST_LISTED = 12
 """Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
 
+ENDINGS = {
+    "converged": "Converged after {}: a pass over every row made no update.",
+    "cycle": "Stopped after {}: the weights repeat, so more would change nothing.",
+    "stalled": "Stopped after {}: the last ones brought no progress.",
+    "epochs": "Ran for {}.",
+}
+
 
 def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
     model, evaluation = training.model, training.evaluation
@@ -48,7 +55,8 @@ def _data(source: str, job: Job) -> str:
         aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
     else:
         aim = count(len(schema.classes[0]), "class")
-    return f"{source}: {count(len(job.train.x), 'row')}, {count(len(schema.feature_names), 'feature')}, {aim}"
+    rows, features = job.train.x.shape
+    return f"{source}: {count(rows, 'row')}, {count(features, 'feature')}, {aim}"
 
 
 def _core(model: Model) -> list[str]:
@@ -72,10 +80,8 @@ def _core(model: Model) -> list[str]:
         inputs += f" (scaled on chip from {settings.raw_input.code})"
     elif model.scaling:
         inputs += " (standardized)"
-    formats = [
-        inputs,
-        f"{'weights and errors' if settings.rule == 'delta' else 'weights'} {settings.weight_format}",
-    ]
+    weights = "weights and errors" if settings.rule == "delta" else "weights"
+    formats = [inputs, f"{weights} {settings.weight_format}"]
     if settings.target_format:
         formats.append(f"targets {settings.target_format}")
     return [f"{_structure(settings)}; {', '.join(rule)}", ", ".join(formats)]
@@ -92,18 +98,10 @@ def _structure(settings: CoreSettings) -> str:
 
 def _course(training: Training) -> list[str]:
     run, settings = training.run, training.model.settings
-    epochs = count(len(run.mistakes), "epoch")
-    sentences = [
-        {
-            "converged": f"Converged after {epochs}: a pass over every row made no update.",
-            "cycle": f"Stopped after {epochs}: the weights repeat, so more epochs would change nothing.",
-            "stalled": f"Stopped after {epochs}: the last ones brought no progress.",
-            "epochs": f"Ran for {epochs}.",
-        }[run.stopped]
-    ]
-    if settings.rule == "perceptron" and run.stopped != "converged" and training.evaluation:
-        if training.evaluation.accuracy != 1:
-            sentences[0] += " It did not converge."
+    sentences = [ENDINGS[run.stopped].format(count(len(run.mistakes), "epoch"))]
+    perfect = training.evaluation and training.evaluation.accuracy == 1
+    if settings.rule == "perceptron" and run.stopped != "converged" and not perfect:
+        sentences[0] += " It did not converge."
     if run.separable is False:
         which = "this unit" if settings.units == 1 else "these units"
         sentences.append(

@@ -78,9 +78,8 @@ def command(
         )
         return
     say(f"Hold-out {result.measure}, mean of {grid.repeats} runs", "", *_table(result), "")
-    say(
-        f"The narrowest formats that lose nothing: --input-format {inputs} --weight-format {weights}"
-    )
+    formats = f"--input-format {inputs} --weight-format {weights}"
+    say(f"The narrowest formats that lose nothing: {formats}")
 
 
 def _table(result: "Sweep") -> list[str]:

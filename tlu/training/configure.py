@@ -78,7 +78,7 @@ class Configuration:
     @cached_property
     def model(self) -> Model:
         options, shape = self.options, self.shape
-        decided = {
+        decided: dict[str, Any] = {
             "rule": self.rule,
             "input_format": self.input_format,
             "weight_format": self.weight_format,
@@ -195,7 +195,7 @@ class Configuration:
             return self.options.rate
         if self.rule == "perceptron" or self.options.textbook:
             return Fraction(1)
-        return min(self.stable_rate, self.previous.settings.rate if self.previous else 1)
+        return min(self.stable_rate, self.previous.settings.rate if self.previous else Fraction(1))
 
     @cached_property
     def decay(self) -> int | None:
@@ -247,18 +247,17 @@ class Configuration:
 
     def _perceptron_weights(self, starts: list[Fraction]) -> tuple[Fraction, int]:
         inputs, degree = self.input_format, self.shape.degree
-        largest_input = max(1, -inputs.lowest * inputs.step)
+        largest_input = max(Fraction(1), -inputs.lowest * inputs.step)
         if not self.options.textbook:
             places = sizing.step_places(self.rate, inputs) + self.max_shift
             # A bias may have to cross the whole margin on its own.
-            return max(256 * self.rate * largest_input, 4 * (self.margin or 0)), places
+            return max(256 * self.rate * largest_input, 4 * Fraction(self.margin or 0)), places
         # No run can go further than by its longest step on every row of every epoch.
         reach = self.rate * largest_input**degree * len(self.data.x) * self.plan.epochs
         finest = self.rate * inputs.step**degree / 2**self.max_shift
-        places = sizing.exact_places([finest, *starts], self.base)
-        if places is None:
-            places = sizing.bits_below_one(finest) + sizing.FINE_PLACES // 2
-        return max([0, *map(abs, starts)]) + reach + 1, places
+        exact = sizing.exact_places([finest, *starts], self.base)
+        places = sizing.bits_below_one(finest) + sizing.FINE_PLACES // 2 if exact is None else exact
+        return max((abs(w) for w in starts), default=Fraction(0)) + reach + 1, places
 
     def _delta_weights(self, starts: list[Fraction]) -> tuple[Fraction, int]:
         if self.target_format:

@@ -28,11 +28,9 @@ def core_for(options: CoreOptions, shape: ShapeOptions) -> tuple[CoreSettings, M
         _require_shape(shape, settings)
         # A model's own bookkeeping for noise is no part of a core that is built from it.
         chosen["reversible"] = False
-        if settings.weight_format.base == 10 and (options.input_format or options.weight_format):
-            if not (options.input_format and options.weight_format):
-                raise InputError(
-                    "this model is decimal: give both --input-format and --weight-format"
-                )
+        binary = [options.input_format, options.weight_format]
+        if settings.weight_format.base == 10 and any(binary) and not all(binary):
+            raise InputError("this model is decimal: give both --input-format and --weight-format")
     else:
         chosen |= {name: value for name, value in shape.given().items() if name != "regress"}
         chosen.setdefault("inputs", 2)

@@ -42,7 +42,7 @@ class Run:
     kept: Epoch
     stopped: Reason = "epochs"
     mistakes: list[int | None] = field(default_factory=list)
-    counters: Counters = Counters(0, 0, 0)  # noqa: RUF009  (it is a tuple)
+    counters: Counters = Counters(0, 0, 0)
     separable: bool | None = None
     """whether a perceptron could get every training row right, where that is known"""
     history: list[Epoch] = field(default_factory=list)

@@ -19,7 +19,7 @@ class Plan:
     """Whether it may also end when some epochs bring no progress."""
     shuffle: bool = False
     resample: bool = False
-    noise: Noise = Noise()  # noqa: RUF009  (it is frozen)
+    noise: Noise = Noise()
     keep_best: bool = False
     seed: int = 0
     shift: int = 0

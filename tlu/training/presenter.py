@@ -41,7 +41,7 @@ class Presenter:
         return Rows(x, target), schedule
 
     def _corrupt(self, values: Array, order: Array, chance: float, *, discrete: bool) -> Array:
-        """A wrong class is any other, a wrong bit is flipped, and any other value is another row's."""
+        """A wrong class is any other, a wrong bit is flipped, and a wrong value is some row's."""
         noisy = values[order]
         if not chance:
             return noisy

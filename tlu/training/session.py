@@ -121,7 +121,7 @@ def _attempt(
 def _require_movement(model: Model, rows: Rows) -> None:
     """The settings were checked against the format's largest input; the data's may be smaller."""
     settings = model.settings
-    if settings.rule == "perceptron" and not settings.raw_input:
-        if settings.fixed_bias or 2 * settings.rate <= settings.weight_format.step:
-            largest = max(int(rows.x.max()), -int(rows.x.min()))
-            settings.require_movement(largest * settings.input_format.step)
+    bias_moves = not settings.fixed_bias and 2 * settings.rate > settings.weight_format.step
+    if settings.rule == "perceptron" and not (bias_moves or settings.raw_input):
+        largest = max(int(rows.x.max()), -int(rows.x.min()))
+        settings.require_movement(largest * settings.input_format.step)
