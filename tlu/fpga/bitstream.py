@@ -34,10 +34,10 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     weights = settings.units * settings.weights_per_unit
     described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // 4 + MOST_WORDS
     memories = (MOST_WORDS, WORD), (described, WORD), (weights, settings.weight_format.width)
-    fixed = sum(part.ram_blocks(*memory) for memory in memories)
+    fixed = sum(part.ram_blocks(*memory, at_most=True) for memory in memories)
 
     def blocks(rows: int) -> int:
-        return fixed + part.ram_blocks(rows * words_per_row(settings), WORD)
+        return fixed + part.ram_blocks(rows * words_per_row(settings), WORD, at_most=True)
 
     # The trainer keeps the start weights, and holds a row of its own.
     blank = replace(settings, init=None)

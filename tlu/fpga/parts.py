@@ -100,11 +100,14 @@ class Part:
         """The same part, with every product built from LUTs."""
         return replace(self, cells=self.cells._replace(multipliers=0))
 
-    def ram_blocks(self, depth: int, width: int) -> int:
-        """The blocks that one memory takes."""
+    def ram_blocks(self, depth: int, width: int, *, at_most: bool = False) -> int:
+        """The blocks that one memory takes, at the least or `at_most`."""
         if depth * width <= self.family.most_loose_bits:
             return 0
-        return min(-(-depth // deep) * -(-width // wide) for deep, wide in self.family.ram_shapes)
+        shapes = self.family.ram_shapes
+        if at_most:  # Yosys may spend blocks to avoid choosing among more than four of them.
+            shapes = tuple(shape for shape in shapes if depth <= 4 * shape[0]) or shapes[-1:]
+        return min(-(-depth // deep) * -(-width // wide) for deep, wide in shapes)
 
 
 def _ecp5(size: int, luts: int, multipliers: int, ram_blocks: int) -> Part:

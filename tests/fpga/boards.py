@@ -1,0 +1,14 @@
+"""Boards as `tlu build` would plan them."""
+
+from types import SimpleNamespace
+
+from tlu.fpga import bitstream
+from tlu.fpga.parts import BOARDS
+from tlu.options import CoreOptions, ShapeOptions
+from tlu.training.board_core import core_for_board
+
+
+def planned(board="icebreaker", rows=None, **given):
+    typed = SimpleNamespace(**given)
+    settings = core_for_board(CoreOptions.of(typed), ShapeOptions.of(typed), rows or 4096)
+    return bitstream.plan(settings, BOARDS[board].part, rows)
