@@ -22,7 +22,8 @@ from tlu.sim.verify.stimulus import write_script
 
 HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
 OTHERS = ("o_class", "o_net", "idle", "updates", "saturations", "clear", "w_ready", "w_value")
-PATIENCE = 400
+INPUTS = ("clk", "i_x", "i_target", "i_learn", "w_valid", "w_write", "w_unit", "w_index", "w_data")
+PATIENCE = 250
 
 
 def script_for(settings, rows):
@@ -56,7 +57,8 @@ class Session:
         self.pauses = itertools.cycle(script.pauses.tolist())
         self.x = list(packed(script, {"i_x": len(dut.i_x)}))
         self.full_rate = self.clearing = False
-        self.cleared = {}
+        self.ports = {name: dut[name] for name in (*HANDSHAKE, *OTHERS, *INPUTS)}
+        self.cleared, self.driven = {}, {}
 
     async def run(self):
         for number, episode in enumerate(self.script.episodes):
@@ -79,16 +81,17 @@ class Session:
         pause = 0 if self.full_rate else next(self.pauses)
         offers = monitor.sent < stop and not pause & IDLE
         row = monitor.sent if offers else self.rng.randrange(len(self.x))
-        driven = {"clk": 0, "rst": 0, "w_valid": 0, "w_write": 0, "w_unit": 0, "w_index": 0}
-        driven |= {"w_data": 0, "i_valid": offers, "o_ready": not pause & STALL, "i_x": self.x[row]}
+        driven = dict.fromkeys(INPUTS, 0)
+        driven |= {"rst": 0, "i_valid": offers, "o_ready": not pause & STALL, "i_x": self.x[row]}
         driven["i_target"] = self.script.rows.target[row, 0]
         driven["i_learn"] = self.script.schedule["learn"][row]
         driven["clear"] = self.clearing and self.rng.random() < 0.3
         for name, value in (driven | inputs).items():
-            dut[name].value = int(value)
+            if self.driven.get(name) != value:  # a write costs more than the simulation does
+                self.ports[name].value = self.driven[name] = int(value)
         await Timer(5, "ns")
-        bits = {name: str(dut[name].value).lower() for name in HANDSHAKE + OTHERS}
-        dut.clk.value = 1
+        bits = {name: str(self.ports[name].value).lower() for name in HANDSHAKE + OTHERS}
+        dut.clk.value = self.driven["clk"] = 1
         await Timer(5, "ns")
 
         was_empty = monitor.sent == monitor.received
@@ -121,7 +124,8 @@ class Session:
             sent = monitor.sent
             await self.tick(stop=episode.stop)
             waited = waited + 1 if monitor.sent == sent else 0
-            began = began or monitor.sent > sent and monitor.clocks
+            if monitor.sent > sent == episode.start:
+                began = monitor.clocks
             self.require(waited < PATIENCE, "hangs")
         if self.full_rate:
             self.require(monitor.clocks - began == self.clocks_for(episode), "wrong pace")

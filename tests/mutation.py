@@ -1,0 +1,178 @@
+"""Breaks the core's gates one at a time, to see whether the netlist bench notices.
+
+Run it with `python -m tests.mutation`. All the mutants of a core share one netlist, in which a
+port picks the fault. A mutant that passes must be proved equivalent to the core, or the run fails.
+"""
+
+import json
+import sys
+import tempfile
+from collections import Counter
+from fractions import Fraction
+from pathlib import Path
+
+import click
+from amaranth import Cat, ClockSignal, Fragment, Instance, Module, Mux, ResetSignal, Signal
+from amaranth.back import rtlil
+from amaranth.lib.wiring import In
+
+from tests.netlist.bench import script_for
+from tlu.formats import Format
+from tlu.fpga import tools
+from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.settings import CoreSettings
+from tlu.sim.cocotb_runner import run_bench
+
+SMALL = {
+    "inputs": 2,
+    "input_format": Format(4, 1),
+    "weight_format": Format(5, 2),
+    "rate": Fraction(1, 4),
+    "counter_width": 4,
+}
+CORES = {"pipelined": CoreSettings(**SMALL), "folded": CoreSettings(**SMALL, lanes=1)}
+ROUNDS = [(200, "scorr -F 2; dprove -r -b -j -T 2"), (3000, "scorr -F 4; dprove -r -b -j -T 30")]
+"""Rows for the bench and commands for ABC. Most mutants are settled by the cheap round."""
+
+
+@click.command()
+@click.option("--core", "names", type=click.Choice(list(CORES)), multiple=True, default=list(CORES))
+@click.option("--mutants", default=300, help="For each core.")
+@click.option("--seed", default=1)
+def main(names, mutants, seed):
+    unexplained = 0
+    for name in names:
+        with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
+            unexplained += len(examine(name, mutants, seed, Path(scratch)))
+    sys.exit(bool(unexplained))
+
+
+def examine(name, count, seed, folder):
+    """Prints the tally, and returns the mutants that are neither caught nor equivalent."""
+    settings = CORES[name]
+    faults = choose_faults(settings, count, seed, folder)
+    caught, equivalent, left = {}, [], faults
+    for rows, prover in ROUNDS:
+        verdicts = simulate(settings, left, rows, folder)
+        caught |= {fault: problem for fault, problem in verdicts.items() if problem}
+        left = [fault for fault in left if fault not in caught]
+        # A prover that passes a mutant which the bench caught would prove nothing.
+        control = next(iter(caught))
+        equivalent += proved_equivalent(settings, [control, *left], prover, folder)
+        assert control not in equivalent
+        left = [fault for fault in left if fault not in equivalent]
+        print(
+            f"{name}, after {rows:,} rows: of {len(faults)} mutants {len(caught)} are caught, "
+            f"{len(equivalent)} proved equivalent and {len(left)} unexplained",
+            flush=True,
+        )
+        if not left:
+            break
+    for problem, times in Counter(caught.values()).most_common():
+        print(f"{times:6}  {problem}")
+    for fault in left:
+        print(f"unexplained: {fault}")
+    return left
+
+
+def yosys(folder, *commands):
+    (folder / "script.ys").write_text("\n".join(commands))
+    tools.run("yosys", "-q", "-s", "script.ys", folder=folder)
+
+
+def choose_faults(settings, count, seed, folder):
+    """Synthesizes `gates.il`, and returns a `mutate` command for each fault."""
+    (folder / "core.v").write_text(to_verilog(FlatCore(settings)))
+    yosys(
+        folder,
+        "read_verilog core.v; synth -flatten -top tlu_core",
+        # `mutate` parts a flip-flop from its start value, so all start at 0, set again afterwards.
+        "zinit -all; simplemap; setattr -unset init; opt_clean; rename -enumerate",
+        f"write_rtlil gates.il; mutate -list {2 * count} -seed {seed} -o faults.txt",
+    )
+    listed = [line.split(" -src ")[0] for line in (folder / "faults.txt").read_text().splitlines()]
+    # Neither the simulation nor the proof models a flip-flop with a clock of its own.
+    return [fault for fault in listed if " -port C " not in fault][:count]
+
+
+def simulate(settings, faults, rows, folder):
+    """What the bench finds wrong with each mutant, or None."""
+    width = len(faults).bit_length()
+    switched = (f"{fault} -ctrl mutant {width} {k}" for k, fault in enumerate(faults, 1))
+    yosys(
+        folder, "read_rtlil gates.il", *switched, "zinit -all; splitnets; opt_clean -purge; write_verilog all.v"
+    )
+    run_bench(
+        (folder / "all.v").read_text(),
+        "tests.netlist.bench",
+        folder,
+        top="tlu_core",
+        test="each_mutant_in_turn",
+        script=script_for(settings, rows),
+        mutants=[*range(1, len(faults) + 1), 0],
+        verdicts=folder / "verdicts.json",
+    )
+    verdicts = json.loads((folder / "verdicts.json").read_text())
+    assert verdicts["0"] is None, f"the core itself fails: {verdicts['0']}"
+    return {fault: verdicts[str(k)] for k, fault in enumerate(faults, 1)}
+
+
+def proved_equivalent(settings, faults, prover, folder):
+    """The mutants for which ABC proves that no inputs, ever, tell them from the core."""
+    (folder / "miter.il").write_text(miter(settings))
+    commands, proofs = [], []
+    for k, fault in enumerate(faults):
+        commands += [
+            *("design -reset; read_rtlil gates.il; copy tlu_core original", fault),
+            "read_rtlil miter.il; hierarchy -top top; proc; flatten; simplemap; zinit -all",
+            f"dffunmap; aigmap; opt_clean; setundef -zero; write_aiger -zinit {k}.aig",
+        ]
+        proofs.append(f"read {k}.aig; {prover}; write_status {k}.status")
+    # YoWASP has ABC only inside Yosys, which starts it only if there is some logic to give it.
+    proofs = ["write_blif bait.blif", *proofs, "read bait.blif; strash; map", ""]
+    (folder / "proofs.abc").write_text("\n".join(proofs))
+    (folder / "bait.v").write_text("module bait(input a, b, output y); assign y = a & b; endmodule")
+    commands.append("design -reset; read_verilog bait.v; simplemap; abc -script proofs.abc")
+    yosys(folder, *commands)
+    statuses = {fault: (folder / f"{k}.status").read_text() for k, fault in enumerate(faults)}
+    return [fault for fault, status in statuses.items() if status.startswith("snl_UNSAT")]
+
+
+def miter(settings):
+    """Two cores side by side, and an output that is high when a user could see them differ."""
+    m, core = Module(), FlatCore(settings)
+    Fragment.get(core, None)  # only its ports are wanted, but Amaranth warns of an unused design
+    members = core.signature.members
+    free = {
+        name: Signal(port.shape, name=name) for name, port in members.items() if port.flow == In
+    }
+
+    # The weight port's user must hold a request until it is answered.
+    inputs, waiting = dict(free), Signal()
+    for name in (name for name in free if name.startswith("w_")):
+        held = Signal.like(free[name])
+        inputs[name] = Mux(waiting, held, free[name])
+        m.d.sync += held.eq(inputs[name])
+
+    views = []
+    for module in ("tlu_core", "original"):
+        out = {name: Signal(port.shape) for name, port in members.items() if name not in free}
+        m.submodules += Instance(
+            module,
+            *(("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())),
+            *(("i", *port) for port in inputs.items()),
+            *(("o", *port) for port in out.items()),
+        )
+        out["w_value"] = Mux(out["w_ready"] & ~inputs["w_write"], out["w_value"], 0)
+        out["o_net"], out["o_class"] = (
+            Mux(out["o_valid"], out[n], 0) for n in ("o_net", "o_class")
+        )
+        views.append(Cat(out.values()))
+    differs = Signal()
+    m.d.sync += waiting.eq(inputs["w_valid"] & ~out["w_ready"])
+    m.d.comb += differs.eq(views[0] != views[1])
+    return rtlil.convert(m, ports=[*free.values(), differs], emit_src=False)
+
+
+if __name__ == "__main__":
+    main()
