@@ -19,8 +19,8 @@ class Mode(enum.IntEnum):
     READ_WEIGHT = 1
     WRITE_WEIGHT = 2
     READ_COUNTER = 3
-    CLEAR = 4
-    RESET = 5
+    """Reading the last one clears them all."""
+    RESET = 4
 
 
 class Layout:
@@ -104,11 +104,11 @@ class Harness(wiring.Component):
             core.w.index.eq(self.request[:32]),
             core.w.unit.eq(self.request[32:64]),
             core.w.data.eq(self.request[64:]),
-            core.clear.eq(asks(Mode.CLEAR)),
+            core.clear.eq(asks(Mode.READ_COUNTER) & (self.request[:2] == len(core.counters) - 1)),
             self.domain.rst.eq(asks(Mode.RESET)),
         ]
 
-        at_once = asks(Mode.READ_COUNTER, Mode.CLEAR, Mode.RESET)
+        at_once = asks(Mode.READ_COUNTER, Mode.RESET)
         counter = choose(self.request, [getattr(core, name) for name in core.counters])
         first, *others = core.o.payload.net
         first = Mux(self.mode == Mode.ROW.value, first, Mux(at_once, counter, core.w.value))

@@ -111,10 +111,8 @@ class Simulator(ABC):
         self._ask(Mode.WRITE_WEIGHT, self._table(self._each_weight[:, : Layout.ADDRESS], values))
 
     def take_counters(self) -> Counters:
-        updates, saturations, *clipped = self._ask(Mode.READ_COUNTER, self._each_counter)[
-            :, 0
-        ].tolist()
-        self._ask(Mode.CLEAR, self._each_counter[:1])
+        counts = self._ask(Mode.READ_COUNTER, self._each_counter)
+        updates, saturations, *clipped = counts[:, 0].tolist()
         return Counters(updates, saturations, sum(clipped))
 
     def reset(self) -> None:

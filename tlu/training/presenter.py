@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tlu.machine import Array, Rows, in_order
+from tlu.machine import PRESENTATION, Array, Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.training.plan import Plan
 
@@ -24,7 +24,8 @@ class Presenter:
         plan, count = self.plan, len(self.rows.x)
         if plan.same_every_epoch:
             return self.rows, self._in_order
-        schedule = self._in_order.copy()
+        # Copied as plain words: NumPy copies a structured array field by field.
+        schedule = self._in_order.view(np.uint64).copy().view(PRESENTATION)
         if plan.resample and not clean:
             schedule["row"] = self._random.integers(0, count, count)
         elif plan.shuffle:
