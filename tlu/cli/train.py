@@ -1,11 +1,13 @@
 """`tlu train`"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from tlu.cli.common import declared, json_flag, output_file, print_json, require_distinct, say
-from tlu.errors import InputError
+from tlu.errors import InputError, MismatchError
 from tlu.options import DataOptions, TrainingOptions
 
 
@@ -46,7 +48,7 @@ def command(
         from tlu import plots
 
         plots.require_drawable(plot, job.schema)
-    with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
+    with _mismatch_as_json(as_json), progress.bar(len(job.train.x), job.options.epochs) as on_rows:
         watchers = session.Watchers(on_rows=on_rows, trace=trace, history=bool(plot), vcd=vcd)
         if port is not None:
             from tlu.training import board
@@ -78,3 +80,13 @@ def command(
             say(*(f"Wrote {path}" for path in (vcd, plot, save) if path))
     if diverged:
         raise InputError(training.divergence)
+
+
+@contextmanager
+def _mismatch_as_json(wanted: bool) -> Iterator[None]:
+    try:
+        yield
+    except MismatchError as error:
+        if wanted:
+            print_json({"matches_golden_model": False, "mismatch": str(error)})
+        raise
