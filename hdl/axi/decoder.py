@@ -27,11 +27,20 @@ class Decoder(wiring.Component):
             elif register.access != "rw" and not register.constant:
                 members[register.name.lower()] = In(32) if register.access == "r" else Out(1)
         super().__init__(members)
+        words = range(words_per_weight(settings) - 1)
+        self._lower = [Signal(32, name=f"lower_word_{k}") for k in words]
+        self._written = Cat(*self._lower, self.access.data).as_signed()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         access = self.access
-        m.d.comb += access.ready.eq(1)
+        m.d.comb += [
+            access.ready.eq(1),
+            self.w.write.eq(access.write),
+            self.w.unit.eq(self.unit),
+            self.w.index.eq(self.index),
+            self.w.data.eq(self._written),
+        ]
         for word, register in enumerate(REGISTERS):
             with (m.Elif if word else m.If)(access.word == word):
                 if register.name == "WEIGHT":
@@ -65,16 +74,10 @@ class Decoder(wiring.Component):
     def _serve_weight(self, m: Module) -> None:
         """The lower words of a wide weight wait here, and all are stored with the highest."""
         access, w, words = self.access, self.w, words_per_weight(self.settings)
-        lower = [Signal(32, name=f"lower_word_{k}") for k in range(words - 1)]
-        written = Cat(*lower, access.data).as_signed()
-        _, too_wide = saturate(written, len(w.data))
+        _, too_wide = saturate(self._written, len(w.data))
         extended = Signal(signed(32 * words))
         waits = access.write & (self.word != words - 1)
         m.d.comb += [
-            w.write.eq(access.write),
-            w.unit.eq(self.unit),
-            w.index.eq(self.index),
-            w.data.eq(written),
             extended.eq(w.value),
             access.value.eq(choose(self.word, [extended.word_select(k, 32) for k in range(words)])),
         ]
@@ -84,7 +87,7 @@ class Decoder(wiring.Component):
         with m.Elif(~self.held[0] | access.write & ~waits & too_wide):
             m.d.comb += access.refused.eq(1)
         with m.Elif(waits):
-            for k, word in enumerate(lower):
+            for k, word in enumerate(self._lower):
                 with m.If(access.valid & (self.word == k)):
                     m.d.sync += word.eq(access.data)
         with m.Else():
