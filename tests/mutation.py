@@ -31,8 +31,8 @@ SMALL = {
     "counter_width": 4,
 }
 CORES = {"pipelined": CoreSettings(**SMALL), "folded": CoreSettings(**SMALL, lanes=1)}
-ROUNDS = [(200, "scorr -F 2; dprove -r -b -j -T 2"), (3000, "scorr -F 4; dprove -r -b -j -T 30")]
-"""Rows for the bench and commands for ABC. Most mutants are settled by the cheap round."""
+PROVERS = {True: "dc2; pdr -T 20", False: "dprove -r -b -j -T 20"}
+"""ABC's commands for a `miter` with shared state, and without."""
 
 
 @click.command()
@@ -51,23 +51,22 @@ def examine(name, count, seed, folder):
     """Prints the tally, and returns the mutants that are neither caught nor equivalent."""
     settings = CORES[name]
     faults = choose_faults(settings, count, seed, folder)
-    caught, equivalent, left = {}, [], faults
-    for rows, prover in ROUNDS:
+    caught, left = {}, faults
+    for rows in (200, 3000):  # most mutants do not need the long run
         verdicts = simulate(settings, left, rows, folder)
         caught |= {fault: problem for fault, problem in verdicts.items() if problem}
         left = [fault for fault in left if fault not in caught]
+    for shared_state in PROVERS:
         # A prover that passes a mutant which the bench caught would prove nothing.
         control = next(iter(caught))
-        equivalent += proved_equivalent(settings, [control, *left], prover, folder)
-        assert control not in equivalent
-        left = [fault for fault in left if fault not in equivalent]
-        print(
-            f"{name}, after {rows:,} rows: of {len(faults)} mutants {len(caught)} are caught, "
-            f"{len(equivalent)} proved equivalent and {len(left)} unexplained",
-            flush=True,
-        )
-        if not left:
-            break
+        proved = proved_equivalent(settings, [control, *left], shared_state, folder)
+        assert control not in proved
+        left = [fault for fault in left if fault not in proved]
+
+    print(
+        f"{name}: {len(faults)} mutants, {len(caught)} caught, "
+        f"{len(faults) - len(caught) - len(left)} proved equivalent, {len(left)} unexplained"
+    )
     for problem, times in Counter(caught.values()).most_common():
         print(f"{times:6}  {problem}")
     for fault in left:
@@ -87,7 +86,8 @@ def choose_faults(settings, count, seed, folder):
         folder,
         "read_verilog core.v; synth -flatten -top tlu_core",
         # `mutate` parts a flip-flop from its start value, so all start at 0, set again afterwards.
-        "zinit -all; simplemap; setattr -unset init; opt_clean; rename -enumerate",
+        "zinit -all; dffunmap; simplemap; setattr -unset init; opt_clean; rename -enumerate",
+        "select -write flops.txt t:$_DFF_P_",
         f"write_rtlil gates.il; mutate -list {2 * count} -seed {seed} -o faults.txt",
     )
     listed = [line.split(" -src ")[0] for line in (folder / "faults.txt").read_text().splitlines()]
@@ -100,7 +100,10 @@ def simulate(settings, faults, rows, folder):
     width = len(faults).bit_length()
     switched = (f"{fault} -ctrl mutant {width} {k}" for k, fault in enumerate(faults, 1))
     yosys(
-        folder, "read_rtlil gates.il", *switched, "zinit -all; splitnets; opt_clean -purge; write_verilog all.v"
+        folder,
+        "read_rtlil gates.il",
+        *switched,
+        "zinit -all; splitnets; opt_clean -purge; write_verilog all.v",
     )
     run_bench(
         (folder / "all.v").read_text(),
@@ -117,17 +120,19 @@ def simulate(settings, faults, rows, folder):
     return {fault: verdicts[str(k)] for k, fault in enumerate(faults, 1)}
 
 
-def proved_equivalent(settings, faults, prover, folder):
+def proved_equivalent(settings, faults, shared_state, folder):
     """The mutants for which ABC proves that no inputs, ever, tell them from the core."""
-    (folder / "miter.il").write_text(miter(settings))
+    flops = [line.split("/")[1] for line in (folder / "flops.txt").read_text().splitlines()]
+    (folder / "miter.il").write_text(miter(settings, flops, shared_state))
     commands, proofs = [], []
     for k, fault in enumerate(faults):
+        (folder / f"{k}.status").unlink(missing_ok=True)
         commands += [
             *("design -reset; read_rtlil gates.il; copy tlu_core original", fault),
-            "read_rtlil miter.il; hierarchy -top top; proc; flatten; simplemap; zinit -all",
-            f"dffunmap; aigmap; opt_clean; setundef -zero; write_aiger -zinit {k}.aig",
+            "expose -evert -sep _ t:$_DFF_P_; read_rtlil miter.il; hierarchy -top top; proc",
+            f"flatten; simplemap; dffunmap; aigmap; opt_clean; write_aiger -zinit {k}.aig",
         ]
-        proofs.append(f"read {k}.aig; {prover}; write_status {k}.status")
+        proofs.append(f"read {k}.aig; {PROVERS[shared_state]}; write_status {k}.status")
     # YoWASP has ABC only inside Yosys, which starts it only if there is some logic to give it.
     proofs = ["write_blif bait.blif", *proofs, "read bait.blif; strash; map", ""]
     (folder / "proofs.abc").write_text("\n".join(proofs))
@@ -138,8 +143,12 @@ def proved_equivalent(settings, faults, prover, folder):
     return [fault for fault, status in statuses.items() if status.startswith("snl_UNSAT")]
 
 
-def miter(settings):
-    """Two cores side by side, and an output that is high when a user could see them differ."""
+def miter(settings, flops, shared_state):
+    """Two cores side by side, and an output that is high when a user could see them differ.
+
+    With `shared_state` it is also high when their next states differ. That asks more of a mutant,
+    but is far easier to prove, as there is only one state to explore.
+    """
     m, core = Module(), FlatCore(settings)
     Fragment.get(core, None)  # only its ports are wanted, but Amaranth warns of an unused design
     members = core.signature.members
@@ -154,11 +163,17 @@ def miter(settings):
         inputs[name] = Mux(waiting, held, free[name])
         m.d.sync += held.eq(inputs[name])
 
-    views = []
-    for module in ("tlu_core", "original"):
+    views, state = [], None
+    for module in ("original", "tlu_core"):
         out = {name: Signal(port.shape) for name, port in members.items() if name not in free}
+        following = Signal(len(flops))
+        if state is None or not shared_state:
+            state = Signal(len(flops), reset_less=True)
+            m.d.sync += state.eq(following)
         m.submodules += Instance(
             module,
+            *(("i", f"{flop}_Q", bit) for flop, bit in zip(flops, state, strict=True)),
+            *(("o", f"{flop}_D", bit) for flop, bit in zip(flops, following, strict=True)),
             *(("i", "clk", ClockSignal()), ("i", "rst", ResetSignal())),
             *(("i", *port) for port in inputs.items()),
             *(("o", *port) for port in out.items()),
@@ -167,7 +182,7 @@ def miter(settings):
         out["o_net"], out["o_class"] = (
             Mux(out["o_valid"], out[n], 0) for n in ("o_net", "o_class")
         )
-        views.append(Cat(out.values()))
+        views.append(Cat(*out.values(), following if shared_state else []))
     differs = Signal()
     m.d.sync += waiting.eq(inputs["w_valid"] & ~out["w_ready"])
     m.d.comb += differs.eq(views[0] != views[1])

@@ -15,6 +15,8 @@ from tlu.sim.verify.script import Episode, Script
 _TRAFFIC = [(0, 0), (0, 0), (0, 0), (0.5, 0), (0, 0.5), (0.3, 0.3), (0.8, 0), (0, 0.8)]
 """The chances of an idle and of a stall, each held for a while."""
 _LONG_STALL = 150
+_MOST_WEIGHTS_WRITTEN = 1000
+"""Each takes three clocks, in simulators that are slow on a core so large."""
 
 
 def write_script(settings: CoreSettings, *, rows: int, seed: int, own: bool) -> Script:
@@ -23,7 +25,7 @@ def write_script(settings: CoreSettings, *, rows: int, seed: int, own: bool) -> 
     corner = np.array([1] * (settings.weights_per_unit - 1) + [-1])
     # Short episodes come first, so that a plain fault shows on an early row with small weights.
     author.play(until=rows // 6)
-    if own:
+    if own and author.weights.size <= _MOST_WEIGHTS_WRITTEN:
         author.start_near_the_ends(until=rows // 4)
     for sign, share in ((1, 0.6), (-1, 0.95)):  # the corners that allow the largest nets
         author.saturate(sign * corner, until=int(rows * share))

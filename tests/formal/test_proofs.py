@@ -64,10 +64,10 @@ JOBS = {
 
 # A job, the claim of it that must fail, and the edit to the hardware's source that breaks it.
 SABOTAGE = [
-    ("depth 4", "rule", ParallelEngine.elaborate, "else self._moved.any()", "else 0"),
+    ("depth 4", "rule", ParallelEngine.elaborate, "stale = self._moved.any()", "stale = 0"),
     ("depth 4", "order", ParallelEngine.elaborate, "depth - 2", "depth - 3"),
     ("depth 4", "stall", Pipeline.at, "self._advance", "1"),
-    ("lookahead", "rule", ParallelEngine.elaborate, "(m, saturates,", "(m, 0,"),
+    ("lookahead", "rule", ParallelEngine.elaborate, "Cat(saturations).any()", "0"),
     ("shell", "counters", Counter.elaborate, "Mux(full,", "Mux(0,"),
     ("shell", "hold", Pipeline.between.__func__, "~o.valid | o.ready", "1"),
     ("shell", "exit", SkidBuffer.elaborate, "~self.i.valid", "1"),
@@ -94,7 +94,7 @@ def test_it_holds(tmp_path, name):
 )
 def test_it_fails_on_broken_logic(tmp_path, monkeypatch, name, claim, function, old, new):
     source, edited = textwrap.dedent(inspect.getsource(function)), {}
-    assert old in source
+    assert old in source, "the hardware's source has changed: update SABOTAGE"
     exec(source.replace("@classmethod", "").replace(old, new), function.__globals__, edited)
     monkeypatch.setattr(function, "__code__", edited[function.__name__].__code__)
 
