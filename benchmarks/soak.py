@@ -75,8 +75,8 @@ CASES = {
     "A trained model, no drift": (trained_core, Plant(drifts=False)),
     "A trained model, 2% wrong labels": (trained_core, Plant(wrong_labels=0.02)),
     "No model": (bare_core, Plant()),
-    "No model, Q12.4": (partial(bare_core, weight_format="Q12.4"), Plant()),
-    "No model, Q12.4, no drift": (partial(bare_core, weight_format="Q12.4"), Plant(drifts=False)),
+    "No model, no drift": (bare_core, Plant(drifts=False)),
+    "No model, Q8.8": (partial(bare_core, weight_format="Q8.8"), Plant()),
 }
 
 

@@ -91,6 +91,10 @@ class Perceptron(Rule):
 
     carried = ("moves",)
 
+    @property
+    def _gain(self) -> Fraction:
+        return self.settings.rate * self.settings.weight_format.one / self.settings.feature_one
+
     def _goals(self) -> tuple[int, int]:
         settings = self.settings
         if settings.margin is None:
@@ -113,16 +117,17 @@ class Perceptron(Rule):
 
     def strides(self, p: Pipeline, stage: int) -> list[Value]:
         """`rate * x` in weight steps. Rounding is symmetric, so it serves both directions."""
-        settings = self.settings
-        gain = settings.rate * settings.weight_format.one / settings.feature_one
-        shift = p.at("shift", stage)
+        gain, shift = self._gain, p.at("shift", stage)
         return [self._round(times(x, gain.numerator), gain, shift) for x in p.at("x", stage)]
 
     def steps(self, p: Pipeline) -> list[list[Value]]:
         # A step does not wait for the verdict, so it is ready a stage early where there is one.
         early = max(p.stage - 1, 0)
         if "stride" not in p:
-            p.define("stride", self.strides(p, early), early)
+            # A rate that is more than wiring gets a stage to itself.
+            wired = self._gain.denominator == self._gain.numerator.bit_count() == 1
+            earlier = early if wired and not self.settings.max_shift else max(early - 1, 0)
+            p.define("stride", self.strides(p, earlier), earlier)
         # With several units, that would take a register for each weight: they turn late.
         turned = early if len(p["one"]) == 1 else p.stage
         both_ways = [(stride, -stride) for stride in p.at("stride", turned)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.back import rtlil
 
-from tlu.hdl.verilog import builtin_yosys
+from tlu.hdl.verilog import builtin_yosys, run_yosys
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Harness
 
@@ -29,7 +29,9 @@ def to_cxx(settings: CoreSettings, *, waveform: bool) -> str:
     ports = [harness.domain.clk, *request, *reply, *(getattr(harness, name) for name in narrow)]
     netlist = rtlil.convert(m, ports=ports, emit_src=False)
 
-    design = _yosys(netlist, "write_cxxrtl") + "#define WAVEFORM\n" if waveform else _fast(netlist)
+    design = (
+        run_yosys(netlist, "write_cxxrtl") + "#define WAVEFORM\n" if waveform else _fast(netlist)
+    )
     for name, words in (("REQUEST", request), ("REPLY", reply)):
         design += f"#define {name}_WORDS(EACH) {' '.join(f'EACH(p_{w.name})' for w in words)}\n"
     return design
@@ -38,14 +40,11 @@ def to_cxx(settings: CoreSettings, *, waveform: bool) -> str:
 def _fast(netlist: str) -> str:
     # Given a public name, a cell's own output outlives the wide vectors that contain it.
     netlist = re.sub(r"(?<= )\$(\d+)", r"\\n\1", netlist)
-    design = _yosys(netlist, "proc; flatten; opt -fast -purge; opt_clean -purge; write_cxxrtl -g0")
+    design = run_yosys(
+        netlist, "proc; flatten; opt -fast -purge; opt_clean -purge; write_cxxrtl -g0"
+    )
     if "bool converged = true;" not in design:
         return design
     # Nothing needs to know which registers changed, and asking costs a third of the time.
     watched = r"if \(([pi]_\w+)\.commit\(observer\)\) changed = true;"
     return re.sub(watched, r"\1.curr = \1.next;", design) + "#define SETTLES_IN_ONE_PASS\n"
-
-
-def _yosys(netlist: str, commands: str) -> str:
-    script = f"read_rtlil <<rtlil\n{netlist}\nrtlil\n{commands}"
-    return str(builtin_yosys().run(["-q", "-"], script, ignore_warnings=True))

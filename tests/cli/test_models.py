@@ -106,6 +106,11 @@ def test_the_command_that_made_a_model_may_be_repeated(cli):
     assert cli.json(f"train {cli.csv(PETS)} {options} --model", SAVED)["accuracy"] == 1
 
 
+def test_a_sensor_core_with_a_margin_gets_room_for_its_weights(cli):
+    cli("verilog -o core.v --raw-input u12 --margin 20")
+    assert "Q12.4" in Path("core.v").read_text()
+
+
 def test_a_core_is_built_only_in_its_models_shape(cli):
     assert "--inputs is 9" in cli.error("verilog -o core.v --inputs 9 --model", SAVED)
     cli(f"train and --textbook {GOLDEN} --save model.json")

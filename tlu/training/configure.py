@@ -239,19 +239,14 @@ class Configuration:
         size = self._delta_weights if self.rule == "delta" else self._perceptron_weights
         largest, places = size(starts)
         largest = max([largest, *(2 * abs(weight) for weight in starts)]) * 2**self.headroom
-        # One step less, so that a power of two does not cost a bit of its own.
-        held = sizing.holding(
-            "--weight-format", largest - Fraction(2, self.base**places), places, self.base
-        )
+        held = sizing.weights_up_to(largest, places, self.base)
         return self._no_narrower(held, "weight_format")
 
     def _perceptron_weights(self, starts: list[Fraction]) -> tuple[Fraction, int]:
         inputs, degree = self.input_format, self.shape.degree
-        largest_input = max(Fraction(1), -inputs.lowest * inputs.step)
         if not self.options.textbook:
-            places = sizing.step_places(self.rate, inputs) + self.max_shift
-            # A bias may have to cross the whole margin on its own.
-            return max(256 * self.rate * largest_input, 4 * Fraction(self.margin or 0)), places
+            return sizing.perceptron_room(self.rate, inputs, self.margin, self.max_shift)
+        largest_input = max(Fraction(1), -inputs.lowest * inputs.step)
         # No run can go further than by its longest step on every row of every epoch.
         reach = self.rate * largest_input**degree * len(self.data.x) * self.plan.epochs
         finest = self.rate * inputs.step**degree / 2**self.max_shift

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from tlu import limits, model_file
 from tlu.errors import InputError
@@ -9,7 +10,7 @@ from tlu.formats import Code, Format
 from tlu.model import Model
 from tlu.options import CoreOptions, ShapeOptions, spelled
 from tlu.settings import CoreSettings, RawInput
-from tlu.training import start
+from tlu.training import sizing, start
 from tlu.training.configure import DEFAULT_MAX_SHIFT, chosen_settings
 
 
@@ -22,32 +23,39 @@ def core_for(options: CoreOptions, shape: ShapeOptions) -> tuple[CoreSettings, M
     if chosen.get("decay") and not (model and model.settings.max_shift):
         chosen.setdefault("max_shift", DEFAULT_MAX_SHIFT)
 
-    if model:
-        settings = model.settings
-        start.resumed(options, model)
-        _require_shape(shape, settings)
-        # A model's own bookkeeping for noise is no part of a core that is built from it.
-        chosen["reversible"] = False
-        binary = [options.input_format, options.weight_format]
-        if settings.weight_format.base == 10 and any(binary) and not all(binary):
-            raise InputError("this model is decimal: give both --input-format and --weight-format")
-    else:
-        chosen |= {name: value for name, value in shape.given().items() if name != "regress"}
-        chosen.setdefault("inputs", 2)
-        if shape.regress:
-            chosen.setdefault("rule", "delta")
-            chosen.setdefault("target_format", options.weight_format or CoreSettings.weight_format)
-        elif options.target_format:
-            raise InputError("--target-format goes with --regress")
-        settings = CoreSettings(**chosen)
-        if options.raw_input:
-            chosen["raw_input"] = _full_scale(
-                options.raw_input, settings.input_format, settings.inputs
-            )
-
+    settings = _saved(options, shape, model, chosen) if model else _plain(options, shape, chosen)
     weights = start.real_weights(options, settings, model)
-    chosen["init"] = start.to_raw(weights, options.weight_format or settings.weight_format)
-    return replace(settings, **chosen), model
+    return replace(settings, init=start.to_raw(weights, settings.weight_format)), model
+
+
+def _saved(
+    options: CoreOptions, shape: ShapeOptions, model: Model, chosen: dict[str, Any]
+) -> CoreSettings:
+    start.resumed(options, model)
+    _require_shape(shape, model.settings)
+    binary = [options.input_format, options.weight_format]
+    if model.settings.weight_format.base == 10 and any(binary) and not all(binary):
+        raise InputError("this model is decimal: give both --input-format and --weight-format")
+    # Wrong-way updates were noise for training, and are no part of a core that is built from it.
+    return replace(model.settings, **chosen, reversible=False, init=None)
+
+
+def _plain(options: CoreOptions, shape: ShapeOptions, chosen: dict[str, Any]) -> CoreSettings:
+    chosen = {"inputs": 2} | chosen | shape.given()
+    if chosen.pop("regress", False):
+        targets = options.weight_format or CoreSettings.weight_format
+        chosen = {"rule": "delta", "target_format": targets} | chosen
+    elif options.target_format:
+        raise InputError("--target-format goes with --regress")
+    settings = CoreSettings(**chosen)
+    if not options.raw_input:
+        return settings
+    inputs = settings.input_format
+    if settings.margin and not options.weight_format:
+        # Codes that nobody has centred need more room than Q8.8 to learn for long under a margin.
+        room = sizing.perceptron_room(settings.rate, inputs, settings.margin, settings.max_shift)
+        settings = replace(settings, weight_format=sizing.weights_up_to(*room))
+    return replace(settings, raw_input=_full_scale(options.raw_input, inputs, settings.inputs))
 
 
 def _require_shape(shape: ShapeOptions, settings: CoreSettings) -> None:

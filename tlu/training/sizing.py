@@ -67,11 +67,21 @@ def covering(first: Format, second: Format) -> Format:
     return Format(max(finer.width, rescaled), finer.places, finer.base)
 
 
-def step_places(rate: Fraction, inputs: Format) -> int:
-    """Binary places in which a perceptron's `rate * x` is exact, or nearly so."""
+def perceptron_room(
+    rate: Fraction, inputs: Format, margin: Fraction | None, max_shift: int
+) -> tuple[Fraction, int]:
+    """How large a perceptron's weights usually get, and the binary places that hold its steps."""
+    places = bits_below_one(rate) + 4
     if is_dyadic(rate):
-        return inputs.places + min(rate.denominator.bit_length() - 1, bits_below_one(rate) + 8)
-    return inputs.places + bits_below_one(rate) + 4
+        places = min(rate.denominator.bit_length() - 1, places + 4)
+    longest_step = rate * max(Fraction(1), -inputs.lowest * inputs.step)
+    # A bias may have to cross the whole margin on its own.
+    return max(256 * longest_step, 4 * Fraction(margin or 0)), inputs.places + places + max_shift
+
+
+def weights_up_to(largest: Fraction, places: int, base: Literal[2, 10] = 2) -> Format:
+    # A little less, so that a power of two does not cost a bit of its own.
+    return holding("--weight-format", largest - Fraction(2, base**places), places, base)
 
 
 def stable_rate(features: Array, batch: int, *, fixed_rows: bool) -> Fraction:
