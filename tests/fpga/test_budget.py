@@ -73,3 +73,8 @@ def test_rows_get_the_ram_that_is_left():
     with pytest.raises(InputError, match=f"RAM for {most:,} rows"):
         planned(inputs=4, classes=3, rows=most + 1)
     assert planned("ulx3s", inputs=4, classes=3).capacity == 4096
+
+
+def test_a_board_pipelines_the_delta_rule_unless_told_not_to():
+    assert planned("ulx3s", rule="delta").settings.depth == 4
+    assert planned("ulx3s", rule="delta", pipeline=1).settings.depth == 1

@@ -81,6 +81,8 @@ def test_a_whole_epoch_is_a_batch_if_the_boards_is_as_long():
         ("and", {"raw_input": "u8"}, {}, "--raw-input u8 conflicts .* has no --raw-input"),
         ("and", {"batch": "all"}, {"batch": 3}, "--batch all conflicts"),
         ("and", {"weight_format": "Q8.8"}, {}, "has --weight-format Q12.4"),
+        ("and", {"lanes": 1}, {}, "--lanes 1 conflicts .* has --lanes 2"),
+        ("and", {"textbook": True}, {"rule": "delta", "rate": 1, "decay": "none"}, "other targets"),
         ("and", {"textbook": True}, {}, "--textbook conflicts .* with --margin none"),
     ],
 )

@@ -18,6 +18,8 @@ from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, words_per_row
 from tlu.settings import CoreSettings
 
 MOST_DEFAULT_ROWS = 4096
+SHALLOWEST_DEFAULT_PIPELINE = 4
+"""The delta rule is quickest in one clock, but one too long for a board's."""
 LUTS_AROUND_THE_CORE = 1400
 """About what the trainer and the link take."""
 
@@ -43,6 +45,8 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     blank = replace(settings, init=None)
     beside = Cells(luts=LUTS_AROUND_THE_CORE + WORD * words_per_row(settings), ram_blocks=fixed)
     blank = budget.fitted(blank, part, beside)
+    if not (blank.folded or blank.pipeline) and blank.depth == 1:
+        blank = replace(blank, pipeline=SHALLOWEST_DEFAULT_PIPELINE)
     spare = part.cells.ram_blocks - budget.least_cells(blank, part).ram_blocks
     wanted = rows or MOST_DEFAULT_ROWS
     capacity = bisect.bisect_right(range(1, wanted + 1), spare, key=blocks)

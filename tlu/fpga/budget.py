@@ -30,6 +30,7 @@ def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreS
         most = min(settings.parallel_lanes, part.cells.luts // (2 * LUTS_PER_WEIGHT_BIT))
         candidates = (replace(settings, lanes=lanes) for lanes in range(most, 0, -1))
         settings = next(c for c in candidates if c.lanes == 1 or _is_comfortable(c, part, beside))
+        settings = replace(settings, lanes=lanes_used(settings))
     require_room(least_cells(settings, part), part, _advice(settings))
     return settings
 

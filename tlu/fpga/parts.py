@@ -30,7 +30,7 @@ class Family:
     ram_shapes: tuple[tuple[int, int], ...]
     """A block's depths and widths."""
     most_loose_bits: int
-    """Yosys keeps a memory up to this size out of block RAM."""
+    """Yosys spends no RAM block on this many bits or fewer."""
     primitives: Mapping[str, Cells]
     """What each primitive takes, by the start of its name."""
     board_options: tuple[str, ...]
@@ -102,12 +102,11 @@ class Part:
 
     def ram_blocks(self, depth: int, width: int, *, at_most: bool = False) -> int:
         """The blocks that one memory takes, at the least or `at_most`."""
-        if depth * width <= self.family.most_loose_bits:
-            return 0
         shapes = self.family.ram_shapes
         if at_most:  # Yosys may spend blocks to avoid choosing among more than four of them.
             shapes = tuple(shape for shape in shapes if depth <= 4 * shape[0]) or shapes[-1:]
-        return min(-(-depth // deep) * -(-width // wide) for deep, wide in shapes)
+        blocks = min(-(-depth // deep) * -(-width // wide) for deep, wide in shapes)
+        return blocks if depth * width > blocks * self.family.most_loose_bits else 0
 
 
 def _ecp5(size: int, luts: int, multipliers: int, ram_blocks: int) -> Part:

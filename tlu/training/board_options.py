@@ -32,6 +32,8 @@ def adopt(job: Job, board: Description) -> tuple[Configuration, Model]:
     adopted = {name: getattr(settings, name) for name in names}
     options = replace(job.options, **adopted, raw_input=_held(settings, "raw_input"))
     configuration = Configuration(options, job.schema, job.train, job.previous)
+    if options.textbook and configuration.levels != settings.levels:
+        raise InputError("--textbook would aim the delta rule at other targets than the board's")
     init = start.to_raw(configuration.start_weights, settings.weight_format) or settings.init
     return configuration, Model(
         settings=replace(settings, init=init),
@@ -96,7 +98,7 @@ def _held(settings: CoreSettings, name: str) -> Any:
     """A setting, as the option of that name would give it."""
     if name == "raw_input":
         return settings.raw_input and settings.raw_input.code
-    return settings.depth if name == "pipeline" else getattr(settings, name)
+    return getattr(settings, {"pipeline": "depth", "lanes": "lane_limit"}.get(name, name))
 
 
 def _typed(options: dict[str, Any]) -> str:
