@@ -28,7 +28,7 @@ SMALL = {
     "input_format": Format(4, 1),
     "weight_format": Format(5, 2),
     "rate": Fraction(1, 4),
-    "counter_width": 4,
+    "counter_width": 3,
 }
 CORES = {"pipelined": CoreSettings(**SMALL), "folded": CoreSettings(**SMALL, lanes=1)}
 PROVERS = {True: "dc2; pdr -T 20", False: "dprove -r -b -j -T 20"}
@@ -52,7 +52,7 @@ def examine(name, count, seed, folder):
     settings = CORES[name]
     faults = choose_faults(settings, count, seed, folder)
     caught, left = {}, faults
-    for rows in (200, 3000):  # most mutants do not need the long run
+    for rows in (200, 4000):  # most mutants do not need the long run
         verdicts = simulate(settings, left, rows, folder)
         caught |= {fault: problem for fault, problem in verdicts.items() if problem}
         left = [fault for fault in left if fault not in caught]

@@ -26,8 +26,8 @@ def write_script(settings: CoreSettings, *, rows: int, seed: int, own: bool) -> 
     # Short episodes come first, so that a plain fault shows on an early row with small weights.
     author.play(until=rows // 6)
     if own and author.weights.size <= _MOST_WEIGHTS_WRITTEN:
-        author.start_near_the_ends(until=rows // 4)
-    for sign, share in ((1, 0.6), (-1, 0.95)):  # the corners that allow the largest nets
+        author.start_near_the_ends(until=rows * 3 // 10)
+    for sign, share in ((1, 0.63), (-1, 0.95)):  # the corners that allow the largest nets
         author.saturate(sign * corner, until=int(rows * share))
     author.play(until=rows)
     return author.script()
@@ -76,16 +76,22 @@ class _Author:
         self.reset()
 
     def start_near_the_ends(self, *, until: int) -> None:
-        """An episode from written weights, since rows alone cannot saturate very wide ones."""
-        if len(self.log) >= until:
-            return
+        """Episodes from written weights, since rows alone cannot saturate very wide ones.
+
+        They are short, because the weights soon leave the ends.
+        """
         held = self.settings.weight_format
         ends = np.array([held.lowest, held.lowest + 1, held.highest - 1, held.highest], object)
-        self.preset = self.rng.choice(ends, self.weights.shape)
-        self.golden.write_weights(self.preset)
-        self.weights = self.golden.read_weights()
-        self.mix(until)
-        self.reset()
+        while len(self.log) < until:
+            self.preset = self.rng.choice(ends, self.weights.shape, p=[0.4, 0.1, 0.1, 0.4])
+            self.golden.write_weights(self.preset)
+            self.weights = self.golden.read_weights()
+            stop = min(until, len(self.log) + 1 + self.pick(2 * self.weights.size))
+            if self.pick(2):
+                unit = self.pick(self.settings.units)
+                self.push(unit, np.where(self.weights[unit] < 0, -1, 1), overshoot=True)
+            self.mix(stop)
+            self.reset()
 
     def mix(self, until: int) -> None:
         port = self.settings.port_format

@@ -21,7 +21,8 @@ from tlu.sim.verify.script import Fault
 from tlu.sim.verify.stimulus import write_script
 
 HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
-OTHERS = ("o_class", "o_net", "idle", "updates", "saturations", "clear", "w_ready", "w_value")
+COUNTERS = ("updates", "saturations")
+OTHERS = ("o_class", "o_net", *COUNTERS, "idle", "clear", "w_ready", "w_value")
 INPUTS = ("clk", "i_x", "i_target", "i_learn", "w_valid", "w_write", "w_unit", "w_index", "w_data")
 PATIENCE = 250
 
@@ -56,29 +57,36 @@ class Session:
         self.monitor, self.rng = Monitor(script), random.Random(0)
         self.pauses = itertools.cycle(script.pauses.tolist())
         self.x = list(packed(script, {"i_x": len(dut.i_x)}))
-        self.full_rate = self.clearing = False
+        self.full_rate = self.clearing = self.wary = False
         self.ports = {name: dut[name] for name in (*HANDSHAKE, *OTHERS, *INPUTS)}
-        self.cleared, self.driven = {}, {}
+        self.owed, self.driven, self.seen = {}, {}, {}
+        self.most = (1 << len(dut.updates)) - 1
 
     async def run(self):
+        settled = False
         for number, episode in enumerate(self.script.episodes):
-            await self.reset(during_a_write=number % 2)
-            self.full_rate, self.clearing = number % 4 == 2, number % 3 == 1
+            # Written weights need no reset, and without one the counters get to overflow.
+            if episode.preset is None or number % 16 == 0 or not settled:
+                await self.reset(during_a_write=number % 2)
+            self.wary = number % 5 == 1
+            self.full_rate, self.clearing = number % 4 == 2, number % 13 in (1, 2, 3)
             if episode.preset is not None:
                 await self.write_weights(episode.preset[0].tolist())
             elif number % 2:
                 await self.read_weights(self.settings.start_weights[0])
             await self.stream(episode)
-            if number % 4 != 3:
+            if settled := number % (4 if episode.preset is None else 16) != 3:
                 await self.read_weights(episode.weights[0].tolist())
                 self.check_counters(episode.counters)
-                if number % 4 == 1:
+                if number % 8 == 1:
                     await self.scribble()
 
     async def tick(self, *, stop=0, **inputs):
         """One clock, offering rows up to `stop`. Returns the ports just before its edge."""
         dut, monitor = self.dut, self.monitor
         pause = 0 if self.full_rate else next(self.pauses)
+        if self.wary and not self.full_rate and not self.seen["o_valid"]:
+            pause |= STALL  # a receiver may wait for `valid`, so `valid` must not wait for it
         offers = monitor.sent < stop and not pause & IDLE
         row = monitor.sent if offers else self.rng.randrange(len(self.x))
         driven = dict.fromkeys(INPUTS, 0)
@@ -102,10 +110,17 @@ class Session:
             self.require(seen["idle"] == was_empty, "wrong idle")
             self.require(not seen["w_ready"] or "w_valid" in inputs, "w_ready with no access")
             self.require(not (seen["i_ready"] and "w_valid" in inputs), "i_ready in an access")
-        if seen["clear"] and not seen["rst"]:
-            self.cleared = {name: count + seen[name] for name, count in self.cleared.items()}
+            self.follow_counters(seen)
         self.seen = seen
         return seen
+
+    def follow_counters(self, seen):
+        if self.seen and not (self.seen["clear"] or self.seen["rst"]):
+            for name in COUNTERS:
+                self.require(seen[name] >= self.seen[name], f"{name} went down")
+        if seen["clear"]:  # a full counter has lost count, and is not checked until the next reset
+            counting = [name for name in self.owed if seen[name] < self.most]
+            self.owed = {name: self.owed[name] - seen[name] for name in counting}
 
     def require(self, holds, problem):
         if not holds:
@@ -116,7 +131,7 @@ class Session:
         for _ in range(self.rng.randrange(3) * during_a_write):
             await self.tick(**write)
         await self.tick(rst=1, i_valid=1, **write)
-        self.cleared = {"updates": 0, "saturations": 0}
+        self.owed = dict.fromkeys(COUNTERS, 0)  # events so far, less those that were cleared
 
     async def stream(self, episode):
         monitor, waited, began = self.monitor, 0, None
@@ -178,7 +193,7 @@ class Session:
         await self.read_weights(weights)
 
     def check_counters(self, counters):
-        most = (1 << len(self.dut.updates)) - 1
-        for name, before in self.cleared.items():
+        self.owed = {name: n + getattr(counters, name) for name, n in self.owed.items()}
+        for name, count in self.owed.items():
             left = 0 if self.seen["clear"] else self.seen[name]
-            self.require(left == min(getattr(counters, name) - before, most), f"wrong {name}")
+            self.require(left == min(count, self.most), f"wrong {name}")
