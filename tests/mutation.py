@@ -97,6 +97,8 @@ def choose_faults(settings, count, seed, folder):
 
 def simulate(settings, faults, rows, folder):
     """What the bench finds wrong with each mutant, or None."""
+    if not faults:
+        return {}
     width = len(faults).bit_length()
     switched = (f"{fault} -ctrl mutant {width} {k}" for k, fault in enumerate(faults, 1))
     yosys(
@@ -105,6 +107,9 @@ def simulate(settings, faults, rows, folder):
         *switched,
         "zinit -all; splitnets; opt_clean -purge; write_verilog all.v",
     )
+    # The core itself runs now and then, to show that no mutant fails on another's leftovers.
+    numbers = range(1, len(faults) + 1)
+    order = [k for start in numbers[::30] for k in (*numbers[start - 1 : start + 29], 0)]
     run_bench(
         (folder / "all.v").read_text(),
         "tests.netlist.bench",
@@ -112,7 +117,7 @@ def simulate(settings, faults, rows, folder):
         top="tlu_core",
         test="each_mutant_in_turn",
         script=script_for(settings, rows),
-        mutants=[*range(1, len(faults) + 1), 0],
+        mutants=order,
         verdicts=folder / "verdicts.json",
     )
     verdicts = json.loads((folder / "verdicts.json").read_text())

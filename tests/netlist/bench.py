@@ -45,7 +45,7 @@ async def each_mutant_in_turn(dut):
         dut.mutant.value = mutant
         try:
             await Session(dut, given["script"]).run()
-            verdicts[mutant] = None
+            verdicts.setdefault(mutant, None)
         except Fault as fault:
             verdicts[mutant] = fault.problem
     given["verdicts"].write_text(json.dumps(verdicts))
@@ -150,11 +150,13 @@ class Session:
         golden = GoldenModel(self.settings, compiled=False)
         if episode.preset is not None:
             golden.write_weights(episode.preset)
-        earlier = self.script.schedule[episode.start : episode.stop - 1]
-        golden.run(self.script.rows, earlier)
+        # A folded core updates before it answers, so its last row's update is waited for too.
+        waited_for = self.script.schedule[episode.start : episode.stop - (not self.settings.folded)]
+        golden.run(self.script.rows, waited_for)
+        gaps = episode.stop - episode.start - 1
         slow = golden.take_counters().updates
         quick, updating = (timing.cycles_per_row(self.settings, updating=u) for u in (False, True))
-        return timing.latency(self.settings) + slow * updating + (len(earlier) - slow) * quick
+        return timing.latency(self.settings) + gaps * quick + slow * (updating - quick)
 
     async def access(self, unit, index, data=None):
         """A row is on offer all the while, and must wait."""
