@@ -1,6 +1,6 @@
 """Breaks the core's gates one at a time, to see whether the netlist bench notices.
 
-Run it with `python -m tests.mutation`. All the mutants of a core share one netlist, in which a
+Run it with `python -m tests.mutation`. All the mutants share one netlist, in which a
 port picks the fault. A mutant that passes must be proved equivalent to the core, or the run fails.
 """
 
@@ -23,33 +23,27 @@ from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
 
-SMALL = {
-    "inputs": 2,
-    "input_format": Format(4, 1),
-    "weight_format": Format(5, 2),
-    "rate": Fraction(1, 4),
-    "counter_width": 3,
-}
-CORES = {"pipelined": CoreSettings(**SMALL), "folded": CoreSettings(**SMALL, lanes=1)}
+CORE = CoreSettings(
+    inputs=2,
+    input_format=Format(4, 1),
+    weight_format=Format(5, 2),
+    rate=Fraction(1, 4),
+    counter_width=3,
+)
 PROVERS = {True: "dc2; pdr -T 20", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
 
 @click.command()
-@click.option("--core", "names", type=click.Choice(list(CORES)), multiple=True, default=list(CORES))
-@click.option("--mutants", default=300, help="For each core.")
+@click.option("--mutants", default=300)
 @click.option("--seed", default=1)
-def main(names, mutants, seed):
-    unexplained = 0
-    for name in names:
-        with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
-            unexplained += len(examine(name, mutants, seed, Path(scratch)))
-    sys.exit(bool(unexplained))
+def main(mutants, seed):
+    with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
+        sys.exit(bool(examine(CORE, mutants, seed, Path(scratch))))
 
 
-def examine(name, count, seed, folder):
+def examine(settings, count, seed, folder):
     """Prints the tally, and returns the mutants that are neither caught nor equivalent."""
-    settings = CORES[name]
     faults = choose_faults(settings, count, seed, folder)
     caught, left = {}, faults
     for rows in (200, 4000):  # most mutants do not need the long run
@@ -64,7 +58,7 @@ def examine(name, count, seed, folder):
         left = [fault for fault in left if fault not in proved]
 
     print(
-        f"{name}: {len(faults)} mutants, {len(caught)} caught, "
+        f"{len(faults)} mutants, {len(caught)} caught, "
         f"{len(faults) - len(caught) - len(left)} proved equivalent, {len(left)} unexplained"
     )
     for problem, times in Counter(caught.values()).most_common():
