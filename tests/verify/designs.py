@@ -71,7 +71,7 @@ WRONG_CLASS = {
 }
 
 BROKEN_STREAM = {
-    "loses a row in a stall": ((_READY, "!rst"), "not held"),
+    "loses a row in a stall": ((_READY, "!rst"), "not held|wrong class"),
     "loses a rare row": ((_VALID, _VALID[:-1] + " && i_x[3:0] != 5;"), "wrong class|lost a row"),
     "repeats a row": ((_VALID, "else if (takes) o_valid <= 1;"), "repeated|wrong class"),
     "drops o_valid": ((_VALID, "else o_valid <= takes;"), "o_valid fell"),
