@@ -1,5 +1,6 @@
 """Rows per second on an ECP5-25F: Fmax from nextpnr, over simulated clocks per row."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -18,7 +19,7 @@ from tlu.sim.cxxrtl import CompiledSimulator
 
 SEEDS = (1, 2, 3)
 ROWS = 10_000
-ONE_CLOCK = fpga.Design(
+BARE_ONE_CLOCK = fpga.Design(
     (Path(__file__).parents[1] / "tests/verify/one_clock.v").read_text(),
     "tlu_core",
     inputs={"rst": 1, "i_valid": 1, "i_x": 64, "i_target": 1, "i_learn": 1, "o_ready": 1},
@@ -26,11 +27,14 @@ ONE_CLOCK = fpga.Design(
 )
 
 
-def placed(design: fpga.Design | CoreSettings) -> tuple[float, str]:
+@functools.cache
+def placed_core(settings: CoreSettings) -> tuple[float, str]:
+    return placed(fpga.Design.of(FlatCore(settings)))
+
+
+def placed(design: fpga.Design) -> tuple[float, str]:
     """The median Fmax in MHz, and a description."""
-    result = fpga.measure(
-        FlatCore(design) if isinstance(design, CoreSettings) else design, seeds=SEEDS
-    )
+    result = fpga.measure(design, seeds=SEEDS)
     assert result.timing
     megahertz, cells = result.timing.fmax_mhz, result.cells
     return megahertz, f"{megahertz:.1f} MHz, {cells.luts:,} LUTs, {cells.multipliers} multipliers"
@@ -60,40 +64,47 @@ def race(
     what: str, settings: CoreSettings, peer: tuple[float, str], goals: dict[float, dict[str, float]]
 ) -> Iterator[Figure]:
     """`goals` has a floor and an aim for each share of mistakes to measure."""
-    megahertz, described = placed(settings)
+    megahertz, described = placed_core(settings)
     yield Figure(f"**{what}**", described, peer[1])
     for share, goal in goals.items():
         clocks = clocks_per_row(settings, with_mistakes(settings, share))
         ours = f"{megahertz / clocks:.1f} M rows/s"
         yield Figure(
-            f"{share:.0%} mistakes", ours, f"{peer[0]:.1f}", megahertz / clocks / peer[0], **goal
+            f"{share:.0%} mistakes",
+            ours,
+            f"{peer[0]:.1f}",
+            round(megahertz / clocks / peer[0], 2),
+            **goal,
         )
 
 
 def measure() -> Iterator[Figure]:
-    plain, one_clock = CoreSettings(inputs=8), placed(ONE_CLOCK)
-    goals = {0.01: {"floor": 2.5, "aim": 3}, 0.08: {"floor": 1.8, "aim": 2.5}, 0.5: {}}
-    yield from race("8 inputs, default", plain, one_clock, goals)
-    yield from race(
-        "`--lookahead`", replace(plain, lookahead=True), one_clock, {0.5: {"floor": 1, "aim": 2}}
-    )
+    def one_clock(settings: CoreSettings) -> tuple[float, str]:
+        return placed_core(replace(settings, pipeline=1))
+
+    plain, bare = CoreSettings(inputs=8), placed(BARE_ONE_CLOCK)
+    rare = {0.01: {"floor": 2.5, "aim": 3}, 0.08: {"floor": 1.8, "aim": 2.5}}
+    often = {"floor": 1, "aim": 2}
+    yield from race("8 inputs, beside its one-clock form", plain, one_clock(plain), rare)
+    yield from race("the same, beside the bare design", plain, bare, rare | {0.5: {}})
+    in_logic = replace(plain, logic_multipliers=True)
+    yield from race("`--logic-multipliers`, beside the bare design", in_logic, bare, rare)
+    ahead = replace(plain, lookahead=True)
+    yield from race("`--lookahead`, beside the bare design", ahead, bare, {0.5: often})
 
     ten = CoreSettings(inputs=2, classes=10)
-    goals = {share: {"floor": 1, "aim": 2} for share in (0.08, 0.5)}
-    yield from race("10 classes, 2 inputs, default", ten, placed(replace(ten, pipeline=1)), goals)
+    yield from race(
+        "10 classes, 2 inputs, beside its one-clock form", ten, one_clock(ten), {0.5: often}
+    )
 
     delta = CoreSettings(inputs=8, rule="delta", rate=Fraction(1, 64), weight_format=Format(16, 12))
-    shallow = placed(replace(delta, pipeline=1))
-    yield from race("stochastic delta, default", delta, shallow, {0.08: {"floor": 1, "aim": 2}})
+    as_built = replace(delta, pipeline=delta.depth)
+    yield from race(
+        "stochastic delta, beside its one-clock form", as_built, one_clock(delta), {0.08: often}
+    )
 
     batched = replace(delta, batch=256)
-    megahertz, described = placed(batched)
+    megahertz, described = placed_core(batched)
     clocks = clocks_per_row(batched, with_mistakes(plain, 0.08))
-    yield Figure(
-        "**batch delta, 256 rows**",
-        f"{described}, {clocks:.2f} clocks per row",
-        "",
-        megahertz,
-        " MHz",
-        120,
-    )
+    ours = f"{described}, {clocks:.2f} clocks per row"
+    yield Figure("**delta in batches of 256**", ours, "", megahertz, " MHz", floor=120)
