@@ -100,5 +100,5 @@ def test_it_fails_on_broken_logic(tmp_path, monkeypatch, name, claim, function, 
 
     # A bounded proof must see the fault within its own bound. An induction has none.
     claims, settings, mode, clocks = JOBS[name]
-    clocks = clocks if mode == "bmc" else 12
+    clocks = clocks if mode == "bmc" else 20
     assert claims(settings).check(tmp_path, "bmc", clocks, only=claim) == "FAIL"
