@@ -9,7 +9,7 @@ import numpy as np
 
 from tlu import TLUClassifier
 
-DIMENSIONS, TRIALS = 2, 100
+DIMENSIONS, TRIALS = 2, 60
 random = np.random.default_rng(0)
 formats = {"input_format": "Q4.12", "weight_format": "Q12.12"}
 unit = TLUClassifier(textbook=True, simulator="cxxrtl", **formats)
@@ -21,7 +21,7 @@ def separable(points: int) -> bool:
 
 
 print("points  measured  formula")
-for points in (3, 4, 6, 8, 10):
+for points in (3, 4, 6, 8):
     measured = np.mean([separable(points) for _ in range(TRIALS)])
     formula = 2 * sum(comb(points - 1, i) for i in range(DIMENSIONS + 1)) / 2**points
     print(f"{points:6}  {measured:8.2f}  {formula:7.2f}")

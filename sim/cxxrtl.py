@@ -6,11 +6,9 @@ import weakref
 from ctypes import c_bool, c_char_p, c_int64, c_uint32, c_void_p
 from pathlib import Path
 
-from tlu.machine import Array
 from tlu.settings import CoreSettings
 from tlu.sim import compiler
-from tlu.sim.harness import Mode
-from tlu.sim.simulator import Simulator
+from tlu.sim.simulator import Exchange, Simulator
 
 
 class CompiledSimulator(Simulator):
@@ -34,26 +32,17 @@ class CompiledSimulator(Simulator):
         if self._free() is False:
             raise OSError(errno.EIO, "the waveform could not be written in full")
 
-    def _pump(
-        self,
-        mode: Mode,
-        requests: Array,
-        schedule: Array,
-        pauses: Array,
-        replies: Array,
-        patience: int,
-    ) -> int:
+    def _pump(self, job: Exchange) -> int:
         if not self._handle:
             raise ValueError("the simulator is closed")
-        clocks: int = self._call(
+        return self._call(
             self._handle,
-            mode,
-            requests.ctypes.data,
-            schedule.ctypes.data,
-            len(schedule),
-            pauses.ctypes.data,
-            len(pauses),
-            replies.ctypes.data,
-            patience,
+            job.mode,
+            job.requests.ctypes.data,
+            job.schedule.ctypes.data,
+            len(job.schedule),
+            job.pauses.ctypes.data,
+            len(job.pauses),
+            job.replies.ctypes.data,
+            job.patience,
         )
-        return clocks

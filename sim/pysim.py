@@ -2,15 +2,13 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from amaranth import sim
 
-from tlu.machine import Array
 from tlu.settings import CoreSettings
-from tlu.sim.harness import Harness, Mode
-from tlu.sim.simulator import IDLE, STALL, Simulator
+from tlu.sim.harness import Harness
+from tlu.sim.simulator import IDLE, STALL, Exchange, Simulator
 
 
 class PySimulator(Simulator):
@@ -20,7 +18,7 @@ class PySimulator(Simulator):
     def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
         super().__init__(settings)
         self.harness = Harness(settings)
-        self._job: tuple[Any, ...] | None = None
+        self._job: Exchange | None = None
         self._clocks = 0
         self._simulator = sim.Simulator(self.harness)
         self._simulator.add_clock(1e-8)
@@ -32,16 +30,8 @@ class PySimulator(Simulator):
     def close(self) -> None:
         self._waveform.close()
 
-    def _pump(
-        self,
-        mode: Mode,
-        requests: Array,
-        schedule: Array,
-        pauses: Array,
-        replies: Array,
-        patience: int,
-    ) -> int:
-        self._job = mode, requests, schedule, pauses.tolist(), replies, patience
+    def _pump(self, job: Exchange) -> int:
+        self._job = job
         while self._job:
             self._simulator.advance()
         return self._clocks
@@ -49,30 +39,22 @@ class PySimulator(Simulator):
     async def _serve(self, ctx: sim.SimulatorContext) -> None:
         while True:
             if self._job:
-                self._clocks = await self._work(ctx, *self._job)
+                self._clocks = await self._work(ctx, self._job)
                 ctx.set(self.harness.request_valid, 0)
                 self._job = None
             # Hand back to `_pump` without letting a clock go by.
             await ctx.delay(0)
 
-    async def _work(
-        self,
-        ctx: sim.SimulatorContext,
-        mode: Mode,
-        requests: Array,
-        schedule: Array,
-        pauses: list[int],
-        replies: Array,
-        patience: int,
-    ) -> int:
+    async def _work(self, ctx: sim.SimulatorContext, job: Exchange) -> int:
         """The same loop as in `driver.cc`."""
+        mode, requests, schedule, pauses, replies, patience = job
         top = self.harness
         turns = schedule.view("<u4").reshape(-1, 2).tolist()
         ctx.set(top.mode, mode.value)
         sent = received = clocks = waited = 0
         offering = False
         while received < len(turns):
-            pause = pauses[clocks % len(pauses)]
+            pause = int(pauses[clocks % len(pauses)])
             if not offering and sent < len(turns) and not pause & IDLE:
                 row, control = turns[sent]
                 ctx.set(top.request, int.from_bytes(requests[row].tobytes(), "little"))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self
+from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,6 +18,18 @@ IDLE, STALL = 1, 2
 """Bits of `Simulator.pauses`: offer no new row on this clock, and take no result."""
 
 NO_PAUSES = np.zeros(1, np.uint8)
+
+
+class Exchange(NamedTuple):
+    """Send `requests[schedule["row"]]`, and fill in `replies`."""
+
+    mode: Mode
+    requests: Array
+    schedule: Array
+    pauses: Array
+    replies: Array
+    patience: int
+    """the most clocks to wait for a reply"""
 
 
 class Simulator(ABC):
@@ -53,19 +65,8 @@ class Simulator(ABC):
         self._in_order = in_order(max(len(unit), 3), learn=False)
 
     @abstractmethod
-    def _pump(
-        self,
-        mode: Mode,
-        requests: Array,
-        schedule: Array,
-        pauses: Array,
-        replies: Array,
-        patience: int,
-    ) -> int:
-        """Send `requests[schedule["row"]]` and fill in `replies`.
-
-        Returns the clocks that it took, or -1 if `patience` clocks went by without a reply.
-        """
+    def _pump(self, job: Exchange) -> int:
+        """Returns the clocks that `job` took, or -1 if its patience ran out."""
 
     @abstractmethod
     def close(self) -> None:
@@ -100,7 +101,7 @@ class Simulator(ABC):
         """Offer `rows` again and take no result, so that a `reset` finds some in flight."""
         replies = np.empty((len(schedule), self._layout.reply), np.uint8)
         stalled = np.full(1, STALL, np.uint8)
-        self._pump(Mode.ROW, self._requests[rows], schedule, stalled, replies, clocks - 1)
+        self._pump(Exchange(Mode.ROW, self._requests[rows], schedule, stalled, replies, clocks - 1))
         self.total_cycles += clocks
 
     def read_weights(self) -> Array:
@@ -131,7 +132,7 @@ class Simulator(ABC):
         self, mode: Mode, requests: Array, schedule: Array, pauses: Array, replies: Array
     ) -> int:
         patience = self._patience * len(pauses)
-        clocks = self._pump(mode, requests, schedule, pauses, replies, patience)
+        clocks = self._pump(Exchange(mode, requests, schedule, pauses, replies, patience))
         if clocks < 0:
             raise MismatchError(f"the hardware hangs: no reply for {patience:,} clocks")
         self.total_cycles += clocks

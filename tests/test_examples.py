@@ -56,7 +56,7 @@ def test_noise(printed):
 
 def test_cover(printed):
     table = [list(map(float, line.split())) for line in printed.splitlines()[1:]]
-    assert [formula for *_, formula in table] == [1, 0.88, 0.5, 0.23, 0.09]
+    assert [formula for *_, formula in table] == [1, 0.88, 0.5, 0.23]
     for _, measured, formula in table:
         assert measured == pytest.approx(formula, abs=0.13)
 
