@@ -11,8 +11,7 @@ from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
 from tlu.settings import CoreSettings
 
 CUTS = {
-    "perceptron": ("verdict", "products", "sums", "subtotals", "nets"),
-    "lookahead": ("nets", "products", "sums"),
+    "perceptron": ("nets", "products", "sums", "subtotals", "verdict"),
     "delta": (
         *("nets", "verdict", "step_products", "products", "sums"),
         *("scaled", "steps", "rounded", "copies", "subtotals"),
@@ -60,8 +59,7 @@ class ParallelEngine(wiring.Component):
         valid = Signal()
         replaying = Signal()
 
-        cuts = CUTS["lookahead" if settings.looks_ahead else settings.rule]
-        p = Pipeline(m, advance=advance, cuts=cuts[: settings.depth - 1])
+        p = Pipeline(m, advance=advance, cuts=CUTS[settings.rule][: settings.depth - 1])
         p["valid"], p["row"] = valid, row
         p["ends_batch"] = row["last"] if settings.batch > 1 else Const(1)
         p.view("x", lambda stage: [*p.at("row", stage)["x"], learned_bias_input(settings)])

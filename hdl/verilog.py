@@ -4,7 +4,7 @@ import os
 import re
 
 from amaranth import Module, Value
-from amaranth._toolchain.yosys import YosysBinary, find_yosys
+from amaranth._toolchain.yosys import YosysBinary, YosysError, find_yosys
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -70,7 +70,10 @@ def builtin_yosys() -> YosysBinary:
 def run_yosys(netlist: str, commands: str) -> str:
     """What the built-in Yosys writes when it runs `commands` on an RTLIL netlist."""
     script = f"read_rtlil <<rtlil\n{netlist}\nrtlil\n{commands}"
-    return str(builtin_yosys().run(["-q", "-"], script, ignore_warnings=True))
+    try:
+        return str(builtin_yosys().run(["-q", "-"], script, ignore_warnings=True))
+    except YosysError as error:
+        raise OSError(f"Yosys failed: {' '.join(str(error).splitlines()[-4:])}") from error
 
 
 def to_verilog(design: wiring.Component, *, name: str = "tlu_core") -> str:

@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tlu
 from tlu import TLUClassifier, TLURegressor
+from tlu.estimators import ClippingWarning
 from tlu.options import TrainingOptions
 
 IRIS = load_iris(return_X_y=True)
@@ -61,6 +62,12 @@ def test_one_vs_one_scores_pick_the_predicted_class():
     fitted = TLUClassifier(simulator="golden", multiclass="ovo", epochs=1).fit(*IRIS)
     x = np.random.default_rng(0).uniform(0, 8, (500, 4))
     assert fitted.decision_function(x).argmax(axis=1).tolist() == fitted.predict(x).tolist()
+
+
+def test_clipping_at_prediction_is_reported():
+    fitted = TLURegressor(simulator="golden").fit([[0], [1], [2]], [0, 2, 4])
+    with pytest.warns(ClippingWarning, match="-8 to 7.9375"):
+        fitted.predict([[1000]])
 
 
 def test_pipelines_and_searches():

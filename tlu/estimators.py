@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +25,10 @@ from tlu.training.inference import Inference, infer
 
 ROWS_TO_FIX_THE_SCALING = 100
 """Until `partial_fit` has seen this many rows, it keeps them and starts over at each call."""
+
+
+class ClippingWarning(UserWarning):
+    """Rows to predict lie so far from the training rows that the input format cannot hold them."""
 
 
 class _Estimator(BaseEstimator, TrainingOptions):
@@ -115,7 +120,12 @@ class _Estimator(BaseEstimator, TrainingOptions):
     def _infer(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
         x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
-        return infer(self.model_, Dataset(x, None), TrainingOptions.of(self).simulator)
+        inference = infer(self.model_, Dataset(x, None), TrainingOptions.of(self).simulator)
+        if inference.clipped:
+            span = inference.settings.input_format.span
+            message = f"some inputs were clipped to {span}; a wider input_format would hold them"
+            warnings.warn(message, ClippingWarning, stacklevel=3)
+        return inference
 
     def _in_user_units(self) -> Array:
         """The weights, with the scaling multiplied out. The last column is the constant term."""

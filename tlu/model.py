@@ -1,5 +1,6 @@
 """A trained model: a core with its weights, and how to turn a file's columns into its inputs."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -86,6 +87,16 @@ class Model:
             target, clipped_targets = quantize(data.y, settings.target_format)
             return Rows(x, target), clipped + clipped_targets
         return Rows(x, data.y.astype(np.uint8)), clipped
+
+    def crushed_features(self, x: Array) -> list[str]:
+        """Features whose outliers set the scale, so that most rows round to about one value."""
+        if not (self.scaling or self.settings.raw_input):
+            return []
+        sample = x[:: 1 + len(x) // 10_000].astype(float)
+        low, middle, high = np.percentile(sample, [10, 50, 90], axis=0, method="nearest")
+        steps = (high - low) * self.standardization[1] * self.settings.input_format.one
+        crushed = (low < middle) & (middle < high) & (steps < 2)
+        return list(itertools.compress(self.schema.feature_names, crushed))
 
     def _codes(self, x: Array) -> Array:
         assert self.settings.raw_input

@@ -47,7 +47,8 @@ def require_drawable(path: Path, schema: Schema | None) -> None:
     if kind == "gif":
         if not (schema and _has_a_map(schema)):
             raise InputError(
-                "--plot: a .gif shows a moving boundary, which needs two features (see --ignore)"
+                "--plot: a .gif shows a moving boundary, which needs two features (see --ignore), "
+                "or one with --regress"
             )
     elif kind == "pgf" or kind not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(f"--plot: {path.name} should end in .png, .svg, .pdf or .gif")

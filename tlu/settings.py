@@ -171,6 +171,11 @@ class CoreSettings:
             raise InputError(f"--multiclass is ovr or ovo, not {self.multiclass!r}")
         if self.classes > 2 and (self.nodes > 1 or self.regression):
             raise InputError("--classes cannot go with --nodes or --regress")
+        if self.units > limits.UNITS:
+            raise InputError(
+                f"--multiclass ovo makes {self.units:,} units of {self.classes} classes; "
+                f"the limit is {limits.UNITS:,}"
+            )
         if (weights := self.units * self.weights_per_unit) > limits.WEIGHTS:
             raise InputError(
                 f"{self.units:,} units on {self.inputs:,} inputs at --degree {self.degree} make "

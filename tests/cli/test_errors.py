@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tlu.hdl.verilog import run_yosys
 from tlu.training import loop
 
 TLU = [sys.executable, "-m", "tlu"]
@@ -90,6 +91,33 @@ def test_bad_options(cli, command, named):
 def test_the_data_is_never_written_over(cli):
     data = cli.csv([(0, 0), (1, 1)])
     assert "write over" in cli.error(f"train {data} --save ./{data}")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "verilog --model core.h -o core.h",
+        "verilog --model core.h --bus axi -o core.v",
+        "verify --verilog core.h --vcd core.h",
+        "weights core.h -o core.h",
+        "train and --model core.h --vcd core.h",
+    ],
+)
+def test_no_command_writes_over_its_input(cli, command):
+    cli("train and --simulator golden --save core.h")
+    saved = Path("core.h").read_text()
+    assert "write over" in cli.error(command)
+    assert (os.listdir(), Path("core.h").read_text()) == (["core.h"], saved)
+
+
+def test_a_yosys_that_fails_is_one_message():
+    with pytest.raises(OSError, match=r"^Yosys failed: .*No such command[^\n]*$"):
+        run_yosys("", "nonsense")
+
+
+def test_a_few_measurements_are_not_taken_for_classes(cli):
+    ages = cli.csv([("smokes", "age"), *zip("ynynyn", (23, 31, 47, 52, 38, 64), strict=True)])
+    assert "--target 1" in cli.error(f"train {ages}")
 
 
 def test_huge_sizes_are_refused_in_little_memory(cli):

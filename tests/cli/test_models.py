@@ -106,6 +106,12 @@ def test_the_command_that_made_a_model_may_be_repeated(cli):
     assert cli.json(f"train {cli.csv(PETS)} {options} --model", SAVED)["accuracy"] == 1
 
 
+@pytest.mark.filterwarnings("default")
+def test_rounding_a_models_weights_is_noted(cli):
+    noted = cli("verilog -o core.v --rule delta --weight-format Q8.0 --model", SAVED).stderr
+    assert "of the start weights were rounded to Q8.0, by up to 0.5" in noted
+
+
 def test_a_sensor_core_with_a_margin_gets_room_for_its_weights(cli):
     cli("verilog -o core.v --raw-input u12 --margin 20")
     assert "Q12.4" in Path("core.v").read_text()

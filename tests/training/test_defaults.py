@@ -35,6 +35,14 @@ def test_weights_that_outgrow_their_first_format_get_a_wider_one(cli):
     assert (run["saturations"], run["weight_format"]) == (0, "Q20.4")
 
 
+def test_an_outlier_that_crushes_a_feature_is_named(cli):
+    rows = [(k, k % 7, k == 3, int(k > 9)) for k in range(20)] + [(9999, 0, False, 1)]
+    data = cli.csv([("a", "b", "rare", "y"), *rows])
+    (crushed,) = [note for note in cli.json(GOLDEN, data)["notes"] if "Outliers" in note]
+    assert "'a'" in crushed
+    assert "rounded to Q4.4, are not separable" in cli(GOLDEN, data).stdout
+
+
 def test_saturation_in_a_given_format_is_reported(cli):
     assert re.search(
         r"Weights saturated \d+ times", cli(f"{GOLDEN} and --weight-format Q3.4").stdout

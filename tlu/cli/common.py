@@ -72,8 +72,8 @@ def print_json(content: dict[str, Any]) -> None:
     click.echo(json.dumps(content, allow_nan=False))
 
 
-def require_distinct(inputs: Iterable[str | None], outputs: dict[str, Path | None]) -> None:
-    """Refuse to write over a data file, or to write two results to one place."""
+def require_distinct(inputs: Iterable[str | Path | None], outputs: dict[str, Path | None]) -> None:
+    """Refuse to write over an input, or to write two results to one place."""
     taken = {Path(name).resolve() for name in inputs if name}
     for option, path in outputs.items():
         if path and path.resolve() in taken:

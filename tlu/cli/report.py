@@ -33,7 +33,7 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
             _score("training", evaluation),
             *([_score("test", test.evaluation)] if test else []),
         ],
-        "Limits": _limits(training, test),
+        "Limits": [*_limits(training, test), *crushing(model, job)],
         "Check": [_check(training)],
     }
     for title, sentences in sections.items():
@@ -103,9 +103,11 @@ def _course(training: Training) -> list[str]:
     if settings.rule == "perceptron" and run.stopped != "converged" and not perfect:
         sentences[0] += " It did not converge."
     if run.separable is False:
+        rounded = "" if training.model.textbook else f", rounded to {settings.input_format},"
         which = "this unit" if settings.units == 1 else "these units"
         sentences.append(
-            f"The rows are not separable by {which}; --degree {settings.degree + 1} may do it."
+            f"The rows{rounded} are not separable by {which}; "
+            f"--degree {settings.degree + 1} may do it."
         )
     if run.kept.number != len(run.mistakes):
         sentences.append(f"Kept the weights of epoch {run.kept.number}, the best.")
@@ -137,6 +139,14 @@ def _limits(training: Training, test: Inference | None) -> list[str]:
         span = settings.weight_format.span
         sentences.append(f"Weights saturated {count(saturations, 'time')}; they span {span}.")
     return sentences
+
+
+def crushing(model: Model, job: Job) -> list[str]:
+    return [
+        f"Outliers in {name!r} set its scale, so most rows round to about one value. If they "
+        "stand for gaps, blank them; otherwise give --input-format more places."
+        for name in model.crushed_features(job.train.x)
+    ]
 
 
 def _check(training: Training) -> str:

@@ -43,6 +43,7 @@ def command(
     from tlu.training.job import Job
 
     require_distinct([source, chosen.test], {"--vcd": vcd, "--plot": plot, "--save": save})
+    require_distinct([options.model], {"--vcd": vcd, "--plot": plot})
     job = Job.load(source, chosen, options)
     if plot:
         from tlu import plots

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tlu.cli.common import declared, json_flag, output_file, print_json, say, table
+from tlu.cli.common import (
+    declared,
+    json_flag,
+    output_file,
+    print_json,
+    require_distinct,
+    say,
+    table,
+)
 from tlu.errors import InputError, MismatchError
 from tlu.options import CoreOptions, ShapeOptions
 
@@ -74,6 +82,7 @@ def command(
     settings, _ = core_for(options, shape)
     rows, seed = rows or default_rows(settings, own=not files), options.seed or 0
     vcd = vcd or Path("tlu-verify.vcd")
+    require_distinct([*files, options.model], {"--vcd": vcd})
     if files:
         script, checks = verify_verilog(settings, files, top=top, rows=rows, seed=seed, vcd=vcd)
     else:

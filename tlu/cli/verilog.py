@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.common import declared, output_file, say
+from tlu.cli.common import declared, output_file, require_distinct, say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, ShapeOptions
@@ -48,6 +48,8 @@ def command(
     if testbench:
         bench, vectors = _beside(output, "_tb.v"), _beside(output, "_vectors.hex")
         files[bench], files[vectors] = bench_and_vectors(design, vectors.name)
+    for path in files:
+        require_distinct([options.model], {"-o": path})
     for path, content in files.items():
         write_atomically(path, content)
     if not _is_stream(output):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.common import declared, output_file, say
+from tlu.cli.common import declared, output_file, require_distinct, say
 from tlu.options import CoreOptions, ShapeOptions
 
 
@@ -27,6 +27,7 @@ def command(
     from tlu.export.weight_words import from_words, model_of, read_words
     from tlu.training.core_only import core_for
 
+    require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)
     weights = from_words(settings, read_words(source, binary=binary))
     model_file.save(model_of(replace(settings, init=weights), options, original), output)

@@ -94,6 +94,9 @@ def _is_measurement(column: Column) -> bool:
     has_fractions = not column.words.any() and (abs(np.modf(column.numbers)[0]) > 0).any()
     if has_fractions and distinct > min(max(rows // 2, 2), 10):
         return not column.nominal
+    # A class per row is a textbook's way with digits or letters, but those count up by one.
+    if distinct == rows > 5 and not column.words.any() and np.ptp(column.numbers) >= rows:
+        return not column.nominal
     return distinct > max(rows // 3, 10) and not column.nominal
 
 

@@ -1,5 +1,6 @@
 """The core for a command that has no data: `tlu verilog`, `synth`, `build` and `verify`."""
 
+import warnings
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -25,7 +26,13 @@ def core_for(options: CoreOptions, shape: ShapeOptions) -> tuple[CoreSettings, M
 
     settings = _saved(options, shape, model, chosen) if model else _plain(options, shape, chosen)
     weights = start.real_weights(options, settings, model)
-    return replace(settings, init=start.to_raw(weights, settings.weight_format)), model
+    held = settings.weight_format
+    if moved := sum(
+        (weight * held.one).denominator > 1 for unit in weights or () for weight in unit
+    ):
+        by = f"by up to {float(held.step / 2):g}"
+        warnings.warn(f"{moved:,} of the start weights were rounded to {held}, {by}", stacklevel=1)
+    return replace(settings, init=start.to_raw(weights, held)), model
 
 
 def _saved(
@@ -36,6 +43,8 @@ def _saved(
     binary = [options.input_format, options.weight_format]
     if model.settings.weight_format.base == 10 and any(binary) and not all(binary):
         raise InputError("this model is decimal: give both --input-format and --weight-format")
+    if options.rule == "delta":
+        chosen = {"margin": None} | chosen
     # Wrong-way updates were noise for training, and are no part of a core that is built from it.
     return replace(model.settings, **chosen, reversible=False, init=None)
 
