@@ -1,27 +1,25 @@
-"""Cover's curve: how often random labels on random points are separable, measured by training.
+"""Cover's curve: the share of labellings that a line can separate, measured by training on each.
 
-Training that ends short of convergence may have missed a thin gap, so it can only undercount.
+It is the same for any points with no three on a line, so these are the corners of an octagon.
 """
 
+import itertools
 from math import comb
-
-import numpy as np
 
 from tlu import TLUClassifier
 
-DIMENSIONS, TRIALS = 2, 60
-random = np.random.default_rng(0)
-formats = {"input_format": "Q4.12", "weight_format": "Q12.12"}
-unit = TLUClassifier(textbook=True, simulator="cxxrtl", **formats)
+CORNERS = [(1, 2), (-1, -2), (2, -1), (-2, 1), (2, 1), (-2, -1), (1, -2), (-1, 2)]
+DIMENSIONS = 2
+unit = TLUClassifier(textbook=True, simulator="cxxrtl", input_format="Q4.0", weight_format="Q12.0")
 
 
-def separable(points: int) -> bool:
-    x, y = random.normal(size=(points, DIMENSIONS)), random.integers(0, 2, points)
-    return len(set(y)) == 1 or unit.fit(x, y).stopped_ == "converged"
+def separable(labels: tuple[int, ...]) -> bool:
+    points = CORNERS[: len(labels)]
+    return len(set(labels)) == 1 or unit.fit(points, labels).stopped_ == "converged"
 
 
-print("points  measured  formula")
-for points in (3, 4, 6, 8):
-    measured = np.mean([separable(points) for _ in range(TRIALS)])
-    formula = 2 * sum(comb(points - 1, i) for i in range(DIMENSIONS + 1)) / 2**points
-    print(f"{points:6}  {measured:8.2f}  {formula:7.2f}")
+print("points  labellings  learned  formula  share")
+for points in range(2, len(CORNERS) + 1):
+    learned = sum(map(separable, itertools.product((0, 1), repeat=points)))
+    formula = 2 * sum(comb(points - 1, i) for i in range(DIMENSIONS + 1))
+    print(f"{points:6}  {2**points:10}  {learned:7}  {formula:7}  {learned / 2**points:5.2f}")

@@ -112,6 +112,8 @@ def test_partial_fit_learns_from_one_row_at_a_time():
         regressor.partial_fit([row], [target])
     assert classifier.score(x, value > 5.5) > 0.95
     assert regressor.score(x, value) > 0.95
+    assert regressor.coef_ == pytest.approx([1 / 900, 100], rel=0.1)
+    assert regressor.intercept_ == pytest.approx([0], abs=0.5)
 
 
 def test_partial_fit_refuses_what_it_was_not_told_of():

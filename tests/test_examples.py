@@ -55,10 +55,8 @@ def test_noise(printed):
 
 
 def test_cover(printed):
-    table = [list(map(float, line.split())) for line in printed.splitlines()[1:]]
-    assert [formula for *_, formula in table] == [1, 0.88, 0.5, 0.23]
-    for _, measured, formula in table:
-        assert measured == pytest.approx(formula, abs=0.13)
+    _, _, learned, formula, _ = zip(*map(str.split, printed.splitlines()[1:]), strict=True)
+    assert learned == formula == ("4", "8", "14", "22", "32", "44", "58")
 
 
 def test_every_example_has_a_test():

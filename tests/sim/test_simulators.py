@@ -87,7 +87,10 @@ def test_broken_hardware_is_status_1_and_names_the_row(cli, monkeypatch):
     monkeypatch.setattr(rules, "firing_cutoff", lambda settings: 0)
     result = cli("train worked-example --textbook --simulator pysim", status=1)
     assert "row 2 " in result.stderr
-    assert cli.json("train and --simulator pysim", status=1)["matches_golden_model"] is False
+    assert (
+        cli.json("train and --textbook --simulator pysim", status=1)["matches_golden_model"]
+        is False
+    )
     assert "the hardware gives net -2.0 and class 0, the golden model net 0.0" in result.stderr
 
 

@@ -30,7 +30,9 @@ def test_a_plateau_does_not_end_a_small_separable_problem(cli, seed):
 
 
 def test_weights_that_outgrow_their_first_format_get_a_wider_one(cli):
-    run = cli.json(f"{GOLDEN} and --margin 9000 --epochs 4000 --keep last")
+    """Two close rows need a weight of many times the margin to be that far apart."""
+    data = cli.csv([(-1, 0), (-0.05, 0), (0.05, 1), (1, 1)])
+    run = cli.json(f"{GOLDEN} {data} --margin 200 --epochs 30000 --keep last")
     assert np.abs(run["weights"]).max() > 2048
     assert (run["saturations"], run["weight_format"]) == (0, "Q20.4")
 
