@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint coverage benchmark mutate lock
+.PHONY: demo test lint coverage benchmark soak mutate lock
 
 demo: .venv/runs
 	$(BIN)/tlu train worked-example --textbook --trace
@@ -25,6 +25,9 @@ coverage: test
 
 benchmark: .venv/tests
 	$(BIN)/python -m benchmarks
+
+soak: .venv/tests
+	$(BIN)/python benchmarks/soak.py
 
 mutate: .venv/tests
 	$(BIN)/python -m tests.mutation
