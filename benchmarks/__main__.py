@@ -7,7 +7,8 @@ import click
 
 from benchmarks.figures import HEADER
 
-SECTIONS = ("core", "simulation", "estimators", "accuracy", "commands", "loading")
+# Loading goes first, since a child process starts with its parent's peak memory.
+SECTIONS = ("loading", "core", "simulation", "estimators", "accuracy", "commands")
 
 
 @click.command()

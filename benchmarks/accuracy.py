@@ -1,6 +1,7 @@
 """Hold-out error under default settings, beside scikit-learn's scaled perceptron."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
@@ -13,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.figures import Figure
 from tlu import TLUClassifier, data
+from tlu.estimators import ClippingWarning
 
 BUNDLED = ["iris", "wine", "digits", "breast_cancer"]
 FILES = ["sonar.csv", "ionosphere.csv", "data_banknote_authentication.arff"]
@@ -20,9 +22,9 @@ UNSEEN = ["Heart.csv", "voting_with_missing.arff", "winequality-red.csv", "heart
 """Sets that the defaults were not chosen on."""
 
 
-def errors(source: str, seed: int) -> tuple[float, float]:
+def errors(source: str, seed: int, count: int = 10) -> tuple[float, float]:
     _, rows, _ = data.load(source)
-    splits = StratifiedShuffleSplit(10, test_size=0.3, random_state=seed)
+    splits = StratifiedShuffleSplit(count, test_size=0.3, random_state=seed)
     ours, peer = (
         1 - np.mean(cross_val_score(model, rows.x, rows.y[:, 0], cv=splits))
         for model in (
@@ -39,6 +41,7 @@ def overall(what: str, pairs: list[tuple[float, float]], floor: float | None) ->
 
 
 def measure() -> Iterator[Figure]:
+    warnings.simplefilter("ignore", ClippingWarning)
     folder = os.environ.get("TLU_TEST_DATA")
     sources = BUNDLED + [str(Path(folder, name)) for name in FILES] if folder else BUNDLED
     floor = 0.7 if folder else None
@@ -48,6 +51,7 @@ def measure() -> Iterator[Figure]:
     yield overall(f"geometric mean of the {len(sources)}", pairs, floor)
     for seed in (101, 202, 303):
         yield overall(f"the same, split by seed {seed}", [errors(s, seed) for s in sources], floor)
+    yield overall("the same, over 100 splits", [errors(s, 404, 100) for s in sources], floor)
     if folder:
         unseen = [errors(str(Path(folder, name)), seed=0) for name in UNSEEN]
         yield overall("heart (two forms), voting and wine quality", unseen, None)
