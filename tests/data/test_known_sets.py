@@ -38,10 +38,11 @@ def test_classics(name, x, y):
 
 @pytest.mark.parametrize("name", ["iris", "wine", "digits", "breast_cancer", "diabetes"])
 def test_bundled(name):
-    x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    rows = load(name, regress=name == "diabetes")[1]
-    assert np.array_equal(rows.x, x)
-    assert np.array_equal(rows.y[:, 0], y)
+    bundle = getattr(datasets, f"load_{name}")()
+    schema, rows, _ = load(name, regress=name == "diabetes")
+    assert np.array_equal(rows.x, bundle.data)
+    assert np.array_equal(rows.y[:, 0], bundle.target)
+    assert schema.feature_names == tuple(bundle.feature_names)
 
 
 def test_a_file_wins_over_a_name(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The data sets that have a name in place of a file."""
 
 from collections.abc import Iterable
+from importlib.metadata import distribution
 
 import numpy as np
 
@@ -21,6 +22,12 @@ def read_builtin(name: str) -> Table:
     if name in _CLASSICS:
         rows = np.array(_CLASSICS[name], np.float64)
         return _table((f"x{n}" for n in range(1, rows.shape[1])), rows, named=False)
+
+    if name == "digits":
+        # The slowest set to train is spared the second that importing scikit-learn takes.
+        file = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
+        pixels = (f"pixel_{row}_{column}" for row in range(8) for column in range(8))
+        return _table(pixels, np.loadtxt(str(file), delimiter=","), named=True)
 
     from sklearn import datasets
 
