@@ -24,6 +24,8 @@ class _Types(NamedTuple):
     feature: type
     weight: type
     pending: type
+    wide: type = np.int64
+    """for nets, aims and counts"""
 
 
 class GoldenModel:
@@ -38,18 +40,16 @@ class GoldenModel:
         self._look_only: Array = np.empty(0)
 
         self._present: Callable[..., bool] = rule.present
-        self._types = _Types(object, object, object)
-        self._wide_type: type = object
+        self._types = _Types(object, object, object, object)
         if compiled and _largest_value(settings, self._rule) < 1 << 62:
             self._present = jit.compiled(rule.present, *rule.HELPERS)
-            self._wide_type = np.int64
             self._types = _narrow_types(settings, self._rule)
         self.reset()
 
     def reset(self) -> None:
-        self._tally: Array = np.zeros(4, self._wide_type)
+        self._tally: Array = np.zeros(4, self._types.wide)
         self._clipped = 0
-        self.write_weights(np.array(self.settings.start_weights, self._wide_type))
+        self.write_weights(np.array(self.settings.start_weights, self._types.wide))
 
     def run(self, rows: Rows, schedule: Array) -> Results:
         prepared = self._prepare(rows)
@@ -80,7 +80,7 @@ class GoldenModel:
         return counters
 
     def _run(self, prepared: _Prepared, schedule: Array) -> Results:
-        nets: Array = np.empty((len(schedule), self.settings.units), self._wide_type)
+        nets: Array = np.empty((len(schedule), self.settings.units), self._types.wide)
         state = self._weights, self._pending, self._tally
         if not self._present(self._rule, *prepared[:-1], schedule, *state, nets):
             raise IndexError(f"the schedule asks for a row past the {len(prepared.sides)} given")
@@ -94,13 +94,13 @@ class GoldenModel:
         if settings.raw_input:
             inputs, clipped = features.scale_codes(settings, rows.x)
         sides = classes.sides(settings, rows.target)
-        aims: Array = np.empty((0, 0), self._wide_type)
+        aims: Array = np.empty((0, 0), self._types.wide)
         if settings.target_format:
             to_net = settings.net_one // settings.target_format.one
-            aims = rows.target.astype(self._wide_type, order="C") * to_net
+            aims = rows.target.astype(self._types.wide, order="C") * to_net
         elif settings.rule == "delta":
             levels = [int(level * settings.net_one) for level in settings.levels]
-            aims = np.array(levels, self._wide_type)[(sides > 0).astype(int)]
+            aims = np.array(levels, self._types.wide)[(sides > 0).astype(int)]
         expanded = features.expand(settings, inputs, self._types.feature)
         self._prepared[rows] = _Prepared(expanded, sides, aims, clipped)
         return self._prepared[rows]
