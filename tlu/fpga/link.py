@@ -22,7 +22,6 @@ class Link:
 
     def __init__(self, port: serial.Serial) -> None:
         self.port = port
-        self.retries = 0
         self._decoder = frames.Decoder()
         self._tags = itertools.cycle(range(1 << HEADER["tag"].width))
 
@@ -48,7 +47,6 @@ class Link:
             for reply in self._replies():
                 if reply.startswith(header) and len(reply) == length:
                     return reply[len(header) :]
-            self.retries += 1
         raise InputError(
             f"no valid reply from {self.port.name} in {ATTEMPTS} attempts: check the port and "
             "the cable, and that the board holds a bitstream from `tlu build`"
