@@ -56,6 +56,7 @@ def test_bad_files(cli, content, named, mode):
         ("train and --init 999,0,0 --weight-format Q4.4", "start weight"),
         ("train and --noise 2", "--noise"),
         ("train and --noise bias=0.1", "--noise"),
+        ("train and --decimal ;", "--decimal"),
         ("train and --holdout 1", "--holdout"),
         ("train and --holdout 0.5 --test or", "not both"),
         ("train and --pipeline 7", "--pipeline"),

@@ -172,7 +172,6 @@ def test_regression(save):
         ({"a": [1, 2], "b": [1, 2]}, {"target": ["a"], "ignore": ["1"]}, "both --target and"),
         ({"id": [1, 2]}, {}, "no column is left.*numbers the rows"),
         ({"a": range(limits.INPUTS + 1)}, {"categorical": ["a"]}, "'a' has 4,097 categories"),
-        ({"a": [1, 2]}, {"holdout": 1}, "--holdout must be between 0 and 1"),
         ({"a": [1, 2]}, {"holdout": 0.5}, "leaves none to test on"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import click
 
 from tlu.cli import build, census, predict, sweep, synth, train, verify, verilog, weights
-from tlu.cli.common import note, printable
+from tlu.cli.printing import note, printable
 from tlu.errors import InputError, MismatchError
 
 

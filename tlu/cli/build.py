@@ -6,10 +6,12 @@ from pathlib import Path
 import click
 
 from tlu import limits
-from tlu.cli.common import count, declared, output_file, require_distinct, say, table
+from tlu.cli.arguments import declared, output_file, require_distinct
+from tlu.cli.printing import say, table
 from tlu.cli.synth import usage
 from tlu.fpga.parts import BOARDS
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.wording import counted
 
 
 @click.command("build")
@@ -49,9 +51,9 @@ def command(
     built = bitstream.build(description, board, 1 if options.seed is None else options.seed)
     write_atomically(output, built.content)
 
-    lanes = count(budget.lanes_used(description.settings), "lane")
+    lanes = counted(budget.lanes_used(description.settings), "lane")
     facts = [
-        ("Trainer", f"{lanes}, room for {count(description.capacity, 'row')}"),
+        ("Trainer", f"{lanes}, room for {counted(description.capacity, 'row')}"),
         ("Timing", f"met: {built.timing.fmax_mhz:.1f} MHz for a {built.clock_mhz:g} MHz clock"),
         ("Wrote", str(output)),
         ("Load it", f"{board.programmer} {shlex.quote(str(output))}"),

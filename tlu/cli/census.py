@@ -2,8 +2,10 @@
 
 import click
 
-from tlu.cli.common import count, declared, json_flag, print_json, say
+from tlu.cli.arguments import declared, json_flag
+from tlu.cli.printing import print_json, say
 from tlu.options import SimulatorOptions
+from tlu.wording import counted
 
 
 @click.command("census")
@@ -19,5 +21,5 @@ def command(inputs: int, running: SimulatorOptions, as_json: bool) -> None:
     if as_json:
         print_json({"inputs": inputs, "functions": functions, "separable": separable})
     else:
-        among = f"{functions:,} Boolean functions of {count(inputs, 'input')}"
+        among = f"{functions:,} Boolean functions of {counted(inputs, 'input')}"
         say(f"{separable:,} of the {among} are separable.")

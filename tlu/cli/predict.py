@@ -5,8 +5,10 @@ import sys
 
 import click
 
-from tlu.cli.common import count, declared, json_flag, note, print_json, printable
+from tlu.cli.arguments import declared, json_flag
+from tlu.cli.printing import note, print_json, printable
 from tlu.options import FileOptions, SimulatorOptions
+from tlu.wording import counted
 
 
 @click.command("predict")
@@ -39,7 +41,7 @@ def command(
         note(line)
     if inference.clipped:
         span = inference.settings.input_format.span
-        note(f"{count(inference.clipped, 'value')} clipped; inputs span {span}.")
+        note(f"{counted(inference.clipped, 'value')} clipped; inputs span {span}.")
 
     if model.settings.regression:
         outputs = inference.nets.tolist()

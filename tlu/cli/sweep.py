@@ -6,16 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tlu.cli.common import (
-    declared,
-    json_flag,
-    note,
-    output_file,
-    print_json,
-    require_distinct,
-    say,
-    table,
-)
+from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
+from tlu.cli.printing import note, print_json, say, table
 from tlu.options import DataOptions, SweepOptions, TrainingOptions
 
 if TYPE_CHECKING:

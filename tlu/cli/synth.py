@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from tlu.cli.common import declared, json_flag, print_json, say, table
+from tlu.cli.arguments import declared, json_flag
+from tlu.cli.printing import print_json, say, table
 from tlu.errors import InputError
 from tlu.fpga.parts import CELL_NAMES, DEFAULT_PART, PARTS, Cells, Part
 from tlu.options import CoreOptions, ShapeOptions

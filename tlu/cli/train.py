@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.common import declared, json_flag, output_file, print_json, require_distinct, say
+from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
+from tlu.cli.printing import print_json, say
 from tlu.errors import InputError, MismatchError
 from tlu.options import DataOptions, TrainingOptions
 
@@ -37,7 +38,7 @@ def command(
     DATA is a file, a classic (and, or, nand, xor, worked-example, homework), or one of
     scikit-learn's sets (iris, wine, digits, breast_cancer, diabetes).
     """
-    from tlu.cli import progress, report, summary, tracing
+    from tlu.cli import progress, train_json, train_report, train_trace
     from tlu.training import session
     from tlu.training.inference import infer
     from tlu.training.job import Job
@@ -71,13 +72,13 @@ def command(
         plots.draw_training(plot, training, job.train)
 
     if as_json:
-        content = summary.summarize(job, training, test)
-        print_json(content | ({"trace": tracing.records(training)} if trace else {}))
+        content = train_json.summarize(job, training, test)
+        print_json(content | ({"trace": train_trace.records(training)} if trace else {}))
     else:
         if trace:
-            say(*tracing.lines(training), "")
+            say(*train_trace.lines(training), "")
         if not diverged:
-            say(*report.lines(source, job, training, test))
+            say(*train_report.lines(source, job, training, test))
             say(*(f"Wrote {path}" for path in (vcd, plot, save) if path))
     if diverged:
         raise InputError(training.divergence)

@@ -5,15 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tlu.cli.common import (
-    declared,
-    json_flag,
-    output_file,
-    print_json,
-    require_distinct,
-    say,
-    table,
-)
+from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
+from tlu.cli.printing import print_json, say, table
 from tlu.errors import InputError, MismatchError
 from tlu.options import CoreOptions, ShapeOptions
 

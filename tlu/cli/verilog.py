@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.common import declared, output_file, require_distinct, say
+from tlu.cli.arguments import declared, output_file, require_distinct
+from tlu.cli.printing import say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, ShapeOptions

@@ -7,9 +7,10 @@ import numpy as np
 
 from tlu import limits
 from tlu.data.schema import Feature
-from tlu.data.spelling import counted, is_quantity, listed, lookalikes, quoted, tidy
+from tlu.data.spelling import is_quantity, lookalikes, tidy
 from tlu.data.table import Column, Table, unnamed
 from tlu.errors import InputError
+from tlu.wording import counted, listed, quoted
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|#|no\.?|nr\.?|index|idx|row[ _.]?(names?|number|id)?|serial no\.?)"

@@ -9,8 +9,6 @@ def held_out(labels: np.ndarray, fraction: float | None, seed: int) -> np.ndarra
     """Mark that fraction of each label's rows, leaving it at least one row to train on."""
     if fraction is None:
         return np.zeros(len(labels), bool)
-    if not 0 < fraction < 1:
-        raise InputError(f"--holdout must be between 0 and 1, not {fraction}")
     strata = np.unique(labels, axis=0, return_inverse=True)[1].ravel()
     sizes = np.bincount(strata)
     # Rounding the running total keeps both each share and their sum within a row of the ideal.

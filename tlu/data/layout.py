@@ -8,9 +8,10 @@ from statistics import median_high, multimode
 import numpy as np
 
 from tlu.data.decimal_mark import decimal_mark
-from tlu.data.spelling import as_label, counted, is_number, is_word, tidy
+from tlu.data.spelling import as_label, is_number, is_word, tidy
 from tlu.data.table import CELL_BREAK, Column, Hints, Table, require_size, unnamed
 from tlu.errors import InputError
+from tlu.wording import counted
 
 Row = tuple[int, list[str]]  # a line number, and the cells that start on that line
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from tlu.data import encoding, features, targets
+from tlu.data import features, inputs, targets
 from tlu.data.builtin import NAMES, read_builtin
-from tlu.data.files import read_file
+from tlu.data.file_formats import read_file
 from tlu.data.holdout import held_out
 from tlu.data.matching import locate
 from tlu.data.schema import Dataset, Field, Schema
-from tlu.data.spelling import counted
 from tlu.data.table import Column, Hints, Table
 from tlu.errors import InputError
+from tlu.wording import counted
 
 
 def load(
@@ -49,11 +49,11 @@ def load(
 
         candidates = [c for c in table.columns if c not in outputs and c.position not in ignored]
         fitted = features.fit(candidates, table, ~held, insisted, exact=exact, notes=notes)
-        inputs = [table.columns[feature.position] for feature in fitted]
-        used = {*inputs, *outputs}
+        sources = [table.columns[feature.position] for feature in fitted]
+        used = {*sources, *outputs}
         left_out = [column for column in table.columns if column not in used]
         schema = Schema(fitted, _fields(outputs), classes, table.named, _fields(left_out))
-        x = encoding.encode(fitted, inputs, exact=exact, notes=notes)
+        x = inputs.encode(fitted, sources, exact=exact, notes=notes)
 
     if holdout is None:
         return schema, Dataset(x, y, tuple(notes)), None
@@ -81,15 +81,13 @@ def load_like(
         if labelled:
             table = targets.labelled_rows(table, columns(schema.targets), exact=exact, notes=notes)
             y = targets.encode(schema.classes, columns(schema.targets), exact=exact)
-        x = encoding.encode(schema.features, columns(schema.features), exact=exact, notes=notes)
+        x = inputs.encode(schema.features, columns(schema.features), exact=exact, notes=notes)
     return Dataset(x, y, tuple(notes))
 
 
 @contextmanager
 def _opened(source: str, hints: Hints) -> Iterator[Table]:
     """Read a source, and name it in any error raised while it is in use."""
-    if hints.decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be '.' or ',', not {hints.decimal!r}")
     try:
         is_builtin = source in NAMES and not os.path.isfile(source)
         yield read_builtin(source) if is_builtin else read_file(source, hints)

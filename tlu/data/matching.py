@@ -1,9 +1,9 @@
 """Finds a model's columns in another file."""
 
 from tlu.data.schema import Field, Schema
-from tlu.data.spelling import counted, listed
 from tlu.data.table import Table
 from tlu.errors import InputError
+from tlu.wording import counted, listed
 
 
 def locate(schema: Schema, table: Table, *, labelled: bool, notes: list[str]) -> dict[Field, int]:

@@ -70,17 +70,3 @@ def lookalikes(labels: Iterable[str]) -> list[str]:
 
 def _is_plain_number(label: str) -> bool:
     return as_number(label, ".") == label
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(texts: Iterable[str], most: int = 6) -> str:
-    """Quote the first few texts for a message."""
-    shown = [quoted(text) for text in texts]
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
-
-
-def quoted(text: str, most: int = 40) -> str:
-    return repr(text if len(text) <= most else text[:most] + "...")

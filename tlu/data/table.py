@@ -12,8 +12,9 @@ import numpy as np
 
 from tlu import limits
 from tlu.data.schema import Schema
-from tlu.data.spelling import MISSING, as_label, as_number, in_order, listed, quoted, tidy
+from tlu.data.spelling import MISSING, as_label, as_number, in_order, tidy
 from tlu.errors import InputError
+from tlu.wording import listed, quoted
 
 CELL_BREAK = "\0"
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from tlu import limits
 from tlu.data.features import is_text
-from tlu.data.spelling import counted, listed, lookalikes, quoted
+from tlu.data.spelling import lookalikes
 from tlu.data.table import Column, Table
 from tlu.errors import InputError
+from tlu.wording import counted, listed, quoted
 
 
 def labelled_rows(

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from amaranth.lib.wiring import Component, In
 
 from tlu.errors import InputError
-from tlu.export import text
-from tlu.export.names import require_module_name
+from tlu.export import templates
+from tlu.export.module_name import require_module_name
 from tlu.hdl import ports, timing
 from tlu.hdl.axi import FlatAxiCore, records
 from tlu.hdl.verilog import FlatCore, to_verilog
@@ -65,7 +65,9 @@ class Design:
             key: getattr(self, key) for key in ("settings", "model", "axi", "name", "command")
         }
         streams = {"row": records.row(self.settings), "result": records.result(self.settings)}
-        return text.render(template, records=streams, version=version("amaranth-tlu"), **values)
+        return templates.render(
+            template, records=streams, version=version("amaranth-tlu"), **values
+        )
 
     @cached_property
     def _component(self) -> Component:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlu.cli.common import number, table
+from tlu.cli.printing import number, table
 from tlu.metrics import real
 from tlu.training.session import Training
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from tlu.data.schema import Feature
-from tlu.data.spelling import counted, listed, quoted
 from tlu.data.table import Column, require_size
+from tlu.wording import counted, listed, quoted
 
 
 def encode(

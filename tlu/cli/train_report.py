@@ -3,13 +3,14 @@
 import textwrap
 from collections.abc import Iterator
 
-from tlu.cli.common import count, number, table
+from tlu.cli.printing import number, table
 from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.training.inference import Inference
 from tlu.training.job import Job
 from tlu.training.session import Training
+from tlu.wording import counted
 
 MOST_LISTED = 12
 """Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
@@ -33,7 +34,7 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
             _score("training", evaluation),
             *([_score("test", test.evaluation)] if test else []),
         ],
-        "Limits": [*_limits(training, test), *crushing(model, job)],
+        "Limits": [*_limits(training, test), *outlier_notes(model, job)],
         "Check": [_check(training)],
     }
     for title, sentences in sections.items():
@@ -54,9 +55,9 @@ def _data(source: str, job: Job) -> str:
     if len(schema.targets) > 1 or not schema.classes:
         aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
     else:
-        aim = count(len(schema.classes[0]), "class")
+        aim = counted(len(schema.classes[0]), "class")
     rows, features = job.train.x.shape
-    return f"{source}: {count(rows, 'row')}, {count(features, 'feature')}, {aim}"
+    return f"{source}: {counted(rows, 'row')}, {counted(features, 'feature')}, {aim}"
 
 
 def _core(model: Model) -> list[str]:
@@ -64,7 +65,7 @@ def _core(model: Model) -> list[str]:
     rule = [f"{settings.rule} rule", f"rate {number(settings.rate, digits=10)}"]
     if settings.decay:
         rule[-1] += (
-            f" (halved every {count(settings.decay, 'epoch')}, {settings.max_shift} times at most)"
+            f" (halved every {counted(settings.decay, 'epoch')}, {settings.max_shift} times at most)"
         )
     if settings.margin is not None:
         rule.append(f"margin {number(settings.margin)}")
@@ -88,17 +89,17 @@ def _core(model: Model) -> list[str]:
 
 
 def _structure(settings: CoreSettings) -> str:
-    units = count(settings.units, "unit")
+    units = counted(settings.units, "unit")
     if settings.classes > 2:
         units += " (one-vs-one)" if settings.pairs else " (one-vs-rest)"
     if settings.folded:
-        return f"{units} folded over {count(settings.lane_limit, 'lane')}"
+        return f"{units} folded over {counted(settings.lane_limit, 'lane')}"
     return f"{units}, pipeline depth {settings.depth}" + " with lookahead" * settings.looks_ahead
 
 
 def _course(training: Training) -> list[str]:
     run, settings = training.run, training.model.settings
-    sentences = [ENDINGS[run.stopped].format(count(len(run.mistakes), "epoch"))]
+    sentences = [ENDINGS[run.stopped].format(counted(len(run.mistakes), "epoch"))]
     perfect = training.evaluation and training.evaluation.accuracy == 1
     if settings.rule == "perceptron" and run.stopped != "converged" and not perfect:
         sentences[0] += " It did not converge."
@@ -122,7 +123,7 @@ def _course(training: Training) -> list[str]:
 def _score(rows: str, evaluation: Evaluation) -> str:
     total = len(evaluation.target)
     if evaluation.accuracy is None:
-        return f"RMSE {number(evaluation.errors.rmse)} on {count(total, f'{rows} row')}"
+        return f"RMSE {number(evaluation.errors.rmse)} on {counted(total, f'{rows} row')}"
     right = round(evaluation.accuracy * total)
     return f"{_percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
 
@@ -133,15 +134,15 @@ def _limits(training: Training, test: Inference | None) -> list[str]:
         if clipped:
             span = settings.input_format.span
             sentences.append(
-                f"{count(clipped, 'value')} in the {rows} rows clipped; inputs span {span}."
+                f"{counted(clipped, 'value')} in the {rows} rows clipped; inputs span {span}."
             )
     if saturations := training.run.counters.saturations:
         span = settings.weight_format.span
-        sentences.append(f"Weights saturated {count(saturations, 'time')}; they span {span}.")
+        sentences.append(f"Weights saturated {counted(saturations, 'time')}; they span {span}.")
     return sentences
 
 
-def crushing(model: Model, job: Job) -> list[str]:
+def outlier_notes(model: Model, job: Job) -> list[str]:
     return [
         f"Outliers in {name!r} set its scale, so most rows round to about one value. If they "
         "stand for gaps, blank them; otherwise give --input-format more places."

@@ -1,0 +1,76 @@
+"""The options that several subcommands take, and checks on the files that they name."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import Field, fields
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+from tlu.errors import InputError
+from tlu.files import require_writable
+from tlu.options import Options, spelled
+
+Command = Callable[..., None]
+
+
+def declared(
+    parameter: str, group: type[Options], *, without: Iterable[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command the options of `group`, and pass them to it parsed, as `parameter`."""
+    offered = [field for field in fields(group) if field.name not in without]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**values: Any) -> None:
+            typed = {field.name: values.pop(field.name) for field in offered}
+            given = {name: value for name, value in typed.items() if value is not None}
+            command(**values, **{parameter: group.of(SimpleNamespace(**given))})
+
+        for field in reversed(offered):
+            _click_option(field)(gathered)
+        return gathered
+
+    return decorate
+
+
+def _click_option(field: Field[Any]) -> Callable[[Command], Command]:
+    name, metavar, help = spelled(field.name), field.metadata["metavar"], field.metadata["help"]
+    if field.default == ():  # a list, which may also be given a piece at a time
+        return click.option(name, metavar=metavar, help=help, multiple=True, callback=_joined)
+    if metavar:
+        return click.option(name, metavar=metavar, help=help)
+    if field.default is None:
+        name = f"{name}/--no-{name[2:]}"
+    return click.option(name, is_flag=True, default=None, help=help)
+
+
+def _joined(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    return ",".join(values) or None
+
+
+def output_file(*names: str, **attributes: Any) -> Callable[[Command], Command]:
+    """An option that names a file to write. A bad place is refused before any work is done."""
+
+    def check(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path:
+            require_writable(path)
+        return path
+
+    attributes.setdefault("metavar", "FILE")
+    return click.option(*names, type=click.Path(path_type=Path), callback=check, **attributes)
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def require_distinct(inputs: Iterable[str | Path | None], outputs: dict[str, Path | None]) -> None:
+    """Refuse to write over an input, or to write two results to one place."""
+    taken = {Path(name).resolve() for name in inputs if name}
+    for option, path in outputs.items():
+        if path and path.resolve() in taken:
+            raise InputError(f"{option} would write over {path}, which this command also uses")
+        if path:
+            taken.add(path.resolve())
