@@ -2,10 +2,11 @@
 
 import os
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from boltons.fileutils import AtomicSaver
 
 from tlu.errors import InputError
 
@@ -26,19 +27,17 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # such as /dev/stdout
         yield path
         return
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    # Matplotlib takes the format from the suffix.
+    draft = path.resolve().with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        with AtomicSaver(str(path.resolve()), part_file=draft.name):
+            yield draft
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)  # AtomicSaver leaves it if the disk fills at the last flush
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
