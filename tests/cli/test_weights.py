@@ -16,6 +16,13 @@ def test_words_in_any_spelling_become_a_model_that_predicts_and_learns(cli):
     assert cli.json("train data.csv --model and.json --simulator golden")["mistakes"][0] == 0
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_words_as_windows_saves_them(cli, encoding):
+    Path("words.txt").write_text("256\n-128\n0x40\n", encoding, newline="\r\n")
+    cli("weights words.txt -o model.json")
+    assert model_file.load("model.json").weights.tolist() == [[1, -0.5, 0.25]]
+
+
 def test_a_wide_weight_takes_several_words(cli):
     Path("words.txt").write_text("0 -1  -1 0")
     cli("weights words.txt --inputs 1 --regress --weight-format Q20.20 -o line.json")
@@ -31,6 +38,7 @@ def test_a_wide_weight_takes_several_words(cli):
         ("1 0.5 3", "", "word 2, '0.5', is not a 32-bit number"),
         ("00000010 2 3", "", "word 1, '00000010'"),
         ("1 2 4294967296", "", "word 3"),
+        ("\0\1\0\0" * 3, "", "--binary"),
         ("12345", "--binary", "5 bytes"),
     ],
 )

@@ -59,6 +59,7 @@ NAMED = {
     "padded title": "Results,,\nRows,3,\n,,\n" + CSV,
     "sep line": "sep=;\n" + each_line("{};{};{}"),
     "comments": "# one, two, three\n" + CSV.replace("yes\n", "yes\n# more\n"),
+    "row commented out": CSV.replace("yes\n", "yes\n# 7,8,yes\n"),
     "blank rows": CSV.replace("\n", "\n\n , ,\n"),
     "trailing separator": each_line("{},{},{},"),
     "trailing separator on one row": CSV.replace("yes", "yes,"),
@@ -188,6 +189,31 @@ def test_first_row_with_gaps_is_no_title(save):
     assert rows.x.tolist() == [[1.5, 4.5], *X]
 
 
+@pytest.mark.parametrize("corner", ["", "#"])
+def test_header_that_lacks_a_name_over_rows_with_gaps(save, corner):
+    schema, rows, _ = load(save(f"{corner},a,b,label\n1,,2,x\n2,,,y\n3,5,6,x\n4,7,8,y\n5,9,4,x\n"))
+    assert schema.feature_names == ("a", "b")
+    assert rows.x.tolist() == [[7, 2], [7, 4], [5, 6], [7, 8], [9, 4]]
+
+
+def test_a_row_of_units_is_not_the_header(save):
+    schema, rows, _ = load(save(",a,b,c,d,label\n,m,m,kg,s,\n1,1,2,3,4,x\n2,5,6,7,8,y\n"))
+    assert schema.feature_names == ("a", "b", "c", "d")
+    assert rows.notes[0] == "left out 1 row without a label, from line 2"
+
+
+def test_a_comment_among_text_is_no_category(save):
+    schema, rows, _ = load(save("colour,a,label\nred,1,x\n# red,2,y\nblue,3,y\n"))
+    assert schema.feature_names == ("colour=blue", "colour=red", "a")
+    assert rows.notes[0] == "skipped 1 comment among the rows, from line 3"
+
+
+def test_empty_rows_of_a_sheet_to_predict(save):
+    schema = load(save(CSV))[0]
+    rows = load_like(schema, save(workbook([["a", "b"], [1, 2], [], [3, 4]])), labelled=False)
+    assert rows.x.tolist() == [[1, 2], [1.5, 4.5], [3, 4]]
+
+
 def test_repeated_names(save):
     assert load(save("a,a,label\n" + BODY))[0].feature_names == ("a", "a (column 2)")
 
@@ -211,7 +237,7 @@ def test_libsvm(save):
     assert load_like(schema, save("1 2:7\n"), labelled=True).x.tolist() == [[0, 7, 0]]
     wider = load_like(schema, save("1 2:7 9:1\n"), labelled=False)
     assert wider.x.tolist() == [[0, 7, 0]]
-    assert "past index 3" in wider.notes[0]
+    assert "outside indices 1 to 3" in wider.notes[0]
 
 
 def test_libsvm_follows_the_models_layout(save):
@@ -220,3 +246,28 @@ def test_libsvm_follows_the_models_layout(save):
     label_first = load(save("0,5,6\n1,7,8\n"), target=["1"])[0]
     rows = load_like(label_first, save("1 1:3 2:4\n"), labelled=True)
     assert (rows.x.tolist(), rows.y.tolist()) == ([[3, 4]], [[1]])
+
+
+def test_libsvm_from_zero_for_a_model_of_another_format(save):
+    schema = load(save("a,b,label\n5,6,0\n7,8,1\n"))[0]
+    assert load_like(schema, save("1 0:3 1:4\n"), labelled=False).x.tolist() == [[3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("options", "x", "y"),
+    [
+        ({"ignore": ["1"]}, [[2, 3], [5, 6]], [[1], [0]]),
+        ({"target": ["1"]}, [[2, 3, 1], [5, 6, 0]], [[0], [1]]),
+    ],
+)
+def test_libsvm_keeps_its_columns_whatever_their_roles(save, options, x, y):
+    path = save("1 0:1 1:2 2:3\n0 0:4 1:5 2:6\n")
+    rows = load_like(load(path, **options)[0], path, labelled=True)
+    assert (rows.x.tolist(), rows.y.tolist()) == (x, y)
+
+
+def test_libsvm_that_may_lack_a_left_out_column(save):
+    schema = load(save("id,a,b,label\n1,5,6,0\n2,7,8,1\n"))[0]
+    assert load_like(schema, save("1 1:9 2:3 3:4\n"), labelled=False).x.tolist() == [[3, 4]]
+    with pytest.raises(InputError, match="2 features, and the model needs 3, counting 'id'"):
+        load_like(schema, save("1 1:3 2:4\n"), labelled=False)

@@ -36,8 +36,31 @@ def test_every_row_is_kept(save, schema):
     assert "encoded 'green' in column 'colour' as all zeros" in rows.notes[-1]
 
 
+@pytest.mark.parametrize(
+    ("text", "a"),
+    [
+        ("a,colour\n1,red\n,\n2,red\n", [1, 7, 2]),
+        ("Title,\n,\na,colour\n,\n1,red\n", [7, 1]),
+        ("1,red\n,\n , \n2,red\n", [1, 7, 7, 2]),
+        ("a,colour\n1,red\n\n  \n2,red\n,\n,\n", [1, 2]),
+    ],
+)
+def test_empty_cells_are_a_row_inside_the_table(save, schema, text, a):
+    assert load_like(schema, save(text), labelled=False).x[:, 0].tolist() == a
+
+
+def test_empty_rows_above_a_table_with_no_header_are_noted(save, schema):
+    rows = load_like(schema, save(",\n1,red\n"), labelled=False)
+    assert (rows.x.tolist(), rows.notes) == ([[1, 0, 1]], ("took line 2 as the first row",))
+
+
+def test_one_empty_cell_as_pandas_writes_it(save):
+    schema = load(save("a,label\n5,no\n7,yes\n"))[0]
+    assert load_like(schema, save('a\n1\n""\n2\n'), labelled=False).x.tolist() == [[1], [5], [2]]
+
+
 def test_labelled(save, schema):
-    rows = load_like(schema, save("6,blue,yes\n8,red,?\n"), labelled=True)
+    rows = load_like(schema, save("6,blue,yes\n,,\n8,red,?\n"), labelled=True)
     assert (rows.x.tolist(), rows.y.tolist()) == ([[6, 1, 0]], [[1]])
 
 

@@ -8,11 +8,11 @@ from importlib import import_module
 
 from tlu.data.builtin import NAMES
 from tlu.data.table import Hints, Table, require_size
+from tlu.data.text import as_text
 from tlu.errors import InputError
 
 MAX_BYTES = 1 << 30
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARFF = re.compile(rb"(?i)(\s|%[^\r\n]*+)*+@(relation|attribute)\s")
 _LIBSVM = re.compile(
@@ -26,7 +26,7 @@ def read_file(path: str, hints: Hints) -> Table:
     if content.startswith(_WORKBOOK_MAGIC):
         reader = "workbook"
     else:
-        content = _as_utf8(content)
+        content = as_text(content).encode()
         require_size(content.count(b"\n") - 1, 1)
         reader = (
             "weka" if _ARFF.match(content) else "libsvm" if _LIBSVM.match(content) else "delimited"
@@ -49,15 +49,3 @@ def _content(path: str) -> bytes:
         raise InputError(f"no such file, nor one of {', '.join(NAMES)}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _as_utf8(content: bytes) -> bytes:
-    from charset_normalizer import from_bytes
-
-    # The tiny sample turns off the language statistics, which take some UTF-8 for Windows-1252.
-    text = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
-        raise InputError("it holds NUL bytes, or is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text).encode()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, tee
 from statistics import median_high, multimode
 
 import numpy as np
@@ -21,8 +21,7 @@ _CHUNK_ROWS = 128  # few enough to stay in the processor's cache
 
 
 def find_table(rows: Iterable[Row], hints: Hints) -> Table:
-    rows = (row for row in rows if "".join(row[1]).strip())
-    head = list(islice(rows, SAMPLE_ROWS))
+    head, rows = _peek(rows)
     if not head:
         raise InputError("the file is empty")
     require_size(len(head), max(len(cells) for _, cells in head))
@@ -32,7 +31,11 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
     start, named = _first_row(sample, width, hints)
 
     notes = [f"skipped {counted(start, 'line')} of title above the table"] if start else []
-    lines, cells = gather(chain(head[start + named :], rows), width)
+    top = head[start][0]
+    if hints.keep_empty_rows and not named and top > 1:
+        notes.append(f"took line {top} as the first row")
+    rows = dropwhile(lambda row: row[0] < top + named, rows)
+    lines, cells = gather(_body(rows, width, hints, notes), width)
     names = _aligned(head[start], cells) if named else [""] * width
     if not (hints.like and len(hints.like.fields) == width and not named):
         names, cells = _without_margins(names, cells)
@@ -40,7 +43,7 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
     if decimal == ",":
         notes.append("read commas as decimal marks")
     if named and hints.header is None and not any(map(is_number, chain(*sample[start + 1 :]))):
-        notes.append(f"took line {head[start][0]} as the header; --no-header reads it as a row")
+        notes.append(f"took line {top} as the header; --no-header reads it as a row")
 
     columns = (
         Column(name, position, cells[position], lines, decimal)
@@ -50,11 +53,10 @@ def find_table(rows: Iterable[Row], hints: Hints) -> Table:
     return _without_total(table, cells[0])
 
 
-def gather(rows: Iterable[Row], width: int) -> tuple[np.ndarray, list[str]]:
+def gather(rows: Iterator[Row], width: int) -> tuple[np.ndarray, list[str]]:
     """The rows' line numbers, and each column's packed cells."""
     lines: list[int] = []
     pieces = []
-    rows = _of_width(rows, width)
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         numbers, cells = zip(*chunk, strict=True)
         lines += numbers
@@ -78,15 +80,38 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(distinct)
 
 
-def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    for row in rows:
-        line, cells = row
-        if len(cells) == width:
-            yield row
-        elif len(cells) > width and not "".join(cells[width:]).strip():
-            yield line, cells[:width]
-        elif not _is_comment(cells):
+def _peek(rows: Iterable[Row]) -> tuple[list[Row], Iterator[Row]]:
+    """The first rows that hold something, and all the rows again."""
+    ahead, again = tee(rows)
+    return list(islice((row for row in ahead if _holds_values(row[1])), SAMPLE_ROWS)), again
+
+
+def _body(rows: Iterable[Row], width: int, hints: Hints, notes: list[str]) -> Iterator[Row]:
+    """The rows of data, each of `width` cells."""
+    comments: list[int] = []
+    empty: list[Row] = []  # held back, since those at the end are only a sheet's margin
+    for line, cells in rows:
+        if len(cells) > width and not _holds_values(cells[width:]):
+            cells = cells[:width]
+        if not _holds_values(cells):
+            if len(cells) == width and hints.keep_empty_rows:
+                empty.append((line, cells))
+        elif len(cells) == width and not cells[0].startswith("# "):
+            if empty:
+                yield from empty
+                empty.clear()
+            yield line, cells
+        elif _is_comment(cells):
+            comments.append(line)
+        else:
             raise InputError(f"line {line} has {counted(len(cells), 'value')}, not {width}")
+    if comments:
+        skipped = counted(len(comments), "comment")
+        notes.append(f"skipped {skipped} among the rows, from line {comments[0]}")
+
+
+def _holds_values(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
 
 
 def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, bool]:
@@ -96,12 +121,13 @@ def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, 
     full = next(
         (at for at, count in enumerate(filled) if count >= usual and not _is_comment(sample[at])), 0
     )
+    start = next((at for at in range(full) if not _is_title(sample[at], sample[full:])), full)
     # A header may leave names out, as over R's row names, and so precede the first full row.
-    candidates = [full, full - 1] if full and filled[full - 1] > max(usual // 2, 1) else [full]
-    for at in candidates:
+    # It may also pass for the last comment, if its first name is "#".
+    above = [at for at in range(max(start - 1, 0), full) if filled[at] > max(usual // 2, 1)]
+    for at in [full, *sorted(above, key=lambda at: (-filled[at], -at))]:
         if hints.header is not False and _is_header(sample[at], sample[at + 1 :], hints):
             return at, True
-    start = next((at for at in range(full) if not _is_title(sample[at], sample[full:])), full)
     return start, bool(hints.header)
 
 

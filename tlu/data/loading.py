@@ -70,7 +70,7 @@ def load_like(
     exact: bool = False,
 ) -> Dataset:
     """Read more rows as the training file was read. Unless `labelled`, every row is kept."""
-    with _opened(source, Hints(header, decimal, schema)) as table:
+    with _opened(source, Hints(header, decimal, schema, keep_empty_rows=not labelled)) as table:
         notes = list(table.notes)
         positions = locate(schema, table, labelled=labelled, notes=notes)
 

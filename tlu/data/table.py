@@ -26,6 +26,7 @@ class Hints:
     header: bool | None = None
     decimal: str | None = None
     like: Schema | None = None
+    keep_empty_rows: bool = False
 
 
 @dataclass(frozen=True, eq=False)

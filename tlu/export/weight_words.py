@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from tlu.data import Schema
+from tlu.data.text import as_text
 from tlu.errors import InputError
 from tlu.hdl.axi.registers import words_per_weight
 from tlu.model import Model
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings, RawWeights
 from tlu.training import start
+from tlu.wording import quoted
 
 
 def to_words(settings: CoreSettings, weights: RawWeights) -> list[int]:
@@ -42,12 +44,16 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
         if len(content) % 4:
             raise InputError(f"{path} has {len(content):,} bytes, which is not whole 32-bit words")
         return [int.from_bytes(content[k : k + 4], "little") for k in range(0, len(content), 4)]
+    try:
+        text = as_text(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}; for raw bytes, give --binary") from None
     words = []
-    for place, token in enumerate(re.findall(rb"[^\s,]+", content), start=1):
-        number = re.fullmatch(rb"0|-?[1-9]\d{0,9}|0[xX][0-9a-fA-F]{1,8}", token)
+    for place, token in enumerate(re.findall(r"[^\s,]+", text), start=1):
+        number = re.fullmatch(r"0|-?[1-9]\d{0,9}|0[xX][0-9a-fA-F]{1,8}", token)
         if not number or not -(1 << 31) <= int(token, 0) < 1 << 32:
             raise InputError(
-                f"{path}: word {place}, {token[:20].decode(errors='replace')!r}, is not a 32-bit "
+                f"{path}: word {place}, {quoted(token)}, is not a 32-bit "
                 "number in decimal or after 0x; for raw bytes, give --binary"
             )
         words.append(int(token, 0) & 0xFFFFFFFF)
