@@ -116,6 +116,14 @@ def test_a_yosys_that_fails_is_one_message():
         run_yosys("", "nonsense")
 
 
+def test_a_fault_elsewhere_is_not_blamed_on_the_waveform(cli, monkeypatch):
+    def fail(*arguments):
+        raise OSError("Yosys failed")
+
+    monkeypatch.setattr(loop, "count_mistakes", fail)
+    assert cli.error("train and --simulator pysim --vcd run.vcd") == "Error: Yosys failed"
+
+
 def test_a_few_measurements_are_not_taken_for_classes(cli):
     ages = cli.csv([("smokes", "age"), *zip("ynynyn", (23, 31, 47, 52, 38, 64), strict=True)])
     assert "--target 1" in cli.error(f"train {ages}")
@@ -155,6 +163,14 @@ def test_a_full_disk_leaves_the_old_file(cli, monkeypatch, option, name):
         f"train and --textbook --simulator pysim {option} {name}"
     )
     assert (os.listdir(), Path(name).read_text()) == ([name], "precious")
+
+
+def test_saving_follows_a_link_and_keeps_permissions(cli):
+    Path("private.json").touch(0o600)
+    Path("model.json").symlink_to("private.json")
+    cli("train and --simulator golden --save model.json")
+    assert "tlu model" in Path("private.json").read_text()
+    assert Path("private.json").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(("fault", "status"), [(KeyboardInterrupt, 130), (MemoryError, 2)])
@@ -208,6 +224,17 @@ def test_labels_cannot_drive_the_terminal(cli):
         assert "\x1b" not in output
         assert "\\x1b[31mred" in output
         assert "[bold]$x_$" in output
+
+
+@pytest.mark.parametrize(
+    ("encoding", "printed"), [("ascii", "猫,0\n犬,1\n"), ("cp1252", "\\u732b,0\n\\u72ac,1\n")]
+)
+def test_labels_that_the_locale_cannot_spell(cli, encoding, printed):
+    Path("pets.csv").write_text("0,猫,0\n1,犬,1\n", "utf-8")
+    cli("train pets.csv --target 2,3 --simulator golden --save model.json")
+    command = [*TLU, "predict", "model.json", "pets.csv", "--simulator", "golden"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": encoding})
+    assert output.decode() == printed
 
 
 def test_help_imports_nothing_heavy():

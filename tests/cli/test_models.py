@@ -54,6 +54,11 @@ def test_predict_finds_columns_by_name_and_fills_as_training_did(cli):
     assert "1 value clipped" in result.stderr
 
 
+def test_predict_prints_a_line_for_a_row_of_empty_cells(cli):
+    rows = cli.csv([("mass", "coat"), (28, "long"), ("", ""), (), (0.2, "none"), ("", "")])
+    assert cli(f"predict {GOLDEN}", SAVED, rows).stdout == "dog\ncat\nfish\n"
+
+
 def test_an_unscaled_model_is_exact_on_larger_and_finer_rows(cli):
     cli(f"train and --textbook {GOLDEN} --save model.json")  # 2·x1 + x2 - 2
     rows = cli.csv([(100, -198), (100, -197.9999999999), (-5000, 10002.5)])

@@ -1,5 +1,6 @@
 """The `tlu` command. Each subcommand's module imports its heavy libraries only when it runs."""
 
+import io
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -13,6 +14,8 @@ from tlu.errors import InputError, MismatchError
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the locale lacks
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: note(str(message))
             try:

@@ -1,12 +1,12 @@
 """`tlu predict`"""
 
 import csv
-import sys
+import io
 
 import click
 
 from tlu.cli.arguments import declared, json_flag
-from tlu.cli.printing import note, print_json, printable
+from tlu.cli.printing import note, print_json, printable, say
 from tlu.options import FileOptions, SimulatorOptions
 from tlu.wording import counted
 
@@ -58,10 +58,11 @@ def command(
             }
         )
     elif single:
-        click.echo("\n".join(printable(str(output)) for (output,) in outputs))
+        say(*(str(output) for (output,) in outputs))
     else:
-        cells = ([_inert(output) for output in row] for row in outputs)
-        csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_inert, row) for row in outputs)
+        say(*text.getvalue().splitlines())
 
 
 def _inert(output: str | float) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlu.cli.train_report import outlier_notes
+from tlu.cli.train_report import data_notes, outlier_notes
 from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.training.inference import Inference
@@ -45,11 +45,7 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "cycles": training.cycles,
         "simulator": training.simulator,
         "matches_golden_model": None if training.simulator == "golden" else True,
-        "notes": [
-            *job.train.notes,
-            *(job.test.notes if job.test else ()),
-            *outlier_notes(model, job),
-        ],
+        "notes": [*data_notes(job), *outlier_notes(model, job)],
     }
 
 

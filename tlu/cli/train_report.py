@@ -27,7 +27,7 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     model, evaluation = training.model, training.evaluation
     assert evaluation
     sections = {
-        "Data": [_data(source, job), *job.train.notes, *(job.test.notes if job.test else ())],
+        "Data": [_data(source, job), *data_notes(job)],
         "Core": _core(model),
         "Training": _course(training),
         "Result": [
@@ -50,6 +50,10 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
             yield from ("", *block)
 
 
+def data_notes(job: Job) -> list[str]:
+    return [*job.train.notes, *(job.test.notes if job.test else ())]
+
+
 def _data(source: str, job: Job) -> str:
     schema = job.schema
     if len(schema.targets) > 1 or not schema.classes:
@@ -64,9 +68,8 @@ def _core(model: Model) -> list[str]:
     settings = model.settings
     rule = [f"{settings.rule} rule", f"rate {number(settings.rate, digits=10)}"]
     if settings.decay:
-        rule[-1] += (
-            f" (halved every {counted(settings.decay, 'epoch')}, {settings.max_shift} times at most)"
-        )
+        period = counted(settings.decay, "epoch")
+        rule[-1] += f" (halved every {period}, {settings.max_shift} times at most)"
     if settings.margin is not None:
         rule.append(f"margin {number(settings.margin)}")
     if settings.threshold:
