@@ -86,34 +86,22 @@ def draw_training(path: Path, training: Training, data: Dataset) -> None:
 
 def draw_sweep(path: Path, sweep: "Sweep") -> None:
     scores = np.array(sweep.scores, float)
-    with _figure(path, (1.8 + 0.8 * scores.shape[1], 1.4 + 0.5 * scores.shape[0])) as (
-        figure,
-        draft,
-    ):
+    size = 1.8 + 0.8 * scores.shape[1], 1.4 + 0.5 * scores.shape[0]
+    with _figure(path, size) as (figure, draft):
         figure.set_layout_engine("constrained")
         axes = figure.add_subplot(xlabel="weights", ylabel="inputs")
         axes.set_title(
             f"Hold-out {sweep.measure}; boxed: the narrowest that loses nothing", size=10
         )
-        axes.imshow(
-            scores,
-            cmap="RdYlGn_r" if sweep.measure == "rmse" else "RdYlGn",
-            alpha=0.55,
-            aspect="auto",
-        )
+        colours = "RdYlGn_r" if sweep.measure == "rmse" else "RdYlGn"
+        axes.imshow(scores, cmap=colours, alpha=0.55, aspect="auto")
         axes.set_xticks(range(scores.shape[1]), map(str, sweep.weight_formats))
         axes.set_yticks(range(scores.shape[0]), map(str, sweep.input_formats))
         for row, column in np.ndindex(scores.shape):
             best = (sweep.input_formats[row], sweep.weight_formats[column]) == sweep.narrowest
             box = {"facecolor": "white", "edgecolor": "black"} if best else None
-            axes.text(
-                column,
-                row,
-                sweep.show(sweep.scores[row][column]),
-                ha="center",
-                va="center",
-                bbox=box,
-            )
+            score = sweep.show(sweep.scores[row][column])
+            axes.text(column, row, score, ha="center", va="center", bbox=box)
         figure.savefig(draft)
 
 
@@ -125,23 +113,17 @@ def _figure(path: Path, size: tuple[float, float]) -> Iterator[tuple[Figure, Pat
 
 def _has_a_map(schema: Schema) -> bool:
     """Two features and classes fit on a page, and so do one feature and a value."""
-    return len(schema.feature_names) == (2 if schema.classes else 1) and (
-        bool(schema.classes) or len(schema.targets) == 1
-    )
+    features = len(schema.feature_names)
+    return features == 2 if schema.classes else features == len(schema.targets) == 1
 
 
 def _curve(axes: Axes, history: list[Epoch], up_to: int, kept: Epoch) -> None:
     regression = kept.mistakes is None
     values = np.array([epoch.mse if regression else epoch.mistakes for epoch in history], float)
     numbers = np.arange(1, len(values) + 1)
-    axes.plot(numbers, values, color="none")
-    axes.plot(
-        numbers[:up_to],
-        values[:up_to],
-        color=COLOURS[0],
-        marker="o" if len(values) < 40 else "",
-        ms=4,
-    )
+    axes.plot(numbers, values, color="none")  # gives every frame the limits of the whole curve
+    marker = "o" if len(values) < 40 else ""
+    axes.plot(numbers[:up_to], values[:up_to], color=COLOURS[0], marker=marker, ms=4)
     if kept.number <= up_to:
         axes.plot(
             kept.number, values[kept.number - 1], "o", color=COLOURS[1], label="kept", clip_on=False
