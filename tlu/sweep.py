@@ -26,7 +26,7 @@ class Sweep:
     input_formats: list[Format]
     weight_formats: list[Format]
     scores: list[list[float | None]]
-    """by input format, then weight format; `None` where the formats can learn nothing"""
+    """by input format, then weight format; `None` where training fails"""
     test_rows: int
     """Less than one of these is no loss of accuracy."""
 
@@ -85,7 +85,10 @@ def sweep(
 
 
 def _train(job: Job) -> Model:
-    return session.train(job.options, job.schema, job.train, evaluate=False).model
+    training = session.train(job.options, job.schema, job.train, evaluate=False)
+    if training.run.stopped == "diverged":
+        raise InputError(training.divergence)
+    return training.model
 
 
 def _input_format(reference: Model, width: int) -> Format:

@@ -69,6 +69,10 @@ def test_a_sweep_marks_formats_that_cannot_learn(cli):
     assert "rounds to nothing" in cli.error(f"{command} --weight-widths 4")
 
 
+def test_a_sweep_that_diverges_recommends_nothing(cli):
+    assert "diverged" in cli.error("sweep diabetes --rate 8 --repeats 1 --jobs 1")
+
+
 def test_a_sweep_of_a_regression_is_in_rmse(cli):
     printed = cli(
         "sweep diabetes --input-widths 2,8 --weight-widths 24 --repeats 1 --jobs 1"

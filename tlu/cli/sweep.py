@@ -9,6 +9,7 @@ import click
 from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
 from tlu.cli.printing import note, print_json, say, table
 from tlu.options import DataOptions, SweepOptions, TrainingOptions
+from tlu.wording import counted
 
 if TYPE_CHECKING:
     from tlu.sweep import Sweep
@@ -69,7 +70,8 @@ def command(
             }
         )
         return
-    say(f"Hold-out {result.measure}, mean of {grid.repeats} runs", "", *_table(result), "")
+    runs = counted(grid.repeats, "run")
+    say(f"Hold-out {result.measure}, mean of {runs}", "", *_table(result), "")
     formats = f"--input-format {inputs} --weight-format {weights}"
     say(f"The narrowest formats that lose nothing: {formats}")
 
