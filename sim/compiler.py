@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import amaranth
@@ -22,8 +23,8 @@ HOW_TO_INSTALL = "install a C++ compiler (Debian: apt install g++), or name one 
 
 
 def find_compiler() -> list[str] | None:
-    commands = [os.environ["CXX"]] if os.environ.get("CXX") else ["c++", "g++", "clang++"]
-    return next((words for words in map(shlex.split, commands) if shutil.which(words[0])), None)
+    command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+    return command if shutil.which(command[0]) else None
 
 
 def is_built(settings: CoreSettings, *, waveform: bool) -> bool:
@@ -31,24 +32,29 @@ def is_built(settings: CoreSettings, *, waveform: bool) -> bool:
 
 
 def load(settings: CoreSettings, *, waveform: bool) -> ctypes.CDLL:
-    key = _key(settings, waveform)
+    design = functools.partial(translate.to_cxx, settings, waveform=waveform)
+    return load_or_build(_key(settings, waveform), design, Path(__file__).with_name("driver.cc"))
+
+
+def load_or_build(key: str, design: Callable[[], str], driver: Path) -> ctypes.CDLL:
+    """The library cached under `key`, or else `driver`, which includes `design` as `design.cc`."""
     if path := cache.find(key):
         return ctypes.CDLL(str(path))
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
         library = Path(folder, f"{key}.so")
-        _build(settings, waveform, library)
+        _build(design, driver, library)
         cache.store(key, library.read_bytes())
         return ctypes.CDLL(str(library))
 
 
-def _build(settings: CoreSettings, waveform: bool, library: Path) -> None:
+def _build(design: Callable[[], str], driver: Path, library: Path) -> None:
     compiler = find_compiler()
     if not compiler:
         raise InputError(f"--simulator cxxrtl has nothing to compile with: {HOW_TO_INSTALL}")
-    library.with_name("design.cc").write_text(translate.to_cxx(settings, waveform=waveform))
+    library.with_name("design.cc").write_text(design())
     command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-DNDEBUG", "-w"]
     command += [f"-I{translate.runtime_headers()}", f"-I{library.parent}"]
-    command += [str(Path(__file__).with_name("driver.cc")), "-o", str(library)]
+    command += [str(driver), "-o", str(library)]
     built = subprocess.run(command, capture_output=True, text=True, check=False)
     if built.returncode:
         reason = " ".join(built.stderr.strip().splitlines()[-3:])
@@ -71,6 +77,6 @@ def _sources() -> str:
         package / "settings.py",
         package / "formats.py",
     ]
-    files += [*here.glob("*.py"), here / "driver.cc"]
+    files += [*here.glob("*.py"), *here.glob("*.cc")]
     contents = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(contents).hexdigest() + str(amaranth.__version__)

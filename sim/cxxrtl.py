@@ -1,4 +1,4 @@
-"""The compiled simulator: whole arrays per call, and a thousand times the speed."""
+"""The compiled simulator: the harness in CXXRTL, fed whole arrays per call."""
 
 import errno
 import os

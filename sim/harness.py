@@ -8,8 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from tlu.hdl import Core, ports
 from tlu.hdl.arithmetic import choose
+from tlu.machine import PRESENTATION, Counters
 from tlu.settings import CoreSettings
 from tlu.sim.packing import slot_size
+
+_, *_CONTROLS = PRESENTATION.names or ()
 
 
 class Mode(enum.IntEnum):
@@ -19,7 +22,7 @@ class Mode(enum.IntEnum):
     READ_WEIGHT = 1
     WRITE_WEIGHT = 2
     READ_COUNTER = 3
-    """Reading the last one clears them all."""
+    """One of `Counters`, by its place. Reading the last one clears them all."""
     RESET = 4
 
 
@@ -33,9 +36,8 @@ class Layout:
     ADDRESS = 8
 
     def __init__(self, settings: CoreSettings) -> None:
-        self.input = slot_size(
-            ports.input_shape(settings).width + 1 - ports.input_shape(settings).signed
-        )
+        x = ports.input_shape(settings)
+        self.input = slot_size(x.width if x.signed else x.width + 1)
         self.target = slot_size(settings.target_format.width if settings.target_format else 9)
         self.weight = slot_size(settings.weight_format.width)
         self.net = slot_size(max(ports.net_shape(settings).width, 64))
@@ -75,53 +77,56 @@ class Harness(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.domains += self.domain
-        m.submodules.core = core = self.core
-        settings, layout, row = core.settings, self.layout, core.i.payload
+        m.submodules.core = self.core
+        self._offer_row(m)
+        self._access_state(m)
+        self._reply(m)
+        return m
 
-        def asks(*modes: Mode) -> Value:
-            return self.request_valid & self.mode.matches(*map(int, modes))
+    def _asks(self, *modes: Mode) -> Value:
+        return self.request_valid & self.mode.matches(*map(int, modes))
 
+    def _offer_row(self, m: Module) -> None:
+        settings, layout, row = self.core.settings, self.layout, self.core.i.payload
         x = _slots(self.request, layout.input, settings.inputs)
-        targets = _slots(
-            self.request[8 * layout.input * settings.inputs :], layout.target, settings.nodes
-        )
+        after_x = self.request[8 * layout.input * settings.inputs :]
+        targets = _slots(after_x, layout.target, settings.nodes)
         target_bits = len(Value.cast(row.target)) // settings.nodes
         m.d.comb += [
             row.x.eq(Cat(value[: settings.port_format.width] for value in x)),
             row.target.eq(Cat(value[:target_bits] for value in targets)),
-            core.i.valid.eq(asks(Mode.ROW)),
-            core.o.ready.eq(self.reply_ready),
+            self.core.i.valid.eq(self._asks(Mode.ROW)),
         ]
-        for name, byte in zip(
-            ("learn", "last", "reverse", "shift"), _slots(self.control, 1, 4), strict=True
-        ):
+        for name, byte in zip(_CONTROLS, _slots(self.control, 1, len(_CONTROLS)), strict=True):
             if name in row.shape().members:
                 m.d.comb += row[name].eq(byte)
 
+    def _access_state(self, m: Module) -> None:
+        w, last_counter = self.core.w, self.request[:2] == len(Counters._fields) - 1
         m.d.comb += [
-            core.w.valid.eq(asks(Mode.READ_WEIGHT, Mode.WRITE_WEIGHT)),
-            core.w.write.eq(self.mode == Mode.WRITE_WEIGHT.value),
-            core.w.index.eq(self.request[:32]),
-            core.w.unit.eq(self.request[32:64]),
-            core.w.data.eq(self.request[64:]),
-            core.clear.eq(asks(Mode.READ_COUNTER) & (self.request[:2] == len(core.counters) - 1)),
-            self.domain.rst.eq(asks(Mode.RESET)),
+            w.valid.eq(self._asks(Mode.READ_WEIGHT, Mode.WRITE_WEIGHT)),
+            w.write.eq(self.mode == Mode.WRITE_WEIGHT.value),
+            w.index.eq(self.request[:32]),
+            w.unit.eq(self.request[32:64]),
+            w.data.eq(self.request[64:]),
+            self.core.clear.eq(self._asks(Mode.READ_COUNTER) & last_counter),
+            self.domain.rst.eq(self._asks(Mode.RESET)),
         ]
 
-        at_once = asks(Mode.READ_COUNTER, Mode.RESET)
-        counter = choose(self.request, [getattr(core, name) for name in core.counters])
-        first, *others = core.o.payload.net
+    def _reply(self, m: Module) -> None:
+        core, layout = self.core, self.layout
+        settings, result = core.settings, core.o.payload
+        at_once = self._asks(Mode.READ_COUNTER, Mode.RESET)
+        counter = choose(self.request, [getattr(core, name, 0) for name in Counters._fields])
+        first, *others = result.net
         first = Mux(self.mode == Mode.ROW.value, first, Mux(at_once, counter, core.w.value))
-        class_bits = len(core.o.payload.decision) // settings.nodes
-        classes = _slots(self.reply[8 * layout.nets :], 1, settings.nodes)
         nets = _slots(self.reply, layout.net, settings.units)
         m.d.comb += [slot.eq(net) for slot, net in zip(nets, [first, *others], strict=True)]
+        class_bits = len(result.decision) // settings.nodes
+        for node, slot in enumerate(_slots(self.reply[8 * layout.nets :], 1, settings.nodes)):
+            m.d.comb += slot.eq(result.decision.word_select(node, class_bits))
         m.d.comb += [
-            *(
-                slot.eq(core.o.payload.decision.word_select(k, class_bits))
-                for k, slot in enumerate(classes)
-            ),
-            self.request_ready.eq(at_once | core.w.ready | core.i.ready & asks(Mode.ROW)),
+            core.o.ready.eq(self.reply_ready),
+            self.request_ready.eq(at_once | core.w.ready | core.i.ready & self._asks(Mode.ROW)),
             self.reply_valid.eq(at_once | core.w.ready | core.o.valid),
         ]
-        return m

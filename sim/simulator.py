@@ -59,10 +59,9 @@ class Simulator(ABC):
             np.arange(settings.units * settings.weights_per_unit), settings.weights_per_unit
         )
         self._each_weight = self._table(to_bytes(np.column_stack([index, unit]), 4))
-        self._each_counter = self._table(
-            to_bytes(np.arange(3 if settings.raw_input else 2)[:, None], 4)
-        )
-        self._in_order = in_order(max(len(unit), 3), learn=False)
+        counters = np.arange(len(Counters._fields))
+        self._each_counter = self._table(to_bytes(counters[:, None], 4))
+        self._in_order = in_order(max(len(unit), len(counters)), learn=False)
 
     @abstractmethod
     def _pump(self, job: Exchange) -> int:
@@ -85,11 +84,10 @@ class Simulator(ABC):
             self._requests[rows] = self._table(*columns)
         if len(schedule) and schedule["row"].max() >= len(rows.x):
             raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
-        schedule = np.ascontiguousarray(schedule)
+        requests, schedule = self._requests[rows], np.ascontiguousarray(schedule)
         replies = np.empty((len(schedule), layout.reply), np.uint8)
         for start in range(0, len(schedule), self._rows_per_call):
             part = slice(start, start + self._rows_per_call)
-            requests = self._requests[rows]
             self.cycles += self._exchange(
                 Mode.ROW, requests, schedule[part], self.pauses, replies[part]
             )
@@ -112,9 +110,7 @@ class Simulator(ABC):
         self._ask(Mode.WRITE_WEIGHT, self._table(self._each_weight[:, : Layout.ADDRESS], values))
 
     def take_counters(self) -> Counters:
-        counts = self._ask(Mode.READ_COUNTER, self._each_counter)
-        updates, saturations, *clipped = counts[:, 0].tolist()
-        return Counters(updates, saturations, sum(clipped))
+        return Counters(*self._ask(Mode.READ_COUNTER, self._each_counter)[:, 0].tolist())
 
     def reset(self) -> None:
         self._ask(Mode.RESET, self._each_counter[:1])

@@ -29,22 +29,22 @@ def to_cxx(settings: CoreSettings, *, waveform: bool) -> str:
     ports = [harness.domain.clk, *request, *reply, *(getattr(harness, name) for name in narrow)]
     netlist = rtlil.convert(m, ports=ports, emit_src=False)
 
-    design = (
-        run_yosys(netlist, "write_cxxrtl") + "#define WAVEFORM\n" if waveform else _fast(netlist)
-    )
+    design = _traceable(netlist) if waveform else fastest(netlist)
     for name, words in (("REQUEST", request), ("REPLY", reply)):
         design += f"#define {name}_WORDS(EACH) {' '.join(f'EACH(p_{w.name})' for w in words)}\n"
     return design
 
 
-def _fast(netlist: str) -> str:
+def fastest(netlist: str) -> str:
+    """RTLIL as C++ that shows nothing but its ports."""
     # Given a public name, a cell's own output outlives the wide vectors that contain it.
     netlist = re.sub(r"(?<= )\$(\d+)", r"\\n\1", netlist)
     design = run_yosys(
         netlist, "proc; flatten; opt -fast -purge; opt_clean -purge; write_cxxrtl -g0"
     )
-    if "bool converged = true;" not in design:
-        return design
-    # Nothing needs to know which registers changed, and asking costs a third of the time.
-    watched = r"if \(([pi]_\w+)\.commit\(observer\)\) changed = true;"
-    return re.sub(watched, r"\1.curr = \1.next;", design) + "#define SETTLES_IN_ONE_PASS\n"
+    settles = "#define SETTLES_IN_ONE_PASS\n" if "bool converged = true;" in design else ""
+    return settles + Path(__file__).with_name("shortcuts.cc").read_text() + design
+
+
+def _traceable(netlist: str) -> str:
+    return "#define WAVEFORM\n" + run_yosys(netlist, "write_cxxrtl")

@@ -1,5 +1,5 @@
 // A board's top level in CXXRTL, with a serial port at the other end of its wires.
-// It follows the design and a definition of DIVISOR.
+#include "design.cc"  // which also defines DIVISOR
 
 struct Board {
     cxxrtl_design::p_top top;

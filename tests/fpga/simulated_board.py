@@ -5,8 +5,6 @@ import functools
 import hashlib
 import os
 import select
-import subprocess
-import tempfile
 import threading
 import tty
 from pathlib import Path
@@ -14,8 +12,7 @@ from pathlib import Path
 import pytest
 from amaranth.back import rtlil
 
-from tlu.hdl.verilog import run_yosys
-from tlu.sim import cache, compiler, translate
+from tlu.sim import compiler, translate
 
 DIVISOR = 4
 CLOCKS_PER_TURN = 2000
@@ -23,23 +20,13 @@ CLOCKS_PER_TURN = 2000
 
 @functools.cache
 def compile_board(description):
-    command = compiler.find_compiler() or pytest.skip("needs a C++ compiler")
+    if not compiler.find_compiler():
+        pytest.skip(compiler.HOW_TO_INSTALL)
     netlist = rtlil.convert(description.top(DIVISOR), emit_src=False)
-    design = run_yosys(
-        netlist, "proc; flatten; opt -fast -purge; opt_clean -purge; write_cxxrtl -g0"
-    )
-    source = (
-        f"#define DIVISOR {DIVISOR}\n{design}{Path(__file__).with_name('board.cc').read_text()}"
-    )
-    key = f"board-{hashlib.sha256(source.encode()).hexdigest()[:32]}"
-    with tempfile.TemporaryDirectory() as folder:
-        if not (path := cache.find(key)):
-            path = Path(folder, f"{key}.so")
-            command += ["-std=c++17", "-O1", "-shared", "-fPIC", "-w", "-DNDEBUG"]
-            command += [f"-I{translate.runtime_headers()}", "-xc++", "-", "-o", path]
-            subprocess.run(command, input=source, text=True, check=True)
-            cache.store(key, path.read_bytes())
-        library = ctypes.CDLL(str(path))
+    design = f"#define DIVISOR {DIVISOR}\n{translate.fastest(netlist)}"
+    driver = Path(__file__).with_name("board.cc")
+    key = hashlib.sha256(design.encode() + driver.read_bytes()).hexdigest()[:32]
+    library = compiler.load_or_build(key, lambda: design, driver)
     library.power_on.restype = ctypes.POINTER(ctypes.c_char)
     return library
 

@@ -45,6 +45,13 @@ SMALL = CoreSettings(inputs=2)
             weight_format=Format(90, 40),
         ),
         CoreSettings(
+            inputs=2,
+            rule="delta",
+            rate=Fraction(1, 4096),
+            input_format=Format(31, 28),
+            weight_format=Format(32, 20),
+        ),
+        CoreSettings(
             inputs=1,
             degree=2,
             decay=1,
@@ -53,7 +60,7 @@ SMALL = CoreSettings(inputs=2)
             raw_input=RawInput(Code(16, False), (9,), (Fraction(3, 4096),)),
         ),
     ],
-    ids=["plain", "lookahead", "wide and folded", "front end"],
+    ids=["plain", "lookahead", "wide and folded", "around 32 and 64 bits", "front end"],
 )
 def test_both_simulators_match_the_model_and_each_other_to_the_clock(core):
     rows, schedule = stimulus(core, 3000)
@@ -155,17 +162,8 @@ def test_the_cache_is_private_and_not_trusted_otherwise(empty_cache):
 
 @needs_compiler
 def test_two_runs_can_fill_one_cache_at_once(empty_cache):
-    command = [
-        sys.executable,
-        "-m",
-        "tlu",
-        "train",
-        "and",
-        "--textbook",
-        "--simulator",
-        "cxxrtl",
-        "--json",
-    ]
+    arguments = "train and --textbook --simulator cxxrtl --json"
+    command = [sys.executable, "-m", "tlu", *arguments.split()]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
     for run in runs:
         assert '"weights": [[2.0, 1.0, -2.0]]' in run.communicate()[0]
