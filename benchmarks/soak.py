@@ -22,7 +22,7 @@ from tlu.options import CoreOptions, ShapeOptions
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
-from tlu.training.core_only import core_for
+from tlu.training.core_from_options import core_for
 
 ZEROS, SPREADS = np.array([1500, 2400, 2000, 900]), np.array([250, 300, 120, 180])
 ZERO_DRIFTS = np.array([1.0, -1.0, 0.5, 0.8])

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from tlu import limits
 from tlu.hdl.board.keeper import Keeper, kept_port
 from tlu.hdl.board.protocol import WORD, State
-from tlu.hdl.board.rows import RowStore, load_port
+from tlu.hdl.board.row_store import RowStore, load_port
 from tlu.hdl.core import Core
 from tlu.hdl.counters import Counter
 from tlu.settings import CoreSettings

@@ -16,7 +16,7 @@ from tlu.sim.pysim import PySimulator
 from tlu.sim.verify import icarus
 from tlu.sim.verify.bench import Bench, require_ports, stream_ports
 from tlu.sim.verify.script import Fault, Script
-from tlu.sim.verify.simulated import check_simulator
+from tlu.sim.verify.simulator_check import check_simulator
 from tlu.sim.verify.stimulus import write_script
 
 

@@ -9,7 +9,7 @@ from tlu.golden_model import GoldenModel, classes
 from tlu.machine import PRESENTATION, Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.simulator import IDLE, STALL
-from tlu.sim.verify.aim import Aim
+from tlu.sim.verify.aimed_rows import RowAimer
 from tlu.sim.verify.script import Episode, Script
 
 _TRAFFIC = [(0, 0), (0, 0), (0, 0), (0.5, 0), (0, 0.5), (0.3, 0.3), (0.8, 0), (0, 0.8)]
@@ -36,7 +36,7 @@ def write_script(settings: CoreSettings, *, rows: int, seed: int, own: bool) -> 
 class _Author:
     def __init__(self, settings: CoreSettings, rng: np.random.Generator, controls: bool) -> None:
         self.settings, self.rng, self.controls = settings, rng, controls
-        self.aim = Aim(settings, rng)
+        self.aim = RowAimer(settings, rng)
         large = settings.units * settings.weights_per_unit > 100
         self.golden = GoldenModel(replace(settings, counter_width=63), compiled=large)
         self.weights = self.golden.read_weights()

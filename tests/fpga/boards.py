@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from tlu.fpga import bitstream
 from tlu.fpga.parts import BOARDS
 from tlu.options import CoreOptions, ShapeOptions
-from tlu.training.board_core import core_for_board
+from tlu.training.core_from_options import core_for_board
 
 
 def planned(board="icebreaker", rows=None, **given):

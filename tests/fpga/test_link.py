@@ -13,7 +13,7 @@ from tests.fpga.boards import planned
 from tests.fpga.damage import contents, damaged, line_noise
 from tests.fpga.simulated_board import Terminal
 from tlu.errors import InputError, MismatchError
-from tlu.fpga import frames, link, remote
+from tlu.fpga import frame_codec, link, remote
 from tlu.fpga.description import Description
 from tlu.hdl.board.protocol import Region, State
 
@@ -25,14 +25,14 @@ def impatient(monkeypatch):
 
 def test_the_frame_in_the_manual():
     request = bytes.fromhex("0000 00 02 000000 00")
-    assert frames.encode(request).hex(" ") == "c0 00 00 00 02 00 00 00 00 09 8c e2 1f c0"
+    assert frame_codec.encode(request).hex(" ") == "c0 00 00 00 02 00 00 00 00 09 8c e2 1f c0"
 
 
 @given(first=contents, second=contents, noise=line_noise, piece=st.integers(1, 40), data=st.data())
 def test_the_decoder_drops_a_damaged_frame_and_takes_the_next(first, second, noise, piece, data):
     first, second = b"head" + first, b"head" + second
-    line = noise + data.draw(damaged(frames.encode(first))) + frames.encode(second)
-    decoder = frames.Decoder()
+    line = noise + data.draw(damaged(frame_codec.encode(first))) + frame_codec.encode(second)
+    decoder = frame_codec.Decoder()
     pieces = (line[at : at + piece] for at in range(0, len(line), piece))
     assert [content for piece in pieces for content in decoder.feed(piece)] == [second]
 
@@ -46,8 +46,8 @@ class ScriptedPort:
         self.replies, self.waiting = replies, b""
 
     def write(self, frame):
-        (request,) = frames.Decoder().feed(frame)
-        self.waiting += b"".join(map(frames.encode, self.replies(request)))
+        (request,) = frame_codec.Decoder().feed(frame)
+        self.waiting += b"".join(map(frame_codec.encode, self.replies(request)))
 
     def read(self, size):
         arrived, self.waiting = self.waiting, b""

@@ -11,9 +11,9 @@ from tests.strategies import cores
 from tlu.formats import Format
 from tlu.settings import CoreSettings
 from tlu.sim.pysim import PySimulator
-from tlu.sim.verify.aim import Aim
+from tlu.sim.verify.aimed_rows import RowAimer
 from tlu.sim.verify.script import real
-from tlu.sim.verify.simulated import check_simulator
+from tlu.sim.verify.simulator_check import check_simulator
 from tlu.sim.verify.stimulus import write_script
 
 
@@ -47,7 +47,7 @@ def test_weights_too_wide_for_rows_saturate_from_a_written_start():
 
 def test_probes_land_closer_than_one_step_of_a_weight_would_move_them():
     rng = np.random.default_rng(0)
-    aim, weights = Aim(CoreSettings(inputs=8), rng), rng.integers(-32768, 32768, 9)
+    aim, weights = RowAimer(CoreSettings(inputs=8), rng), rng.integers(-32768, 32768, 9)
     for above in (True, False):
         rows = np.array([aim.near(weights, 1, above=above) for _ in range(40)])
         nets = aim.nets(weights, rows)

@@ -40,7 +40,7 @@ def command(
     """
     from tlu.files import require_writable, write_atomically
     from tlu.fpga import bitstream, budget
-    from tlu.training.board_core import core_for_board
+    from tlu.training.core_from_options import core_for_board
 
     board = BOARDS[name]
     output = output or Path(f"tlu-{name}{board.part.family.suffix}")

@@ -47,7 +47,7 @@ def command(
     from tlu.fpga.measure import measure
     from tlu.hdl.timing import cycles_per_row
     from tlu.hdl.verilog import FlatCore
-    from tlu.training.core_only import core_for
+    from tlu.training.core_from_options import core_for
 
     part = PARTS[part_name].without_dsp() if no_dsp else PARTS[part_name]
     settings = budget.fitted(core_for(options, shape)[0], part)

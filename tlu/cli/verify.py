@@ -68,7 +68,7 @@ def command(
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
     from tlu.sim.verify.checks import default_rows, verify_core, verify_verilog
-    from tlu.training.core_only import core_for
+    from tlu.training.core_from_options import core_for
 
     if top and not files:
         raise InputError("--top goes with --verilog")

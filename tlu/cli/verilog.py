@@ -36,7 +36,7 @@ def command(
     from tlu.export.c_header import c_header
     from tlu.export.design import Design, with_shift
     from tlu.export.testbench import bench_and_vectors
-    from tlu.training.core_only import core_for
+    from tlu.training.core_from_options import core_for
 
     settings, model = core_for(options, shape)
     if bus and options.max_shift is None:

@@ -26,7 +26,7 @@ def command(
     """
     from tlu import model_file
     from tlu.export.weight_words import from_words, model_of, read_words
-    from tlu.training.core_only import core_for
+    from tlu.training.core_from_options import core_for
 
     require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import serial
 
 from tlu.errors import InputError
-from tlu.fpga import frames
+from tlu.fpga import frame_codec
 from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, Region
 
 ATTEMPTS = 8
@@ -22,7 +22,7 @@ class Link:
 
     def __init__(self, port: serial.Serial) -> None:
         self.port = port
-        self._decoder = frames.Decoder()
+        self._decoder = frame_codec.Decoder()
         self._tags = itertools.cycle(range(1 << HEADER["tag"].width))
 
     def read(self, region: Region, words: int, *, offset: int = 0) -> bytes:
@@ -43,7 +43,7 @@ class Link:
         header = header.to_bytes(HEADER.size // 8, "little")
         length = len(header) + (0 if written else 4 * count)
         for _ in range(ATTEMPTS):
-            self.port.write(frames.encode(header + written))
+            self.port.write(frame_codec.encode(header + written))
             for reply in self._replies():
                 if reply.startswith(header) and len(reply) == length:
                     return reply[len(header) :]

@@ -12,8 +12,8 @@ from tlu.machine import Array, Rows, in_order
 from tlu.metrics import Evaluation, count_mistakes
 from tlu.model import Model
 from tlu.training import loop
+from tlu.training.adopt_board import adopt
 from tlu.training.bench import open_bench
-from tlu.training.board_options import adopt
 from tlu.training.job import Job
 from tlu.training.plan import Plan
 from tlu.training.session import Training, Watchers

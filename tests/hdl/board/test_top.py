@@ -9,8 +9,8 @@ from tlu.hdl.verilog import to_verilog
 from tlu.machine import Rows
 from tlu.options import DataOptions, TrainingOptions
 from tlu.sim.cocotb_runner import run_bench
+from tlu.training.adopt_board import adopt
 from tlu.training.board import rehearse
-from tlu.training.board_options import adopt
 from tlu.training.job import Job
 
 DIVISOR = 4

@@ -1,4 +1,4 @@
-"""The host's side of the link's framing."""
+"""Frames as the host makes and reads them: content, then its CRC-32, between SLIP's marks."""
 
 import struct
 import zlib

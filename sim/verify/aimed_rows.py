@@ -13,7 +13,7 @@ _TRIES = 96
 """Changes tried in each half of a row. Every pair of them is a candidate."""
 
 
-class Aim:
+class RowAimer:
     """Makes rows of raw values in the input format. None of this decides what is correct."""
 
     def __init__(self, settings: CoreSettings, rng: np.random.Generator) -> None:

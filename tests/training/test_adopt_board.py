@@ -9,8 +9,8 @@ from tests.fpga.boards import planned
 from tlu import model_file
 from tlu.errors import InputError
 from tlu.options import DataOptions, TrainingOptions
+from tlu.training.adopt_board import adopt
 from tlu.training.board import rehearse
-from tlu.training.board_options import adopt
 from tlu.training.configure import Configuration
 from tlu.training.job import Job
 
