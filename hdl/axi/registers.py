@@ -28,8 +28,9 @@ def words_per_weight(settings: CoreSettings) -> int:
 
 def fingerprint(settings: CoreSettings) -> int:
     """Differs between cores that could give different results from the same weights."""
-    same_results = replace(settings, init=None, lanes=None, pipeline=None, lookahead=False)
-    return zlib.crc32(repr(same_results).encode())
+    no_bearing = ("init", "lanes", "pipeline", "lookahead", "logic_multipliers", "counter_width")
+    plain = replace(settings, **{name: getattr(CoreSettings, name) for name in no_bearing})
+    return zlib.crc32(repr(plain).encode())
 
 
 def _fact(name: str, meaning: str, constant: Callable[[CoreSettings], int]) -> Register:

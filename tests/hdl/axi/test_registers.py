@@ -13,7 +13,8 @@ def test_the_manual_shows_the_register_table(pytestconfig):
     assert shown == rows, "docs/axi.md should have:\n" + "\n".join(rows)
 
 
-def test_the_fingerprint_tells_cores_apart_but_not_their_weights_or_lanes():
+def test_the_fingerprint_tells_cores_apart_but_not_their_weights_or_how_they_are_built():
     assert len(set(map(fingerprint, KINDS.values()))) == len(KINDS)
     folded = KINDS["folded"]
-    assert fingerprint(replace(folded, init=None, lanes=5)) == fingerprint(folded)
+    rebuilt = replace(folded, init=None, lanes=5, logic_multipliers=True, counter_width=40)
+    assert fingerprint(rebuilt) == fingerprint(folded)
