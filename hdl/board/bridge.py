@@ -21,7 +21,10 @@ BUS = wiring.Signature(
 
 
 class Bridge(wiring.Component):
-    """Carries out each sound request, and answers with its header and any words that it read."""
+    """Carries out each sound request, and answers with its header and any words that it read.
+
+    One request at a time: a frame that starts before the last word is dealt with is dropped.
+    """
 
     def __init__(self, divisor: int) -> None:
         self.divisor = divisor

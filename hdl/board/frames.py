@@ -6,7 +6,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl.board.protocol import END, ESCAPE, ESCAPED, HEADER, MOST_WORDS, WORD
+from tlu.hdl.board.protocol import END, ESCAPE, ESCAPED, HEADER, MOST_WORDS, WORD, WORD_BYTES
 
 HEADER_WORDS = HEADER.size // WORD
 
@@ -38,16 +38,18 @@ class FrameReader(wiring.Component):
         m.d.comb += [read.addr.eq(self.index), self.word.eq(read.data)]
 
         escaping, broken = Signal(), Signal()
-        length = Signal(range(4 * (HEADER_WORDS + MOST_WORDS + 1) + 1))
+        length = Signal(range(WORD_BYTES * (HEADER_WORDS + MOST_WORDS + 1) + 1))
         earlier = Signal(WORD - 8)
-        byte, index = crc.data, length[2:] - HEADER_WORDS
+        words, ends_word = length[2:], length[:2].all()
+        byte, index = crc.data, words - HEADER_WORDS
         m.d.comb += [
             byte.eq(Mux(escaping, Mux(arrived == ESCAPED[END], END, ESCAPE), arrived)),
             write.addr.eq(index),
             write.data.eq(Cat(earlier, byte)),
         ]
-        expected = 4 * (HEADER_WORDS + Mux(header.write, header.count, 0) + 1)
+        expected = WORD_BYTES * (HEADER_WORDS + Mux(header.write, header.count, 0) + 1)
         sound = crc.match_detected & (length == expected) & (header.count <= MOST_WORDS)
+        too_long, bad_escape = length.all(), escaping & ~arrived.matches(*ESCAPED.values())
 
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
@@ -58,22 +60,23 @@ class FrameReader(wiring.Component):
                 m.d.sync += [length.eq(0), broken.eq(0)]
                 with m.If(sound & ~broken & ~escaping):
                     m.d.sync += self.o.valid.eq(1)
-            with m.Elif(
-                self.o.valid | length.all() | escaping & ~arrived.matches(*ESCAPED.values())
-            ):
+            with m.Elif(self.o.valid | too_long | bad_escape):
                 m.d.sync += broken.eq(1)
             with m.Elif(arrived != ESCAPE):
                 m.d.comb += crc.valid.eq(1)
                 m.d.sync += [length.eq(length + 1), earlier.eq(Cat(earlier[8:], byte))]
-                with m.If(length[2:] < HEADER_WORDS):
+                with m.If(words < HEADER_WORDS):
                     m.d.sync += header.eq(Cat(header.as_value()[8:], byte))
                 with m.Else():
-                    m.d.comb += write.en.eq(length[:2].all() & (index < MOST_WORDS))
+                    m.d.comb += write.en.eq(ends_word & (index < MOST_WORDS))
         return m
 
 
 class FrameWriter(wiring.Component):
-    """Sends the words on `i` as a frame, which ends after the one that comes with `last`."""
+    """Sends the words on `i` as a frame, which ends after the one that comes with `last`.
+
+    A word is taken before its bytes go out, low byte first, and the next only once they have gone.
+    """
 
     def __init__(self) -> None:
         super().__init__(

@@ -14,6 +14,7 @@ MAGIC = b"TLU1"
 """The first word of the description. Its digit is the protocol's version."""
 
 WORD = 32
+WORD_BYTES = WORD // 8
 MOST_WORDS = 64
 """in one request or reply, between the header and the checksum"""
 

@@ -9,7 +9,10 @@ FRAME_BITS = 10
 
 
 class Receiver(wiring.Component):
-    """Samples each bit in its middle. A glitch, or a byte with no stop bit, gives nothing."""
+    """Samples each bit in its middle, and pulses `o.valid` in the middle of the stop bit.
+
+    A glitch, or a byte with no stop bit, gives nothing.
+    """
 
     def __init__(self, divisor: int) -> None:
         self.divisor = divisor
@@ -38,6 +41,8 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
+    """The start bit follows a byte by one clock. `i.ready` is low until the stop bit has ended."""
+
     def __init__(self, divisor: int) -> None:
         self.divisor = divisor
         super().__init__({"i": In(stream.Signature(8)), "tx": Out(1, init=1)})

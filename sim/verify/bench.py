@@ -20,6 +20,8 @@ from tlu.sim.verify.script import Script
 _HANDSHAKE = ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")
 PATIENCE = 10_000
 """Clocks that a design may take over a row, beyond what the core itself would."""
+QUIET_CLOCKS = 8
+"""How long to watch for a stray result after the last one."""
 
 
 def stream_ports(settings: CoreSettings, *, own: bool) -> dict[str, Port]:
@@ -32,11 +34,13 @@ def stream_ports(settings: CoreSettings, *, own: bool) -> dict[str, Port]:
     if own:
         outputs["o_net"] = Shape.cast(ports.nets_layout(settings)).width
         for name, member in ports.weight_port(settings).members.items():
-            (inputs if member.flow == Out else outputs)[f"w_{name}"] = Shape.cast(
-                member.shape
-            ).width
-    sides = {"input": inputs, "output": outputs}
-    return {name: Port(side, width) for side in sides for name, width in sides[side].items()}
+            side = inputs if member.flow == Out else outputs
+            side[f"w_{name}"] = Shape.cast(member.shape).width
+    return {
+        name: Port(direction, width)
+        for direction, widths in (("input", inputs), ("output", outputs))
+        for name, width in widths.items()
+    }
 
 
 def require_ports(design: Design, needed: dict[str, Port]) -> None:
@@ -89,7 +93,7 @@ class Bench:
             episodes=script.episodes,
             each_weight=np.ndenumerate,
             patience=self._patience,
-            quiet_clocks=8,
+            quiet_clocks=QUIET_CLOCKS,
         )
         (folder / "bench.v").write_text(source)
         files = [folder / "bench.v", *design.files]
@@ -130,10 +134,10 @@ def packed(script: Script, widths: dict[str, int]) -> Iterator[int]:
     """Each row as one number, with the first port in the high bits."""
     columns = {"i_x": script.rows.x, "i_target": script.rows.target}
     for k, turn in enumerate(script.schedule):
-        packed = 0
+        row = 0
         for name, width in widths.items():
             values = columns[name][k].tolist() if name in columns else [int(turn[name[2:]])]
             bits = width // len(values)
             for value in reversed(values):
-                packed = packed << bits | value & (1 << bits) - 1
-        yield packed
+                row = row << bits | value & (1 << bits) - 1
+        yield row

@@ -82,9 +82,8 @@ def _each_simulator(script: Script, vcd: Path) -> Iterator[Check]:
     with _scratch() as folder:
         (folder / "core.v").write_text(to_verilog(FlatCore(script.settings)))
         design = icarus.read_design([folder / "core.v"], None, folder)
-        check = _in_icarus(
-            Bench(script, design, stream_ports(script.settings, own=True), folder), vcd
-        )
+        used = stream_ports(script.settings, own=True)
+        check = _in_icarus(Bench(script, design, used, folder), vcd)
     yield check
 
 

@@ -91,7 +91,8 @@ def run(program: Path, *arguments: str, heartbeat: Path) -> bool:
                     simulation.wait(SECONDS_PER_CLOCK + loading)
                     return True
                 except subprocess.TimeoutExpired:
-                    if written == (written := heartbeat.stat().st_size):
+                    before, written = written, heartbeat.stat().st_size
+                    if written == before:
                         return False
         finally:
             simulation.kill()

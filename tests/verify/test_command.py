@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from amaranth import Const
 
+from tests.emitted import needs
 from tests.verify import designs
 from tests.verify.designs import ONE_CLOCK, edited
 from tlu.hdl import weights
@@ -13,7 +14,7 @@ from tlu.sim import compiler
 from tlu.sim.pysim import PySimulator
 from tlu.sim.verify import checks, icarus
 
-pytestmark = pytest.mark.usefixtures("needs_icarus")
+pytestmark = needs("iverilog")
 QUICK = "verify --inputs 8 --rows 60 --verilog"
 
 

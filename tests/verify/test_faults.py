@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from tests.emitted import needs
 from tests.verify import designs
 from tlu.settings import CoreSettings
 from tlu.sim.verify import icarus
@@ -12,7 +13,7 @@ from tlu.sim.verify.bench import Bench, stream_ports
 from tlu.sim.verify.script import Fault
 from tlu.sim.verify.stimulus import write_script
 
-pytestmark = pytest.mark.usefixtures("needs_icarus")
+pytestmark = needs("iverilog")
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from tlu.fpga.description import Description
 from tlu.fpga.flow import Timing, open_flow
 from tlu.fpga.parts import Board, Cells, Part
 from tlu.hdl.board import Top
-from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, words_per_row
+from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, WORD_BYTES, words_per_row
 from tlu.settings import CoreSettings
 
 MOST_DEFAULT_ROWS = 4096
@@ -34,7 +34,7 @@ class Bitstream(NamedTuple):
 def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     """Share the part out between lanes and rows. By default, the rows get what is left."""
     weights = settings.units * settings.weights_per_unit
-    described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // 4 + MOST_WORDS
+    described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // WORD_BYTES + MOST_WORDS
     memories = (MOST_WORDS, WORD), (described, WORD), (weights, settings.weight_format.width)
     fixed = sum(part.ram_blocks(*memory, at_most=True) for memory in memories)
 

@@ -10,7 +10,7 @@ import serial
 
 from tlu.errors import InputError
 from tlu.fpga import frame_codec
-from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, Region
+from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, WORD_BYTES, Region
 
 ATTEMPTS = 8
 PATIENCE = 0.4
@@ -32,16 +32,16 @@ class Link:
         )
 
     def write(self, region: Region, content: bytes) -> None:
-        for start in range(0, len(content) // 4, MOST_WORDS):
-            part = content[4 * start : 4 * (start + MOST_WORDS)]
-            self._exchange(region, start, len(part) // 4, part)
+        for start in range(0, len(content) // WORD_BYTES, MOST_WORDS):
+            part = content[WORD_BYTES * start : WORD_BYTES * (start + MOST_WORDS)]
+            self._exchange(region, start, len(part) // WORD_BYTES, part)
 
     def _exchange(self, region: Region, offset: int, count: int, written: bytes = b"") -> bytes:
         # The tag tells the reply from a late one to an earlier request.
         fields = {"tag": next(self._tags), "write": bool(written), "count": count}
         header = HEADER.const(fields | {"offset": offset, "region": region}).as_bits()
         header = header.to_bytes(HEADER.size // 8, "little")
-        length = len(header) + (0 if written else 4 * count)
+        length = len(header) + (0 if written else WORD_BYTES * count)
         for _ in range(ATTEMPTS):
             self.port.write(frame_codec.encode(header + written))
             for reply in self._replies():

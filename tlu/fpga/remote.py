@@ -1,5 +1,6 @@
 """The trainer on a board, as the host sees it."""
 
+import math
 import struct
 import time
 from collections.abc import Callable, Iterable
@@ -10,7 +11,7 @@ from tlu.errors import InputError, MismatchError
 from tlu.fpga.description import MOST_BYTES, REBUILD, Description
 from tlu.fpga.link import Link
 from tlu.hdl.board import protocol
-from tlu.hdl.board.protocol import MAGIC, Order, Outcome, Region, State
+from tlu.hdl.board.protocol import MAGIC, WORD_BYTES, Order, Outcome, Region, State
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
 
@@ -24,16 +25,15 @@ class RemoteTrainer:
         magic, size = struct.unpack("<4sI", link.read(Region.DESCRIPTION, 2))
         if magic != MAGIC or size > MOST_BYTES:
             raise InputError(f"the board speaks another version of the link: {REBUILD}")
-        self.description = Description.decode(
-            link.read(Region.DESCRIPTION, -(-size // 4), offset=2)
-        )
+        content = link.read(Region.DESCRIPTION, math.ceil(size / WORD_BYTES), offset=2)
+        self.description = Description.decode(content)
 
     def train(
         self, rows: Rows, start: Array, order: Order, on_epochs: Callable[[int], object]
     ) -> tuple[Outcome, Array]:
         """Load the board, and wait while it trains. Returns its outcome and the kept weights."""
         link, settings = self._link, self.description.settings
-        size = 4 * protocol.words_per_weight(settings)
+        size = WORD_BYTES * protocol.words_per_weight(settings)
         link.write(Region.RUN, _words([0]))
         # A restart clears the order, so it goes first and is checked last.
         link.write(Region.ORDER, _words(order))
@@ -42,7 +42,7 @@ class RemoteTrainer:
         self._require_order(order)
         link.write(Region.RUN, _words([1]))
         outcome = self.wait(on_epochs)
-        content = link.read(Region.WEIGHTS, start.size * size // 4)
+        content = link.read(Region.WEIGHTS, start.size * size // WORD_BYTES)
         self._require_order(order)
         weights = [
             int.from_bytes(content[at : at + size], "little", signed=True)
@@ -80,12 +80,12 @@ def pack_rows(settings: CoreSettings, rows: Rows) -> bytes:
         _joined(x, input_bits) | _joined(target, target_bits) << layout["target"].offset
         for x, target in zip(rows.x.tolist(), rows.target.tolist(), strict=True)
     )
-    return _words(packed, 4 * protocol.words_per_row(settings))
+    return _words(packed, WORD_BYTES * protocol.words_per_row(settings))
 
 
 def _joined(values: list[int], bits: int) -> int:
     return sum(value % (1 << bits) << k * bits for k, value in enumerate(values))
 
 
-def _words(values: Iterable[int], size: int = 4) -> bytes:
+def _words(values: Iterable[int], size: int = WORD_BYTES) -> bytes:
     return b"".join((int(value) % (1 << 8 * size)).to_bytes(size, "little") for value in values)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,9 +17,8 @@ class ToolError(InputError):
 
 def find(tool: str) -> str:
     """The native tool if it is on the path, or else YoWASP's, even in an inactive environment."""
-    installed = os.pathsep.join([str(Path(sys.executable).parent), sysconfig.get_path("scripts")])
-    yowasp = f"yowasp-{tool}"
-    found = shutil.which(tool) or shutil.which(yowasp, path=installed) or shutil.which(yowasp)
+    search = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    found = shutil.which(tool) or shutil.which(f"yowasp-{tool}", path=search)
     if not found:
         raise InputError(f"{tool} is not on the path: {HOW_TO_INSTALL}")
     return os.path.abspath(found)

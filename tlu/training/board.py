@@ -98,7 +98,8 @@ def compare(outcome: Outcome, weights: Array, expected: Training) -> None:
     for name, figure in figures.items():
         if (got := getattr(outcome, name)) != min(figure, HIGHEST_COUNT):
             raise MismatchError(f"{name} is {got} on the board and {figure} in the golden model")
-    for unit, index in np.argwhere(weights != run.kept.weights)[:1]:
+    if (differs := weights != run.kept.weights).any():
+        unit, index = np.argwhere(differs)[0]
         one = settings.weight_format.one
         raise MismatchError(
             f"weight {index} of unit {unit} is {weights[unit, index] / one} on the board "
@@ -116,5 +117,5 @@ def _refuse_what_needs_a_host(job: Job, watchers: Watchers) -> None:
         "--vcd": watchers.vcd,
         "--keep best in regression": options.keep == "best" and not job.schema.classes,
     }
-    for option in filter(asked.get, asked):
+    if option := next(filter(asked.get, asked), None):
         raise InputError(f"{option} cannot go with --port: the board runs the epochs by itself")
