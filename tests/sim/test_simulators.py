@@ -17,7 +17,7 @@ from tlu.golden_model import GoldenModel
 from tlu.hdl import rules
 from tlu.machine import in_order
 from tlu.settings import CoreSettings, RawInput
-from tlu.sim import cache, compiler
+from tlu.sim import cache, compiler, translate
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
@@ -76,6 +76,12 @@ def test_both_simulators_match_the_model_and_each_other_to_the_clock(core):
                 both.reset()
             cycles.append(hardware.total_cycles)
     assert cycles[0] == cycles[1]
+
+
+@pytest.mark.parametrize("core", [SMALL, CoreSettings(inputs=5, classes=4, lanes=6)])
+def test_a_clock_takes_one_evaluation(core):
+    """A wire that feeds one of its own bits from another makes CXXRTL several times slower."""
+    assert "#define SETTLES_IN_ONE_PASS" in translate.to_cxx(core, waveform=False)
 
 
 @pytest.mark.parametrize("simulator", ["pysim", pytest.param("cxxrtl", marks=needs_compiler)])
