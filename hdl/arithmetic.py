@@ -43,23 +43,6 @@ def product(left: Value, right: Value) -> Value:
     return times(left, right.value) if isinstance(right, Const) else left * right
 
 
-def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: bool) -> list[Value]:
-    """Terms that add up to the dot product: from a multiplier each, or from adders alone."""
-    if not in_logic:
-        return list(map(product, values, factors))
-    return [term for terms in map(_partial_products, values, factors) for term in terms]
-
-
-def _partial_products(value: Value, factor: Value) -> list[Value]:
-    """An adder for every two bits of `factor`. If it is signed, its top bit counts negatively."""
-    copies = [Mux(bit, value, 0).shift_left(place) for place, bit in enumerate(factor)]
-    top = []
-    if factor.shape().signed:
-        sign = copies.pop()
-        top = [(copies.pop() if len(copies) % 2 else 0) - sign]
-    return [total(copies[k : k + 2]) for k in range(0, len(copies), 2)] + top
-
-
 def quotient(value: Value, divisor: int) -> Value:
     """`value // divisor` for an unsigned value, by multiplying with the reciprocal."""
     places = len(value) + divisor.bit_length()

@@ -33,10 +33,12 @@ class Counter(wiring.Component):
         m = Module()
         arrived = Signal.like(self.events)
         m.d.sync += arrived.eq(self.events)
-        exact = self.count + arrived
-        full = exact[len(self.count) :].any()
-        with m.If(self.clear):
-            m.d.sync += self.count.eq(Mux(arrived[len(self.count) :].any(), -1, arrived))
-        with m.Else():
-            m.d.sync += self.count.eq(Mux(full, -1, exact))
+        # Holding the count at its top would follow the long carry. A flag that masks it does not.
+        wrapping, wrapped = Signal.like(self.count), Signal()
+        exact = Mux(self.clear, arrived, wrapping + arrived)
+        m.d.sync += [
+            wrapping.eq(exact),
+            wrapped.eq(wrapped & ~self.clear | exact[len(wrapping) :].any()),
+        ]
+        m.d.comb += self.count.eq(Mux(wrapped, -1, wrapping))
         return m

@@ -4,9 +4,10 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from tlu.hdl import fields, ports, weights
-from tlu.hdl.arithmetic import choose, products
+from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_later
-from tlu.hdl.pipeline import Pipeline, add_up
+from tlu.hdl.dot_product import add_up, products
+from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.rules import learned_bias_input, rule_for
 from tlu.hdl.tiles import TileRam, Tiling
 from tlu.settings import CoreSettings
@@ -68,7 +69,7 @@ class FoldedEngine(wiring.Component):
     def _sum(self, m: Module, p: Pipeline) -> None:
         """Accumulate each unit's excess, judge it, and keep its net for the output."""
         p.cut("operands")
-        in_logic = self.settings.logic_multipliers
+        in_logic = self.settings.multiplies_in_logic
         partial_sums = add_up(p, [products(unit, p["x"], in_logic=in_logic) for unit in p["tile"]])
         excesses = []
         for unit, (partial, goal) in enumerate(zip(partial_sums, p["goal"], strict=True)):
@@ -106,7 +107,7 @@ class FoldedEngine(wiring.Component):
         saturations = []
         for unit, store in enumerate(stores):
             for index, (old, step) in enumerate(zip(p["tile"][unit], steps[unit], strict=True)):
-                new = weights.update(self.settings, old, step, self._ends_batch)
+                new = weights.settle(self.settings, old + step, self._ends_batch)
                 m.d.comb += ram.new_weight[unit][index].eq(new.weight)
                 if batched:
                     m.d.comb += ram.new_pending[unit][index].eq(new.pending)

@@ -1,17 +1,21 @@
 """The engine that takes a row on every clock."""
 
+import operator
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from tlu.hdl import fields, ports, weights
-from tlu.hdl.arithmetic import choose, product, products, saturate, total
+from tlu.hdl.arithmetic import choose, product, saturate, total
 from tlu.hdl.counters import count_later
-from tlu.hdl.pipeline import Pipeline, add_up
+from tlu.hdl.dot_product import add_up, products
+from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
 from tlu.settings import CoreSettings
 
 CUTS = {
-    "perceptron": ("nets", "products", "sums", "subtotals", "verdict"),
+    "perceptron": ("verdict", "products", "sums", "subtotals", "nets"),
+    "lookahead": ("nets", "products", "sums"),
     "delta": (
         *("nets", "verdict", "step_products", "products", "sums"),
         *("scaled", "steps", "rounded", "copies", "subtotals"),
@@ -59,7 +63,8 @@ class ParallelEngine(wiring.Component):
         valid = Signal()
         replaying = Signal()
 
-        p = Pipeline(m, advance=advance, cuts=CUTS[settings.rule][: settings.depth - 1])
+        cuts = CUTS["lookahead" if settings.looks_ahead else settings.rule]
+        p = Pipeline(m, advance=advance, cuts=cuts[: settings.depth - 1])
         p["valid"], p["row"] = valid, row
         p["ends_batch"] = row["last"] if settings.batch > 1 else Const(1)
         p.view("x", lambda stage: [*p.at("row", stage)["x"], learned_bias_input(settings)])
@@ -83,9 +88,13 @@ class ParallelEngine(wiring.Component):
         m.d.comb += self.i.ready.eq(advance & ~replaying)
 
         commits = p["valid_result"]
-        m.d.comb += self._moved.eq(Cat(commits & moves for moves in p["moves"]))
+        # `moved` reaches every weight and the replay, so it is a register where there is one.
+        known = max(p.first_stage("moves"), turn)
+        moving = [p.at("valid_result", known) & moves for moves in p.at("moves", known)]
+        p.define("valid_move", Cat(moving), known)
+        m.d.comb += self._moved.eq(p["valid_move"])
         m.d.sync += self._writing.eq(self.w.valid & self.w.write)
-        saturations = (self._commit_batch if batched else self._commit)(m, p, steps)
+        saturations = self._commit_batch(m, p, steps) if batched else self._commit(m, p, turn)
         if replays_late:
             stale = commits & p["ends_batch"] if batched else Cat(saturations).any()
             m.d.comb += replaying.eq(self._after(m, stale, clocks=settings.depth))
@@ -111,8 +120,8 @@ class ParallelEngine(wiring.Component):
         def terms_of(factors: list[Value], goal: Value) -> list[Value]:
             *others, bias = factors
             return [
-                *products(others, x, in_logic=self.settings.logic_multipliers),
                 product(bias, bias_input) - goal,
+                *products(others, x, in_logic=self.settings.multiplies_in_logic),
             ]
 
         terms = list(map(terms_of, self.weights, p["goal"]))
@@ -139,14 +148,16 @@ class ParallelEngine(wiring.Component):
                 parts += [Mux(down[unit], ~overlap, Mux(moved[unit], overlap, 0)), down[unit]]
         return [total(parts) for parts in excesses]
 
-    def _commit(self, m: Module, p: Pipeline, steps: list[list[Value]]) -> list[Value]:
+    def _commit(self, m: Module, p: Pipeline, turn: int) -> list[Value]:
         """Add each moving unit's steps to its weights. Returns a flag for each that saturates."""
+        # Should the weights change under a row in stage `turn`, it replays. So it may add there.
+        adds = turn if p.first_stage("step") < turn else p.stage
+        units = zip(self.weights, p.at("step", adds), strict=True)
+        p.define("stepped", [list(map(operator.add, *unit)) for unit in units], adds)
         saturations = []
         for unit, moved in enumerate(self._moved):
-            for index, (weight, step) in enumerate(
-                zip(self.weights[unit], steps[unit], strict=True)
-            ):
-                new = weights.update(self.settings, weight, step, Const(1))
+            for index, weight in enumerate(self.weights[unit]):
+                new = weights.settle(self.settings, p["stepped"][unit][index], Const(1))
                 self._store(m, weight, unit, index, (self.o.ready & moved, new.weight))
                 saturations.append(moved & new.saturated)
         return saturations

@@ -1,13 +1,11 @@
 """Write a datapath once, in order, and choose afterwards where its registers go."""
 
-import itertools
 from collections.abc import Callable, Container
 from typing import Any
 
 from amaranth import Const, Module, Signal, Value
 from amaranth.lib import stream
 
-from tlu.hdl.arithmetic import total
 from tlu.hdl.fields import each
 
 
@@ -72,6 +70,9 @@ class Pipeline:
     def __contains__(self, name: str) -> bool:
         return name in self._values
 
+    def first_stage(self, name: str) -> int:
+        return min(self._values[name])
+
     def at(self, name: str, stage: int) -> Any:
         """The value that belongs to whatever is now in `stage`."""
         if name in self._views:
@@ -95,22 +96,3 @@ class Pipeline:
         register = Signal(value.shape(), name=name, reset_less=not name.startswith("valid"))
         self._m.d.sync += register.eq(value)
         return register
-
-
-def add_up(p: Pipeline, products: list[list[Value]]) -> list[Value]:
-    """The sum of each list, with the adders spread evenly between whichever cuts there are."""
-    p["product"] = products
-    p.cut("products")
-    partial = p["product"]
-    inner_cuts = [label for label in ("sums", "subtotals") if p.has_cut(label)]
-    for steps_left, label in zip(
-        range(len(inner_cuts) + 1, 0, -1), [*inner_cuts, "nets"], strict=True
-    ):
-        count = len(partial[0])
-        size = next(size for size in itertools.count(1) if size**steps_left >= count)
-        p[label] = [
-            [total(terms[k : k + size]) for k in range(0, len(terms), size)] for terms in partial
-        ]
-        p.cut(label)
-        partial = p[label]
-    return [net for (net,) in partial]

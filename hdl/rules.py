@@ -121,15 +121,16 @@ class Perceptron(Rule):
         return [self._round(times(x, gain.numerator), gain, shift) for x in p.at("x", stage)]
 
     def steps(self, p: Pipeline) -> list[list[Value]]:
-        # A step does not wait for the verdict, so it is ready a stage early where there is one.
-        early = max(p.stage - 1, 0)
+        # A step does not wait for the verdict, so it is made in earlier stages where there are any.
+        # A rate that is more than wiring gets one to itself.
+        wired = self._gain.denominator == self._gain.numerator.bit_count() == 1
+        scaling = int(not wired or self.settings.max_shift > 0)
         if "stride" not in p:
-            # A rate that is more than wiring gets a stage to itself.
-            wired = self._gain.denominator == self._gain.numerator.bit_count() == 1
-            earlier = early if wired and not self.settings.max_shift else max(early - 1, 0)
-            p.define("stride", self.strides(p, earlier), earlier)
-        # With several units, that would take a register for each weight: they turn late.
-        turned = early if len(p["one"]) == 1 else p.stage
+            early = max(p.stage - 2 - scaling, 0)
+            p.define("stride", self.strides(p, early), early)
+        turned = min(p.first_stage("stride") + scaling, max(p.stage - 1, 0))
+        if len(p["one"]) > 1:  # that would take a register for each weight, so they turn late
+            turned = p.stage
         both_ways = [(stride, -stride) for stride in p.at("stride", turned)]
         steps = [[Mux(up, *ways) for ways in both_ways] for up in self.directions(p, turned)]
         p.define("step", steps, turned)

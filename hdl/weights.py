@@ -27,9 +27,8 @@ def pending_shape(settings: CoreSettings) -> Shape:
     return signed((weight + settings.batch * step).bit_length() + 1)
 
 
-def update(settings: CoreSettings, pending: Value, step: Value, ends_batch: Value) -> Update:
-    """Add a step exactly, and saturate only where a batch ends. A single row is a batch of one."""
-    exact = pending + step
+def settle(settings: CoreSettings, exact: Value, ends_batch: Value) -> Update:
+    """A weight plus its steps saturates only where a batch ends. A single row is a batch of one."""
     weight, outside = saturate(exact, settings.weight_format.width)
     if settings.batch == 1:
         return Update(weight, weight, outside)

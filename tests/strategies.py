@@ -44,7 +44,7 @@ def options(draw):
         "fixed_bias": draw(st.booleans()),
         "degree": draw(st.sampled_from([1, 1, 1, 2, 3] if inputs < 3 else [1])),
         "batch": draw(st.sampled_from([1, 1, 1, 2, 5])),
-        "logic_multipliers": draw(st.sampled_from([False, False, True])),
+        "logic_multipliers": draw(st.sampled_from([None, False, True])),
         "reversible": draw(st.booleans()),
         "counter_width": draw(st.sampled_from([32, 32, 2])),
     }

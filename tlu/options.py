@@ -51,8 +51,8 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
-        values = {declared.name: getattr(self, declared.name) for declared in fields(self)}
-        return {f.name: values[f.name] for f in fields(self) if values[f.name] != f.default}
+        declared = self.__dataclass_fields__.items()
+        return {name: value for name, f in declared if (value := getattr(self, name)) != f.default}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -96,7 +96,9 @@ class CoreOptions(Options):
     lanes: int | None = option(whole(1), "N", "The most multipliers that the nets may use.")
     pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
     lookahead: bool = switch("Spend multipliers so that an update costs no clocks.")
-    logic_multipliers: bool = switch("Form the nets from adders: a faster clock for more LUTs.")
+    logic_multipliers: bool | None = switch(
+        "Form the nets from adders: a faster clock for more LUTs. Default in small cores.", None
+    )
     seed: int | None = option(whole(0), "S", "Seeds everything that is random.")
     model: str | None = option(str, "MODEL", "Start from a saved model.")
 

@@ -1,11 +1,12 @@
 """Everything that shapes a core. The hardware and the golden model share this and nothing else."""
 
+import copy
 import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from tlu import limits
 from tlu.errors import InputError
@@ -14,6 +15,8 @@ from tlu.formats import Code, Format, is_dyadic, to_significant_bits
 DEEPEST_PIPELINE = {"perceptron": 6, "delta": 11}
 DEEPEST_LOOKAHEAD = 4
 MOST_DEFAULT_LANES = 64
+MOST_DEFAULT_LOGIC_BITS = 12 * 8 * 16
+"""Inputs × input bits × weight bits. Each costs about a LUT and a half."""
 
 RawWeights = tuple[tuple[int, ...], ...]
 
@@ -70,7 +73,8 @@ class CoreSettings:
     pipeline: int | None = None
     lookahead: bool = False
     """Asks for what `looks_ahead` may also choose by itself."""
-    logic_multipliers: bool = False
+    logic_multipliers: bool | None = None
+    """`None` leaves the choice to `multiplies_in_logic`."""
     counter_width: int = 32
 
     def __post_init__(self) -> None:
@@ -123,9 +127,16 @@ class CoreSettings:
         """The real value 1, as a net."""
         return self.feature_one * self.weight_format.one
 
-    @cached_property
+    @property
     def start_weights(self) -> RawWeights:
         return self.init or ((0,) * self.weights_per_unit,) * self.units
+
+    def starting_from(self, weights: RawWeights) -> Self:
+        """The same core with other start weights, which are all that needs checking again."""
+        changed = copy.copy(self)
+        object.__setattr__(changed, "init", weights)
+        changed._check_init()
+        return changed
 
     @property
     def parallel_lanes(self) -> int:
@@ -151,6 +162,17 @@ class CoreSettings:
         return self.lookahead or (free and suits)
 
     @property
+    def multiplies_in_logic(self) -> bool:
+        """Adders outrun a DSP block. They are the default where small, and nothing else is slow."""
+        if self.logic_multipliers is not None:
+            return self.logic_multipliers
+        free = not (self.lanes or self.pipeline or self.lookahead or self.folded)
+        plain = self.rule == "perceptron" and self.batch == self.units == self.degree == 1
+        suits = plain and not (self.raw_input or self.max_shift)
+        bits = self.inputs * self.input_format.width * self.weight_format.width
+        return free and suits and bits <= MOST_DEFAULT_LOGIC_BITS
+
+    @property
     def depth(self) -> int:
         """Clocks from reading the weights to writing them, in a core that is not folded."""
         if self.pipeline:
@@ -158,7 +180,7 @@ class CoreSettings:
         if self.looks_ahead:
             return 3
         if self.rule == "perceptron":
-            return 5 if self.logic_multipliers else 4
+            return 5 if self.multiplies_in_logic else 4
         # The delta rule updates on every row, so only a batch can keep a pipeline full.
         return 1 if self.batch < 8 else 11 if self.logic_multipliers else 10
 
@@ -227,21 +249,31 @@ class CoreSettings:
             limits.require_between("--pipeline with --lookahead", self.depth, 2, DEEPEST_LOOKAHEAD)
 
     def _hold_rate(self) -> None:
-        if self.rate <= 0:
-            raise InputError(f"--rate must be above 0, not {float(self.rate):g}")
+        rate = Fraction(self.rate)
+        if rate.numerator <= 0:
+            raise InputError(f"--rate must be above 0, not {float(rate):g}")
         # An update is an input times this, counted in weight steps.
-        gain = Fraction(self.rate) * self.weight_format.one / self.feature_one
-        held = (
-            gain if is_dyadic(gain) else to_significant_bits(gain, max(8, self.input_format.width))
+        gain = Fraction(
+            rate.numerator * self.weight_format.one, rate.denominator * self.feature_one
         )
-        object.__setattr__(self, "rate", Fraction(self.rate) * held / gain)
-        if self.rule == "perceptron":
+        if not is_dyadic(gain):
+            rate *= to_significant_bits(gain, max(8, self.input_format.width)) / gain
+        object.__setattr__(self, "rate", rate)
+        if self.rule == "perceptron" and not self.bias_moves:
             self.require_movement(Fraction(-self.input_format.lowest, self.input_format.one))
+
+    @property
+    def bias_moves(self) -> bool:
+        """Whether the perceptron's step for an input of 1 is learned, and survives rounding."""
+        steps, per = self.rate.numerator * self.weight_format.one, self.rate.denominator
+        return not self.fixed_bias and 2 * steps > per
 
     def require_movement(self, largest_input: Fraction) -> None:
         """Refuse a rate at which inputs up to this size would all round to no update."""
-        largest = max(largest_input, largest_input**self.degree, Fraction(not self.fixed_bias))
-        if 2 * self.rate * largest <= self.weight_format.step:
+        if (
+            2 * self.rate * max(largest_input, largest_input**self.degree)
+            <= self.weight_format.step
+        ):
             raise InputError(
                 f"at --rate {float(self.rate):.3g} every update rounds to nothing in weights of "
                 f"{self.weight_format}: raise --rate, or give --weight-format more places"

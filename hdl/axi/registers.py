@@ -28,8 +28,8 @@ def words_per_weight(settings: CoreSettings) -> int:
 
 def fingerprint(settings: CoreSettings) -> int:
     """Differs between cores that could give different results from the same weights."""
-    no_bearing = ("init", "lanes", "pipeline", "lookahead", "logic_multipliers", "counter_width")
-    plain = replace(settings, **{name: getattr(CoreSettings, name) for name in no_bearing})
+    plain = replace(settings, init=None, counter_width=32, lookahead=False)
+    plain = replace(plain, lanes=None, pipeline=None, logic_multipliers=False)
     return zlib.crc32(repr(plain).encode())
 
 

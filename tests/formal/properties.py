@@ -127,7 +127,7 @@ def weight_update(settings):
     proof, held = Proof(), settings.weight_format
     weight, step = Signal(signed(held.width)), Signal(signed(2 * held.width))
     proof.leave_free(weight, step)
-    new, stored = weights.update(settings, weight, step, Const(1)), Signal.like(weight)
+    new, stored = weights.settle(settings, weight + step, Const(1)), Signal.like(weight)
     proof.m.d.sync += stored.eq(new.weight)
     proof.claim("no wrap", stored == proof.past(clamped(weight + step, held)))
     proof.claim("flagged", new.saturated == (new.weight != weight + step))

@@ -17,7 +17,8 @@ DELTA = {"rule": "delta", "rate": Fraction(1, 64)}
 @pytest.mark.parametrize(
     ("part", "core", "lanes", "multipliers"),
     [
-        ("ecp5-25f", {"inputs": 8}, 8, 8),
+        ("ecp5-25f", {"inputs": 8}, 8, 0),
+        ("up5k", {"inputs": 8}, 8, 8),
         ("ecp5-25f", {"inputs": 784, "classes": 10}, 28, 28),
         ("ecp5-85f", {"inputs": 100}, 100, 100),
         ("up5k", {"inputs": 64, "classes": 10}, 8, 8),

@@ -23,7 +23,7 @@ needs_tools = pytest.mark.skipif(
 
 @needs_tools
 def test_synth_measures_a_core(cli):
-    figures = cli.json(f"synth {TINY} --clock 25")
+    figures = cli.json(f"synth {TINY} --no-logic-multipliers --clock 25")
     assert (figures["multipliers"], figures["ram_blocks"], figures["lanes"]) == (1, 0, 1)
     assert 64 < figures["flip_flops"] < 300
     assert figures["rows_per_second"] == pytest.approx(figures["fmax_mhz"] * 1e6, rel=1e-3)

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.strategies import formats, stimulus
+from tlu.formats import Format
 from tlu.golden_model import GoldenModel
 from tlu.hdl import Core, timing
 from tlu.machine import in_order
@@ -116,13 +117,15 @@ def test_a_write_waits_for_the_rows_inside_and_keeps_new_ones_out(lanes):
 @pytest.mark.parametrize(
     ("options", "multipliers"),
     [
-        ({}, 8),
+        ({}, 0),
+        ({"logic_multipliers": False}, 8),
+        ({"weight_format": Format(32, 8)}, 8),
         ({"rate": Fraction(1, 10), "margin": Fraction(3), "decay": 2, "max_shift": 4}, 8),
         ({"classes": 10, "lanes": 5}, 5),
         ({"rule": "delta", "rate": Fraction(1, 100)}, 16),
         ({"lookahead": True}, 24),
         ({"classes": 4}, 48),
-        ({"logic_multipliers": True}, 0),
+        ({"classes": 3, "logic_multipliers": True}, 0),
     ],
 )
 def test_multipliers_are_only_where_two_variables_meet(options, multipliers):

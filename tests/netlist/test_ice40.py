@@ -26,10 +26,14 @@ def synthesized(settings, folder):
     return (folder / "gates.v").read_text(), cells
 
 
-def test_the_pipelined_core_on_every_port(tmp_path):
-    settings = CoreSettings(inputs=2, weight_format=Format(10, 5), rate=Fraction(1, 4))
+@pytest.mark.parametrize("in_logic", [False, True])
+def test_the_pipelined_core_on_every_port(tmp_path, in_logic):
+    settings = CoreSettings(
+        inputs=2, weight_format=Format(10, 5), rate=Fraction(1, 4), logic_multipliers=in_logic
+    )
     gates, cells = synthesized(settings, tmp_path)
-    assert {"SB_LUT4", "SB_CARRY", "SB_MAC16"} <= set(re.findall(r"SB_\w+", gates))
+    assert {"SB_LUT4", "SB_CARRY"} <= set(re.findall(r"SB_\w+", gates))
+    assert ("SB_MAC16" in gates) != in_logic
     script = script_for(settings, rows=400)
     assert all(script.reached.values())
     test = "the_netlist_is_the_core"

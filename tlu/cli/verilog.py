@@ -76,6 +76,8 @@ def _as_typed() -> str:
         value = context.params[str(option.name)]
         if value is True:
             words.append(option.opts[-1])
+        elif value is False:
+            words += option.secondary_opts
         elif value and option.name != "output":
             words += [option.opts[-1], Path(value).name if option.name == "model" else value]
     return shlex.join(words)

@@ -43,6 +43,9 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
 
     # The trainer keeps the start weights, and holds a row of its own.
     blank = replace(settings, init=None)
+    if blank.multiplies_in_logic and not blank.logic_multipliers:
+        # A board's clock is too slow to gain from them, so they must be asked for.
+        blank = replace(blank, logic_multipliers=False)
     beside = Cells(luts=LUTS_AROUND_THE_CORE + WORD * words_per_row(settings), ram_blocks=fixed)
     blank = budget.fitted(blank, part, beside)
     if not (blank.folded or blank.pipeline) and blank.depth == 1:

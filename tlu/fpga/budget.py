@@ -72,12 +72,12 @@ def _row_bits(settings: CoreSettings) -> int:
 def _products(settings: CoreSettings) -> Iterator[tuple[int, int, int, bool]]:
     """The products formed at once: how many, their operands' widths, and whether from adders."""
     weight, feature = settings.weight_format.width, ports.feature_shape(settings).width
-    yield lanes_used(settings), weight, feature, settings.logic_multipliers
+    yield lanes_used(settings), weight, feature, settings.multiplies_in_logic
     if settings.rule == "delta":
         yield lanes_used(settings), weight, feature, False
     if settings.looks_ahead:
         overlaps = (settings.depth - 1) * (settings.weights_per_unit - 1)
-        yield overlaps, feature, feature, settings.logic_multipliers
+        yield overlaps, feature, feature, settings.multiplies_in_logic
     width = settings.input_format.width
     for length in range(2, settings.degree + 1):
         yield math.comb(settings.inputs + length - 1, length), (length - 1) * width, width, False
