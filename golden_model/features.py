@@ -23,17 +23,18 @@ def scale_codes(settings: CoreSettings, codes: Array) -> tuple[Array, Array]:
     return inputs, clipped
 
 
-def expand(settings: CoreSettings, inputs: Array, dtype: type) -> Array:
-    """A column for each weight, all in the step of the longest product."""
-    features: Array = np.empty((len(inputs), settings.weights_per_unit), dtype)
-    features[:, -1] = settings.feature_one
+def expand(settings: CoreSettings, inputs: Array, dtype: type, padding: int = 0) -> Array:
+    """A column for each weight, all in the step of the longest product, and `padding` of zeros."""
+    bias = settings.weights_per_unit - 1
+    features: Array = np.zeros((len(inputs), bias + 1 + padding), dtype)
+    features[:, bias] = settings.feature_one
     if settings.degree == 1:
-        features[:, :-1] = inputs
+        features[:, :bias] = inputs
         return features
     inputs = inputs.astype(dtype)
     for j, term in enumerate(settings.terms):
-        padding = settings.input_format.one ** (settings.degree - len(term))
-        features[:, j] = inputs[:, term].prod(axis=1) * padding
+        to_step = settings.input_format.one ** (settings.degree - len(term))
+        features[:, j] = inputs[:, term].prod(axis=1) * to_step
     return features
 
 

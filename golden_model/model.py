@@ -1,6 +1,5 @@
 """The golden model as a `Machine`: it keeps the state that `rule.present` works on."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -8,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tlu import jit
-from tlu.golden_model import classes, features, rule
+from tlu.golden_model import classes, features, integers, rule
 from tlu.machine import Array, Counters, Results, Rows, in_order
 from tlu.settings import CoreSettings
 
@@ -16,16 +15,8 @@ from tlu.settings import CoreSettings
 class _Prepared(NamedTuple):
     features: Array
     sides: Array
-    aims: Array
+    aims: Array | None
     clipped: Array | None
-
-
-class _Types(NamedTuple):
-    feature: type
-    weight: type
-    pending: type
-    wide: type = np.int64
-    """for nets, aims and counts"""
 
 
 class GoldenModel:
@@ -35,15 +26,14 @@ class GoldenModel:
 
     def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
         self.settings = settings
-        self._rule = _integer_rule(settings)
+        self._rule = integers.rule_of(settings)
+        self._types = integers.types_of(settings, self._rule) if compiled else integers.UNBOUNDED
+        self._present: Callable[..., bool] = rule.present
+        if self._types != integers.UNBOUNDED:
+            self._present = jit.compiled(rule.present, *rule.HELPERS)
+        self._padding = integers.padding(settings)
         self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
         self._look_only: Array = np.empty(0)
-
-        self._present: Callable[..., bool] = rule.present
-        self._types = _Types(object, object, object, object)
-        if compiled and _largest_value(settings, self._rule) < 1 << 62:
-            self._present = jit.compiled(rule.present, *rule.HELPERS)
-            self._types = _narrow_types(settings, self._rule)
         self.reset()
 
     def reset(self) -> None:
@@ -66,17 +56,20 @@ class GoldenModel:
         return self._run(prepared, self._look_only)
 
     def read_weights(self) -> Array:
-        return self._weights.copy()
+        return self._weights[:, : self.settings.weights_per_unit].copy()
 
     def write_weights(self, weights: Array) -> None:
-        self._weights: Array = weights.astype(self._types.weight, order="C")
-        self._pending: Array = weights.astype(self._types.pending, order="C")
+        units, size = weights.shape
+        self._weights: Array = np.zeros((units, size + self._padding), self._types.weight)
+        self._weights[:, :size] = weights
+        batched = self.settings.batch > 1
+        self._pending: Array | None = self._weights.astype(self._types.pending) if batched else None
 
     def take_counters(self) -> Counters:
         most = (1 << self.settings.counter_width) - 1
-        updates, saturations = self._tally[2:].tolist()
+        updates, saturations = self._tally[rule.UPDATES :].tolist()
         counters = Counters(min(updates, most), min(saturations, most), min(self._clipped, most))
-        self._tally[2:] = self._clipped = 0
+        self._tally[rule.UPDATES :] = self._clipped = 0
         return counters
 
     def _run(self, prepared: _Prepared, schedule: Array) -> Results:
@@ -94,84 +87,13 @@ class GoldenModel:
         if settings.raw_input:
             inputs, clipped = features.scale_codes(settings, rows.x)
         sides = classes.sides(settings, rows.target)
-        aims: Array = np.empty((0, 0), self._types.wide)
+        aims: Array | None = None
         if settings.target_format:
             to_net = settings.net_one // settings.target_format.one
             aims = rows.target.astype(self._types.wide, order="C") * to_net
         elif settings.rule == "delta":
             levels = [int(level * settings.net_one) for level in settings.levels]
             aims = np.array(levels, self._types.wide)[(sides > 0).astype(int)]
-        expanded = features.expand(settings, inputs, self._types.feature)
+        expanded = features.expand(settings, inputs, self._types.feature, self._padding)
         self._prepared[rows] = _Prepared(expanded, sides, aims, clipped)
         return self._prepared[rows]
-
-
-def _integer_rule(settings: CoreSettings) -> rule.Rule:
-    high_enough = classes.least_firing_net(settings)
-    low_enough = high_enough - 1
-    if settings.margin is not None:
-        threshold, margin = (
-            settings.threshold * settings.net_one,
-            settings.margin * settings.net_one,
-        )
-        high_enough, low_enough = (
-            math.floor(threshold + margin) + 1,
-            math.ceil(threshold - margin) - 1,
-        )
-    # The rate turns a net (delta rule) or a feature (perceptron) into weight steps.
-    source_one = settings.net_one if settings.rule == "delta" else settings.feature_one
-    rate = settings.rate * settings.weight_format.one / source_one
-    return rule.Rule(
-        delta=settings.rule == "delta",
-        high_enough=high_enough,
-        low_enough=low_enough,
-        rate=rate.numerator,
-        rate_places=rate.denominator.bit_length() - 1,
-        feature_places=settings.feature_one.bit_length() - 1,
-        lowest=settings.weight_format.lowest,
-        highest=settings.weight_format.highest,
-        learned=settings.weights_per_unit - settings.fixed_bias,
-        batch=settings.batch,
-        decay=settings.decay or 0,
-        max_shift=settings.max_shift,
-        reversible=settings.reversible,
-    )
-
-
-def _largest_feature(settings: CoreSettings) -> int:
-    return int(max(-settings.input_format.lowest, settings.input_format.one) ** settings.degree)
-
-
-def _largest_pending(settings: CoreSettings, integers: rule.Rule) -> int:
-    """A bound on a weight plus a batch of steps, even before they are rounded."""
-    factor = -integers.lowest if integers.delta else integers.rate
-    return -integers.lowest + factor * _largest_feature(settings) * settings.batch
-
-
-def _largest_value(settings: CoreSettings, integers: rule.Rule) -> int:
-    """A bound on every integer that learning and deciding can meet."""
-    net = -integers.lowest * _largest_feature(settings) * settings.weights_per_unit
-    error = 0
-    if integers.delta:
-        held = settings.target_format
-        aim = held.lowest * held.step if held else max(settings.levels, key=abs)
-        error = (net + int(abs(aim) * settings.net_one)) * integers.rate
-    return max(
-        net * settings.classes,
-        error,
-        _largest_pending(settings, integers),
-        abs(integers.high_enough),
-        abs(integers.low_enough),
-        1 << integers.rate_places + integers.max_shift,
-    )
-
-
-def _narrow_types(settings: CoreSettings, integers: rule.Rule) -> _Types:
-    """Narrow types let the processor take many values at a time."""
-    input_bits = max(settings.input_format.width, settings.input_format.one.bit_length() + 1)
-    feature_bits, weight_bits = input_bits * settings.degree, settings.weight_format.width
-    if feature_bits <= 8 and _largest_pending(settings, integers) < 1 << 31:
-        return _Types(np.int8, np.int32, np.int32)
-    if feature_bits <= 32 and weight_bits <= 32:
-        return _Types(np.int32, np.int32, np.int64)
-    return _Types(np.int64, np.int64, np.int64)

@@ -1,30 +1,106 @@
 """Learning, one row after another, in integers.
 
 These functions run as they stand on Python integers of any size. `tlu.jit` hands the same
-source to Numba for values that fit in 64 bits, which is why they are plain loops.
+source to Numba for values that fit in 64 bits, which is why they are plain loops. Numba also
+leaves out whatever depends on an argument that is `None`.
 """
 
 from typing import NamedTuple
 
 from tlu.machine import Array
 
+BLOCK = 4
+"""Weights and features are padded with zeros to a multiple of this, to go in whole vectors."""
+
+EPOCHS, ROWS_IN_BATCH, UPDATES, SATURATIONS = range(4)
+"""Places in the tally."""
+
 
 class Rule(NamedTuple):
     """The settings, as integers in the steps of whatever they apply to."""
 
-    delta: bool
-    high_enough: int  # a perceptron with target 1 learns while its net is below this
-    low_enough: int  # with target 0, while its net is above this
+    # A perceptron learns unless its net is at least `clearance` from `centre`, on the right side.
+    # Both are counted in half steps, since the centre may lie between two nets.
+    centre: int
+    clearance: int
     rate: int  # the rate is rate / 2**rate_places
     rate_places: int
     feature_places: int
     lowest: int  # the ends of the weights' format
     highest: int
-    learned: int  # how many weights of a unit may move: all, or all but the bias
+    learned: int  # how many weights of a unit may move: all, or those before the bias
     batch: int
     decay: int
     max_shift: int
     reversible: bool
+
+
+def present(
+    rule: Rule,
+    features: Array,  # rows × weights: inputs, their products, and 1 for the bias
+    sides: Array,  # rows × units: +1 for target 1, -1 for target 0, 0 if the unit sits out
+    aims: Array | None,  # rows × units, for the delta rule: the net that it wants
+    schedule: Array,
+    weights: Array,
+    pending: Array | None,  # with batches: the weights plus the updates of the open one
+    tally: Array,  # the counts that last from one call to the next
+    nets: Array,
+) -> bool:
+    """Fill in `nets` for each row of the schedule, and learn from those that ask for it.
+
+    Returns False, at once, on meeting a row that does not exist.
+    """
+    units, size = len(weights), weights.shape[1] // BLOCK * BLOCK
+    last_update = -1
+    for k in range(len(schedule)):
+        turn = schedule[k]
+        row = turn["row"]
+        if row >= len(features):
+            return False
+
+        for unit in range(units):
+            net = 0
+            for j in range(size):
+                net += weights[unit, j] * features[row, j]
+            nets[k, unit] = net
+
+            if not turn["learn"]:
+                continue
+            side = int(sides[row, unit])
+            if (aims is None and side * (2 * net - rule.centre) >= rule.clearance) or not side:
+                continue
+
+            # A step is factor * x / 2**places.
+            halvings = int(turn["shift"]) + (tally[EPOCHS] // rule.decay if rule.decay else 0)
+            places = rule.rate_places + min(halvings, rule.max_shift)
+            factor = -rule.rate if rule.reversible and turn["reverse"] else rule.rate
+            if aims is None:
+                factor *= side
+            else:
+                error = rounded(factor * (aims[row, unit] - net), places)
+                factor, places = saturated(error, rule), rule.feature_places
+                tally[SATURATIONS] += factor != error
+
+            if pending is None:
+                add(rule, weights[unit], factor, features[row], places)
+                tally[SATURATIONS] += saturate(rule, weights[unit])
+            else:
+                add(rule, pending[unit], factor, features[row], places)
+            if factor and last_update != k:
+                last_update = k
+                tally[UPDATES] += 1
+
+        if turn["last"]:
+            tally[EPOCHS] += 1
+        if pending is not None:
+            tally[ROWS_IN_BATCH] += int(turn["learn"] and sides[row].any())
+            if tally[ROWS_IN_BATCH] == rule.batch or turn["last"]:
+                tally[ROWS_IN_BATCH] = 0
+                for unit in range(units):
+                    tally[SATURATIONS] += saturate(rule, pending[unit])
+                    for j in range(size):
+                        weights[unit, j] = pending[unit, j]
+    return True
 
 
 def rounded(value: int, places: int) -> int:
@@ -40,87 +116,23 @@ def saturated(value: int, rule: Rule) -> int:
     return min(max(value, rule.lowest), rule.highest)
 
 
-def present(
-    rule: Rule,
-    features: Array,  # rows × weights: inputs, their products, and 1 for the bias
-    sides: Array,  # rows × units: +1 for target 1, -1 for target 0, 0 if the unit sits out
-    aims: Array,  # rows × units: the net that the delta rule wants
-    schedule: Array,
-    weights: Array,
-    pending: Array,  # the weights plus the updates of the open batch
-    tally: Array,  # the four counts below, from one call to the next
-    nets: Array,
-) -> bool:
-    """Fill in `nets` for each row of the schedule, and learn from those that ask for it.
-
-    Returns False, at once, on meeting a row that does not exist.
-    """
-    units, size = weights.shape
-    epochs, rows_in_batch, updates, saturations = tally[0], tally[1], tally[2], tally[3]
-    for k in range(len(schedule)):
-        turn = schedule[k]
-        row = turn["row"]
-        if row >= len(features):
-            return False
-        updated = takes_part = False
-
-        for unit in range(units):
-            net = 0
-            for j in range(size):
-                net += weights[unit, j] * features[row, j]
-            nets[k, unit] = net
-
-            side = int(sides[row, unit])
-            takes_part |= side != 0
-            wrong = (side > 0) & (net < rule.high_enough) | (side < 0) & (net > rule.low_enough)
-            if turn["learn"] & (wrong | rule.delta & (side != 0)):
-                halvings = int(turn["shift"]) + (epochs // rule.decay if rule.decay else 0)
-                miss = aims[row, unit] - net if rule.delta else side
-                if rule.reversible and turn["reverse"]:
-                    miss = -miss
-                moved, saturated_error = learn(rule, pending[unit], features[row], miss, halvings)
-                updated |= moved
-                saturations += saturated_error
-                if rule.batch == 1:
-                    saturations += settle(rule, weights[unit], pending[unit])
-
-        updates += updated
-        epochs += int(turn["last"])
-        if rule.batch > 1:
-            rows_in_batch += int(turn["learn"] and takes_part)
-            if rows_in_batch == rule.batch or turn["last"]:
-                rows_in_batch = 0
-                for unit in range(units):
-                    saturations += settle(rule, weights[unit], pending[unit])
-    tally[0], tally[1], tally[2], tally[3] = epochs, rows_in_batch, updates, saturations
-    return True
-
-
-def learn(rule: Rule, pending: Array, x: Array, miss: int, halvings: int) -> tuple[bool, bool]:
-    """Add `rate * miss * x` to one unit. Returns whether it moved, and if its error saturated."""
-    places = rule.rate_places + min(halvings, rule.max_shift)
-    factor = exact = rule.rate * miss
-    if rule.delta:
-        exact = rounded(factor, places)
-        factor, places = saturated(exact, rule), rule.feature_places
+def add(rule: Rule, weights: Array, factor: int, x: Array, places: int) -> None:
     for j in range(rule.learned):
-        pending[j] += rounded(factor * x[j], places)
-    return factor != 0, factor != exact
+        weights[j] += rounded(factor * x[j], places)
 
 
-def settle(rule: Rule, weights: Array, pending: Array) -> int:
-    """End a batch for one unit. Returns how many of its weights saturated."""
-    low = high = pending[0]
+def saturate(rule: Rule, weights: Array) -> int:
+    """Bring one unit's weights back into their format. Returns how many had left it."""
+    low = high = weights[0]
     for j in range(len(weights)):
-        weights[j] = pending[j]
-        low, high = min(low, pending[j]), max(high, pending[j])
+        low, high = min(low, weights[j]), max(high, weights[j])
     count = 0
     if low < rule.lowest or high > rule.highest:
         for j in range(len(weights)):
-            weights[j] = saturated(pending[j], rule)
-            count += weights[j] != pending[j]
-            pending[j] = weights[j]
+            kept = saturated(weights[j], rule)
+            count += kept != weights[j]
+            weights[j] = kept
     return count
 
 
-HELPERS = (rounded, saturated, learn, settle)
+HELPERS = (rounded, saturated, add, saturate)

@@ -132,3 +132,17 @@ def test_partial_fit_refuses_what_it_was_not_told_of():
 def test_bad_parameters_are_named(options, named):
     with pytest.raises(ValueError, match=named):
         TLURegressor(simulator="golden", **options).fit(*IRIS)
+
+
+@pytest.mark.parametrize("kind", [TLUClassifier, TLURegressor])
+def test_plain_arrays_give_what_checked_lists_give(kind):
+    x, y = IRIS
+    plain, checked = (kind(simulator="golden").fit(*data) for data in [IRIS, (list(x), list(y))])
+    assert plain.model_ == checked.model_
+    assert plain.predict(x).tolist() == checked.predict(list(x)).tolist()
+
+
+def test_fitting_arrays_forgets_the_column_names_of_an_earlier_fit():
+    named = load_iris(as_frame=True)
+    fitted = TLUClassifier(simulator="golden").fit(named.data, named.target).fit(*IRIS)
+    assert not hasattr(fitted, "feature_names_in_")

@@ -104,6 +104,13 @@ class _Estimator(BaseEstimator, TrainingOptions):
     ) -> Dataset:
         raise NotImplementedError
 
+    def _validate(self, x: Any, y: Any, *, first: bool, **checks: bool) -> tuple[Array, Array]:
+        plain = _is_plain(x, 2, float) and _is_plain(y, 1, int, float) and len(x) == len(y)
+        if plain and first and not hasattr(self, "feature_names_in_"):
+            self.n_features_in_ = x.shape[1]
+            return x, y
+        return validate_data(self, x, y, reset=first, dtype=np.float64, order="C", **checks)
+
     def _schema(self, data: Dataset) -> Schema:
         assert data.y is not None
         limits.require_between("the number of rows", len(data.x), 1, limits.ROWS)
@@ -119,7 +126,10 @@ class _Estimator(BaseEstimator, TrainingOptions):
 
     def _infer(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
-        x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        x: Any = X
+        named = hasattr(self, "feature_names_in_")
+        if named or not _is_plain(x, 2, float) or x.shape[1] != self.n_features_in_:
+            x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
         inference = infer(self.model_, Dataset(x, None), TrainingOptions.of(self).simulator)
         if inference.clipped:
             span = inference.settings.input_format.span
@@ -190,11 +200,12 @@ class TLUClassifier(ClassifierMixin, _Estimator):
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, *, first: bool, classes: ArrayLike | None = None
     ) -> Dataset:
-        x, labels = validate_data(self, X, y, reset=first, dtype=np.float64, order="C")
+        x, labels = self._validate(X, y, first=first)
         if labels.dtype.kind not in "biu":
             check_classification_targets(labels)
         if first:
-            self.classes_ = np.unique(labels if classes is None else classes)
+            # Asked for counts, NumPy sorts: for a few classes, ten times as fast as it hashes.
+            self.classes_, _ = np.unique(labels if classes is None else classes, return_counts=True)
             if len(self.classes_) < 2:
                 raise InputError(
                     f"there is only one class, {self.classes_[0]}; it takes two to learn"
@@ -232,8 +243,7 @@ class TLURegressor(MultiOutputMixin, RegressorMixin, _Estimator):
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, *, first: bool, classes: ArrayLike | None = None
     ) -> Dataset:
-        checks: dict[str, Any] = {"multi_output": True, "y_numeric": True, "order": "C"}
-        x, values = validate_data(self, X, y, reset=first, dtype=np.float64, **checks)
+        x, values = self._validate(X, y, first=first, multi_output=True, y_numeric=True)
         targets = values.astype(float).reshape(len(x), -1)
         if first:
             self._flat = values.ndim == 1
@@ -242,3 +252,11 @@ class TLURegressor(MultiOutputMixin, RegressorMixin, _Estimator):
                 f"y must have {self.model_.settings.nodes} column(s), as in the first call"
             )
         return Dataset(x, targets)
+
+
+def _is_plain(values: Any, dimensions: int, *types: type) -> bool:
+    """Whether scikit-learn's checks, which take as long as a small fit, would change nothing."""
+    if type(values) is not np.ndarray or values.dtype not in types or values.ndim != dimensions:
+        return False
+    with np.errstate(all="ignore"):
+        return values.size > 0 and values.flags.c_contiguous and math.isfinite(values.sum())

@@ -2,15 +2,22 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
-WORTH_COMPILING = 4000
-"""Passes through an inner loop, below which Python is done before Numba has started."""
-
-
 # The loops allocate nothing, so they can do without reference counts.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+
+def pays(passes: int) -> bool:
+    """Whether compiling is quicker than Python for so many passes through an inner loop."""
+    return passes > (100 if "numba" in sys.modules else 4000)
+
+
+def for_size(loop: Callable[..., Any], values: int) -> Callable[..., Any]:
+    """`loop`, compiled if it is to go through enough values, in a job that uses each many times."""
+    return compiled(loop) if pays(8 * values) else loop
 
 
 @functools.cache
@@ -19,7 +26,7 @@ def compiled(function: Callable[..., Any], *helpers: Callable[..., Any]) -> Call
     import numba.extending
 
     for helper in helpers:
-        numba.extending.register_jitable(**_OPTIONS)(helper)
+        numba.extending.register_jitable(forceinline=True, **_OPTIONS)(helper)
     compile_ = functools.partial(numba.njit, nogil=True, **_OPTIONS)
     uncached = compile_(cache=False)(function)
     cached = None

@@ -35,9 +35,10 @@ def real(raw: Array, one: int) -> Array:
     return (raw / one).astype(float) if raw.dtype == object else raw / float(one)
 
 
-def count_mistakes(results: Results, target: Array) -> int:
-    wrong = results.classes != target
-    return int(np.count_nonzero(wrong if wrong.shape[1] == 1 else wrong.any(axis=1)))
+def wrong_rows(chosen: Array, target: Array) -> Array:
+    """Where any node is wrong. The nodes are the last axis."""
+    wrong = chosen != target
+    return wrong[..., 0] if wrong.shape[-1] == 1 else wrong.any(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,15 @@ class Evaluation:
         return cls(settings, rows.target, results)
 
     @property
+    def mistakes(self) -> int:
+        return int(np.count_nonzero(wrong_rows(self.results.classes, self.target)))
+
+    @property
     def accuracy(self) -> float | None:
         """The share of rows with every node right."""
         if self.settings.regression:
             return None
-        return (len(self.target) - count_mistakes(self.results, self.target)) / len(self.target)
+        return (len(self.target) - self.mistakes) / len(self.target)
 
     @property
     def errors(self) -> Errors:

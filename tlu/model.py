@@ -72,7 +72,7 @@ class Model:
 
     def with_weights(self, raw: Array) -> "Model":
         weights: RawWeights = tuple(map(tuple, raw.tolist()))
-        return replace(self, settings=replace(self.settings, init=weights))
+        return replace(self, settings=self.settings.starting_from(weights))
 
     def rows(self, data: Dataset) -> tuple[Rows, int]:
         """`data` as the core's ports take it, and how many values had to be clipped for that."""

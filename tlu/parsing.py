@@ -33,7 +33,7 @@ def real(value: Any) -> Fraction:
 
 def whole(low: int, high: int = 1 << 63) -> Parser:
     def parse(value: Any) -> int:
-        number = real(value)
+        number = value if type(value) is int else real(value)
         if number.denominator != 1:
             raise InputError(f"{value!r} is not a whole number")
         limits.require_between("it", int(number), low, high)

@@ -1,14 +1,15 @@
 """Real values to raw integers, on the host: scaled, rounded to nearest even, then saturated."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from tlu.errors import InputError
 from tlu.formats import Code, Format, to_significant_bits
-from tlu.jit import WORTH_COMPILING, compiled
+from tlu.jit import for_size
 from tlu.machine import Array, integer_type
 from tlu.settings import RawInput
 
@@ -21,7 +22,7 @@ class Scaling:
     deviations: tuple[float, ...]
 
     def __post_init__(self) -> None:
-        finite = np.isfinite(self.means).all() and np.isfinite(self.deviations).all()
+        finite = all(map(math.isfinite, self.means + self.deviations))
         if not (finite and len(self.means) == len(self.deviations) and min(self.deviations) > 0):
             raise InputError("a feature cannot be scaled: it holds NaN, infinity or a huge value")
 
@@ -30,7 +31,7 @@ class Scaling:
         """To mean 0 and deviation 1. A constant feature becomes 0."""
         x = np.ascontiguousarray(x, float)
         sums, squares = np.zeros((2, x.shape[1]))
-        _for_size(x, _moments)(x, sums, squares)
+        for_size(_moments, x.size)(x, sums, squares)
         shifts = sums / len(x)
         deviations = np.sqrt(np.maximum(squares / len(x) - shifts**2, 0))
         deviations[deviations == 0] = 1
@@ -53,7 +54,9 @@ def quantize(x: Array, held: Format, scaling: Scaling | None = None) -> tuple[Ar
         if held.width <= 53 and (held.base == 2 or held.places == 0):
             raw = np.empty(x.shape, dtype)
             ends = float(held.lowest), float(held.highest)
-            return raw, _for_size(x, _narrow)(x, means, deviations / float(held.one), *ends, raw)
+            return raw, for_size(_narrow, x.size)(
+                x, means, deviations / float(held.one), *ends, raw
+            )
         x = as_written((x - means) / deviations)
 
     exact = np.frompyfunc(round, 1, 1)(x * held.one)
@@ -68,10 +71,6 @@ def as_written(x: Array) -> Array:
     distinct, places = np.unique(x, return_inverse=True)
     fractions = np.array([Fraction(repr(value)) for value in distinct.tolist()], object)
     return fractions[places].reshape(x.shape)
-
-
-def _for_size(x: Array, loop: Any) -> Any:
-    return compiled(loop) if x.size > WORTH_COMPILING // 8 else loop
 
 
 def _moments(x: Array, sums: Array, squares: Array) -> None:

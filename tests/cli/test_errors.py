@@ -120,7 +120,7 @@ def test_a_fault_elsewhere_is_not_blamed_on_the_waveform(cli, monkeypatch):
     def fail(*arguments):
         raise OSError("Yosys failed")
 
-    monkeypatch.setattr(loop, "count_mistakes", fail)
+    monkeypatch.setattr(loop, "wrong_rows", fail)
     assert cli.error("train and --simulator pysim --vcd run.vcd") == "Error: Yosys failed"
 
 
@@ -179,7 +179,7 @@ def test_a_run_that_is_cut_short_leaves_the_old_files(cli, monkeypatch, fault, s
         raise fault
 
     Path("run.vcd").write_text("precious")
-    monkeypatch.setattr(loop, "count_mistakes", cut_short)
+    monkeypatch.setattr(loop, "wrong_rows", cut_short)
     cli("train and --simulator pysim --vcd run.vcd --save model.json", status=status)
     assert (os.listdir(), Path("run.vcd").read_text()) == (["run.vcd"], "precious")
 

@@ -1,13 +1,17 @@
 """What training decides by itself."""
 
+import itertools
 import re
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
+from tlu import jit
 from tlu.machine import Rows
 from tlu.parsing import noise
 from tlu.settings import CoreSettings
+from tlu.training import loop
 from tlu.training.plan import Plan
 from tlu.training.presenter import Presenter
 
@@ -106,7 +110,9 @@ def test_noise_comes_at_the_stated_rates():
     x = np.column_stack([np.arange(count) % 2, np.arange(count)])
     rows = Rows(x, np.arange(count)[:, None] % 3)
     plan = Plan(noise=noise("input=0.1,target=0.2,update=0.3"))
-    noisy, schedule = Presenter(rows, plan, CoreSettings(inputs=2, classes=3)).epoch(clean=False)
+    noisy, schedule = Presenter(rows, plan, CoreSettings(inputs=2, classes=3)).epochs(
+        1, clean=False
+    )
     rates = [
         *(noisy.x != x).mean(axis=0),
         (noisy.target != rows.target).mean(),
@@ -139,3 +145,32 @@ def test_every_public_file_trains(cli, shared_data):
         run = cli.json(f"{GOLDEN} {extra.get(path.name, '')}", path)
         assert run["accuracy"] > (0.5 if "quality" in path.name else 0.84), path.name
         assert run["saturations"] == 0
+
+
+@pytest.mark.parametrize("options", ["--no-shuffle", "--shuffle", "--batch 7 --decay 3"])
+def test_epochs_that_run_together_give_what_they_give_one_by_one(cli, monkeypatch, options):
+    command = f"{GOLDEN} iris --keep last --epochs 11 {options}"
+    monkeypatch.setattr(loop, "NETS_AT_ONCE", 4 * 150 * 3)
+    together = cli.json(command)
+    monkeypatch.setattr(loop, "NETS_AT_ONCE", 1)
+    assert together == cli.json(command)
+    assert len(set(together["mistakes"])) > 1
+
+
+def test_every_order_of_the_rows_is_equally_likely():
+    rows = Rows(np.zeros((3, 1), int), np.zeros((3, 1), int))
+    presenter = Presenter(rows, Plan(shuffle=True), CoreSettings(inputs=1))
+    _, schedule = presenter.epochs(6000, clean=True)
+    orders, counts = np.unique(schedule["row"].reshape(-1, 3), axis=0, return_counts=True)
+    assert list(map(tuple, orders)) == list(itertools.permutations(range(3)))
+    assert chisquare(counts).pvalue > 0.01
+
+
+def test_the_order_is_the_same_compiled_or_not(monkeypatch):
+    def order(compiled):
+        monkeypatch.setattr(jit, "pays", lambda passes: compiled)
+        rows = Rows(np.zeros((999, 1), int), np.zeros((999, 1), int))
+        presenter = Presenter(rows, Plan(shuffle=True), CoreSettings(inputs=1))
+        return presenter.epochs(2, clean=True)[1]["row"].tolist()
+
+    assert order(True) == order(False)

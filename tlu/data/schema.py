@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -86,7 +87,7 @@ class Schema:
         """Every column of the training file, in its order."""
         return sorted((*self.features, *self.targets, *self.left_out), key=lambda f: f.position)
 
-    @property
+    @cached_property
     def feature_names(self) -> tuple[str, ...]:
         """A name per input, after one-hot encoding."""
         return tuple(name for feature in self.features for name in feature.input_names)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tlu import jit
 from tlu.errors import InputError
 from tlu.files import replacing
 from tlu.golden_model import GoldenModel
-from tlu.jit import WORTH_COMPILING
 from tlu.machine import Machine
 from tlu.settings import CoreSettings
 from tlu.sim.lockstep import Lockstep
@@ -44,7 +44,7 @@ def open_bench(
 ) -> Iterator[Bench]:
     """Machines that hold `settings.init`, for a job of about `epochs` passes over `rows`."""
     work = rows * epochs * settings.units * settings.weights_per_unit
-    golden = GoldenModel(settings, compiled=work > WORTH_COMPILING)
+    golden = GoldenModel(settings, compiled=jit.pays(work))
     if simulator == "golden":
         if vcd:
             raise InputError("--vcd needs a hardware simulator, not --simulator golden")

@@ -9,7 +9,7 @@ from tlu.fpga.link import open_link
 from tlu.fpga.remote import RemoteTrainer
 from tlu.hdl.board.protocol import WORD, Order, Outcome, State
 from tlu.machine import Array, Rows, in_order
-from tlu.metrics import Evaluation, count_mistakes
+from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.training import loop
 from tlu.training.adopt_board import adopt
@@ -85,7 +85,7 @@ def rehearse(
 def compare(outcome: Outcome, weights: Array, expected: Training) -> None:
     run, evaluation, settings = expected.run, expected.evaluation, expected.model.settings
     assert evaluation
-    wrong = 0 if settings.regression else count_mistakes(evaluation.results, evaluation.target)
+    wrong = 0 if settings.regression else evaluation.mistakes
     figures = {
         "epochs": len(run.mistakes),
         "state": State.CONVERGED if run.stopped == "converged" else State.AT_LIMIT,

@@ -25,12 +25,12 @@ from tlu.training.plan import Plan
 STANDARD_INPUTS = Format(8, 4)
 MARGIN_PER_WEIGHT = 4
 DEFAULT_MAX_SHIFT = 8
+_DIRECT = {field.name for field in fields(CoreSettings)} - {"init", "raw_input"}
 
 
 def chosen_settings(options: CoreOptions) -> dict[str, Any]:
     """The given options that are settings just as they stand."""
-    direct = {field.name for field in fields(CoreSettings)} - {"init", "raw_input"}
-    return {name: value for name, value in options.given().items() if name in direct}
+    return {name: value for name, value in options.given().items() if name in _DIRECT}
 
 
 def unit_gain(code: Code, inputs: int) -> RawInput:
@@ -172,7 +172,7 @@ class Configuration:
     @cached_property
     def features(self) -> Array:
         """What the weights will multiply, as floats."""
-        x, held = self.data.x.astype(float), self.input_format
+        x, held = np.asarray(self.data.x, float), self.input_format
         if raw := self.raw_input:
             x = (x - raw.offsets) * np.array(raw.gains, float)
         raw_x, _ = quantize(x, held, None if self.raw_input else self.scaling)

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tlu.machine import Array, Counters, Machine, Results, Rows
-from tlu.metrics import Evaluation, count_mistakes
+from tlu.metrics import Evaluation, wrong_rows
 from tlu.training.plan import Plan
 from tlu.training.presenter import Presenter
 from tlu.training.separability import is_separable
 from tlu.training.stopping import Reason, Stopping
+
+NETS_AT_ONCE = 1 << 16
+"""Short epochs that nothing looks between run together, up to this many results."""
 
 
 class Epoch(NamedTuple):
@@ -59,11 +62,13 @@ def train(
     may_diverge: bool = False,
     history: bool = False,
     trace: bool = False,
+    compared: bool = False,
     on_rows: Callable[[int], object] | None = None,
 ) -> Run:
     """Train from the weights that `machine` has, and leave it with the ones that are kept.
 
-    `scorer` gives the results of the machine's present weights, at no cost in clocks.
+    `scorer` gives the results of the machine's present weights, at no cost in clocks. A machine
+    that is `compared` has its weights and counters read after every epoch, even if unused.
     """
     settings, count = machine.settings, len(rows.x)
     presenter = Presenter(rows, plan, settings)
@@ -78,32 +83,35 @@ def train(
         return evaluation.accuracy, evaluation.errors.mse if delta else None
 
     run = Run(kept=Epoch(0, None, machine.read_weights(), None, None))
-    stopping.repeats(0, run.kept.weights)
+    if plan.stops_early:
+        stopping.repeats(0, run.kept.weights)
     ceiling = _mse_at_start(Evaluation.of(settings, rows, scorer(rows))) if may_diverge else np.inf
     clean = always_clean = not (plan.resample or plan.noise)
+    watched = scored or trace or compared or plan.stops_early or not always_clean
+    at_once = 1 if watched else max(1, NETS_AT_ONCE // (count * settings.units))
 
-    for number in range(1, plan.epochs + 1):
-        presented, schedule = presenter.epoch(clean=clean)
+    for done in range(0, plan.epochs, at_once):
+        number = min(done + at_once, plan.epochs)
+        presented, schedule = presenter.epochs(number - done, clean=clean)
         if trace:
             results = _trace(machine, presented, schedule, number, run.steps)
         else:
             results = machine.run(presented, schedule)
         weights, counters = machine.read_weights(), machine.take_counters()
-        mistakes = None
-        if not settings.regression:
-            in_place = plan.same_every_epoch
-            target = presented.target if in_place else presented.target.take(schedule["row"], 0)
-            mistakes = count_mistakes(results, target)
-        epoch = Epoch(number, mistakes, weights, *score())
+        if settings.regression:
+            run.mistakes += [None] * (number - done)
+        else:
+            order = None if plan.same_every_epoch else schedule["row"].reshape(-1, count)
+            run.mistakes += _mistakes_by_epoch(results, presented, order)
+        epoch = Epoch(number, run.mistakes[-1], weights, *score())
 
-        run.mistakes.append(mistakes)
         run.counters = Counters(*map(int.__add__, run.counters, counters))
         if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):
             run.kept = epoch
         if history:
             run.history.append(epoch)
         if on_rows:
-            on_rows(count)
+            on_rows(len(schedule))
 
         # Saturation caps a divergence, so with it far less growth is proof enough.
         growth = (epoch.mse or 0) / ceiling
@@ -127,6 +135,12 @@ def train(
     if run.kept.number != len(run.mistakes):
         machine.write_weights(run.kept.weights)
     return run
+
+
+def _mistakes_by_epoch(results: Results, rows: Rows, order: Array | None) -> list[int]:
+    target = rows.target if order is None else rows.target.take(order, 0)
+    wrong = wrong_rows(results.classes.reshape(-1, *rows.target.shape), target)
+    return [int(np.count_nonzero(epoch)) for epoch in wrong]
 
 
 def _merit(epoch: Epoch) -> float:

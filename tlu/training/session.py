@@ -99,6 +99,7 @@ def _attempt(
             may_diverge=may_diverge,
             history=watchers.history,
             trace=watchers.trace,
+            compared=hardware is not None,
             on_rows=None if hardware else watchers.on_rows,
         )
         cycles = hardware.cycles if hardware else None
@@ -121,7 +122,6 @@ def _attempt(
 def _require_movement(model: Model, rows: Rows) -> None:
     """The settings were checked against the format's largest input; the data's may be smaller."""
     settings = model.settings
-    bias_moves = not settings.fixed_bias and 2 * settings.rate > settings.weight_format.step
-    if settings.rule == "perceptron" and not (bias_moves or settings.raw_input):
+    if settings.rule == "perceptron" and not (settings.bias_moves or settings.raw_input):
         largest = max(int(rows.x.max()), -int(rows.x.min()))
         settings.require_movement(largest * settings.input_format.step)
