@@ -87,8 +87,10 @@ def measure() -> Iterator[Figure]:
     often = {"floor": 1, "aim": 2}
     yield from race("8 inputs, beside its one-clock form", plain, one_clock(plain), rare)
     yield from race("the same, beside the bare design", plain, bare, rare | {0.5: {}})
-    in_logic = replace(plain, logic_multipliers=True)
-    yield from race("`--logic-multipliers`, beside the bare design", in_logic, bare, rare)
+    with_dsp = replace(plain, logic_multipliers=False)
+    yield from race(
+        "`--no-logic-multipliers`, beside the bare design", with_dsp, bare, {0.01: {}, 0.08: {}}
+    )
     ahead = replace(plain, lookahead=True)
     yield from race("`--lookahead`, beside the bare design", ahead, bare, {0.5: often})
 

@@ -27,6 +27,7 @@ def padding(settings: CoreSettings) -> int:
 
 
 def rule_of(settings: CoreSettings) -> Rule:
+    inputs = settings.input_format
     high_enough = classes.least_firing_net(settings)
     low_enough = high_enough - 1
     if settings.margin is not None:
@@ -41,6 +42,7 @@ def rule_of(settings: CoreSettings) -> Rule:
         rate=rate.numerator,
         rate_places=rate.denominator.bit_length() - 1,
         feature_places=settings.feature_one.bit_length() - 1,
+        largest_feature=max(-inputs.lowest, inputs.one) ** settings.degree,
         lowest=settings.weight_format.lowest,
         highest=settings.weight_format.highest,
         learned=settings.weights_per_unit + (-1 if settings.fixed_bias else padding(settings)),
@@ -54,7 +56,7 @@ def rule_of(settings: CoreSettings) -> Rule:
 def types_of(settings: CoreSettings, rule: Rule) -> Types:
     """Narrow types let the processor take many values at a time."""
     inputs, weight, delta = settings.input_format, -rule.lowest, settings.rule == "delta"
-    feature = max(-inputs.lowest, inputs.one) ** settings.degree
+    feature = rule.largest_feature
     net = weight * feature * settings.weights_per_unit
     unrounded_step = (weight if delta else rule.rate) * feature
     step = (unrounded_step >> (rule.feature_places if delta else rule.rate_places)) + 1

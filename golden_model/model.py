@@ -31,6 +31,7 @@ class GoldenModel:
         self._present: Callable[..., bool] = rule.present
         if self._types != integers.UNBOUNDED:
             self._present = jit.compiled(rule.present, *rule.HELPERS)
+        self._units = (0,) if settings.units == 1 else np.arange(settings.units)
         self._padding = integers.padding(settings)
         self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
         self._look_only: Array = np.empty(0)
@@ -62,6 +63,7 @@ class GoldenModel:
         units, size = weights.shape
         self._weights: Array = np.zeros((units, size + self._padding), self._types.weight)
         self._weights[:, :size] = weights
+        self._room: Array = np.zeros(units, self._types.wide)
         batched = self.settings.batch > 1
         self._pending: Array | None = self._weights.astype(self._types.pending) if batched else None
 
@@ -74,8 +76,8 @@ class GoldenModel:
 
     def _run(self, prepared: _Prepared, schedule: Array) -> Results:
         nets: Array = np.empty((len(schedule), self.settings.units), self._types.wide)
-        state = self._weights, self._pending, self._tally
-        if not self._present(self._rule, *prepared[:-1], schedule, *state, nets):
+        state = self._weights, self._pending, self._room, self._tally
+        if not self._present(self._rule, self._units, *prepared[:-1], schedule, *state, nets):
             raise IndexError(f"the schedule asks for a row past the {len(prepared.sides)} given")
         return Results(nets, classes.decide(self.settings, nets))
 

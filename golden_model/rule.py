@@ -5,6 +5,7 @@ source to Numba for values that fit in 64 bits, which is why they are plain loop
 leaves out whatever depends on an argument that is `None`.
 """
 
+from collections.abc import Sized
 from typing import NamedTuple
 
 from tlu.machine import Array
@@ -26,6 +27,7 @@ class Rule(NamedTuple):
     rate: int  # the rate is rate / 2**rate_places
     rate_places: int
     feature_places: int
+    largest_feature: int
     lowest: int  # the ends of the weights' format
     highest: int
     learned: int  # how many weights of a unit may move: all, or those before the bias
@@ -37,12 +39,14 @@ class Rule(NamedTuple):
 
 def present(
     rule: Rule,
+    units: Sized,  # only its length matters: Numba knows a tuple's, and so drops a loop of one
     features: Array,  # rows × weights: inputs, their products, and 1 for the bias
     sides: Array,  # rows × units: +1 for target 1, -1 for target 0, 0 if the unit sits out
     aims: Array | None,  # rows × units, for the delta rule: the net that it wants
     schedule: Array,
     weights: Array,
     pending: Array | None,  # with batches: the weights plus the updates of the open one
+    room: Array,  # for each unit, how far all its weights can move and be sure not to saturate
     tally: Array,  # the counts that last from one call to the next
     nets: Array,
 ) -> bool:
@@ -50,7 +54,7 @@ def present(
 
     Returns False, at once, on meeting a row that does not exist.
     """
-    units, size = len(weights), weights.shape[1] // BLOCK * BLOCK
+    size = weights.shape[1] // BLOCK * BLOCK  # the same number, but now Numba knows
     last_update = -1
     for k in range(len(schedule)):
         turn = schedule[k]
@@ -58,7 +62,7 @@ def present(
         if row >= len(features):
             return False
 
-        for unit in range(units):
+        for unit in range(len(units)):
             net = 0
             for j in range(size):
                 net += weights[unit, j] * features[row, j]
@@ -71,9 +75,7 @@ def present(
                 continue
 
             # A step is factor * x / 2**places.
-            halvings = int(turn["shift"]) + (tally[EPOCHS] // rule.decay if rule.decay else 0)
-            places = rule.rate_places + min(halvings, rule.max_shift)
-            factor = -rule.rate if rule.reversible and turn["reverse"] else rule.rate
+            factor, places = rate_for(rule, turn, tally)
             if aims is None:
                 factor *= side
             else:
@@ -83,7 +85,9 @@ def present(
 
             if pending is None:
                 add(rule, weights[unit], factor, features[row], places)
-                tally[SATURATIONS] += saturate(rule, weights[unit])
+                room[unit] -= (abs(factor) * rule.largest_feature >> places) + 1
+                if room[unit] < 0:
+                    room[unit] = saturate(rule, weights[unit], tally)
             else:
                 add(rule, pending[unit], factor, features[row], places)
             if factor and last_update != k:
@@ -95,12 +99,17 @@ def present(
         if pending is not None:
             tally[ROWS_IN_BATCH] += int(turn["learn"] and sides[row].any())
             if tally[ROWS_IN_BATCH] == rule.batch or turn["last"]:
-                tally[ROWS_IN_BATCH] = 0
-                for unit in range(units):
-                    tally[SATURATIONS] += saturate(rule, pending[unit])
-                    for j in range(size):
-                        weights[unit, j] = pending[unit, j]
+                end_batch(rule, weights, pending, tally)
     return True
+
+
+def rate_for(rule: Rule, turn: Array, tally: Array) -> tuple[int, int]:
+    """One row's rate, as a numerator and its binary places."""
+    places = rule.rate_places
+    if rule.max_shift:
+        decayed = tally[EPOCHS] // rule.decay if rule.decay else 0
+        places += min(int(turn["shift"]) + decayed, rule.max_shift)
+    return -rule.rate if rule.reversible and turn["reverse"] else rule.rate, places
 
 
 def rounded(value: int, places: int) -> int:
@@ -121,18 +130,24 @@ def add(rule: Rule, weights: Array, factor: int, x: Array, places: int) -> None:
         weights[j] += rounded(factor * x[j], places)
 
 
-def saturate(rule: Rule, weights: Array) -> int:
-    """Bring one unit's weights back into their format. Returns how many had left it."""
-    low = high = weights[0]
+def saturate(rule: Rule, weights: Array, tally: Array) -> int:
+    """Bring one unit's weights back into their format. Returns the room left to its ends."""
+    largest = count = 0
     for j in range(len(weights)):
-        low, high = min(low, weights[j]), max(high, weights[j])
-    count = 0
-    if low < rule.lowest or high > rule.highest:
-        for j in range(len(weights)):
-            kept = saturated(weights[j], rule)
-            count += kept != weights[j]
-            weights[j] = kept
-    return count
+        kept = saturated(weights[j], rule)
+        count += kept != weights[j]
+        weights[j] = kept
+        largest = max(largest, abs(kept))
+    tally[SATURATIONS] += count
+    return rule.highest - largest
 
 
-HELPERS = (rounded, saturated, add, saturate)
+def end_batch(rule: Rule, weights: Array, pending: Array, tally: Array) -> None:
+    tally[ROWS_IN_BATCH] = 0
+    for unit in range(len(weights)):
+        saturate(rule, pending[unit], tally)
+        for j in range(weights.shape[1]):
+            weights[unit, j] = pending[unit, j]
+
+
+HELPERS = (rate_for, rounded, saturated, add, saturate, end_batch)

@@ -54,3 +54,15 @@ def test_a_row_that_does_not_exist_is_refused():
     rows = Rows(np.zeros((2, 1), int), np.zeros((2, 1), int))
     with pytest.raises(IndexError, match="past the 2"):
         GoldenModel(CoreSettings(inputs=1)).run(rows, in_order(3, learn=True))
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize(("rate", "step"), [(Fraction(1), 8), (Fraction(7, 32), 2)])
+def test_a_weight_that_creeps_to_its_end_saturates_on_time(rate, step, compiled):
+    """Each step is the longest there can be, and the second is rounded up from 1.75."""
+    formats = {"input_format": Format(4, 0), "weight_format": Format(8, 0)}
+    core = CoreSettings(inputs=1, rate=rate, margin=Fraction(9999), fixed_bias=True, **formats)
+    model, row = GoldenModel(core, compiled=compiled), Rows(np.array([[-8]]), np.array([[0]]))
+    nets = model.run(row, in_order(1, learn=True).repeat(80)).nets[:, 0]
+    assert nets.tolist() == [-8 * min(k * step, 127) for k in range(80)]
+    assert model.take_counters().saturations == 80 - 127 // step
