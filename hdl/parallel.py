@@ -14,14 +14,20 @@ from tlu.hdl.rules import Perceptron, learned_bias_input, rule_for
 from tlu.settings import CoreSettings
 
 CUTS = {
-    "perceptron": ("verdict", "products", "sums", "subtotals", "nets"),
-    "lookahead": ("nets", "products", "sums"),
+    "perceptron": ("nets", "products", "sums", "subtotals", "verdict"),
     "delta": (
         *("nets", "verdict", "step_products", "products", "sums"),
         *("scaled", "steps", "rounded", "copies", "subtotals"),
     ),
 }
 """Where registers go as the depth grows, the most useful first."""
+
+
+def _cuts(settings: CoreSettings) -> tuple[str, ...]:
+    order = CUTS[settings.rule]
+    if settings.rule == "perceptron" and settings.depth == 5:
+        return order[1:]  # the sum's last stage is now short enough to end in the verdict
+    return order[: settings.depth - 1]
 
 
 class ParallelEngine(wiring.Component):
@@ -63,8 +69,7 @@ class ParallelEngine(wiring.Component):
         valid = Signal()
         replaying = Signal()
 
-        cuts = CUTS["lookahead" if settings.looks_ahead else settings.rule]
-        p = Pipeline(m, advance=advance, cuts=cuts[: settings.depth - 1])
+        p = Pipeline(m, advance=advance, cuts=_cuts(settings))
         p["valid"], p["row"] = valid, row
         p["ends_batch"] = row["last"] if settings.batch > 1 else Const(1)
         p.view("x", lambda stage: [*p.at("row", stage)["x"], learned_bias_input(settings)])
@@ -88,11 +93,7 @@ class ParallelEngine(wiring.Component):
         m.d.comb += self.i.ready.eq(advance & ~replaying)
 
         commits = p["valid_result"]
-        # `moved` reaches every weight and the replay, so it is a register where there is one.
-        known = max(p.first_stage("moves"), turn)
-        moving = [p.at("valid_result", known) & moves for moves in p.at("moves", known)]
-        p.define("valid_move", Cat(moving), known)
-        m.d.comb += self._moved.eq(p["valid_move"])
+        m.d.comb += self._moved.eq(self._moving(p, turn))
         m.d.sync += self._writing.eq(self.w.valid & self.w.write)
         saturations = self._commit_batch(m, p, steps) if batched else self._commit(m, p, turn)
         if replays_late:
@@ -147,6 +148,13 @@ class ParallelEngine(wiring.Component):
             for unit, parts in enumerate(excesses):
                 parts += [Mux(down[unit], ~overlap, Mux(moved[unit], overlap, 0)), down[unit]]
         return [total(parts) for parts in excesses]
+
+    def _moving(self, p: Pipeline, turn: int) -> Value:
+        """The units that move now. That reaches every weight, so it is a register if it can be."""
+        known = max(p.first_stage("moves"), turn)
+        valid = p.at("valid_result", known)
+        p.define("valid_move", Cat(valid & moves for moves in p.at("moves", known)), known)
+        return p["valid_move"]
 
     def _commit(self, m: Module, p: Pipeline, turn: int) -> list[Value]:
         """Add each moving unit's steps to its weights. Returns a flag for each that saturates."""

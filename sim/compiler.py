@@ -72,11 +72,8 @@ def _key(settings: CoreSettings, waveform: bool) -> str:
 def _sources() -> str:
     """A digest of the code that a library is made from, which is quicker than elaborating it."""
     here, package = Path(__file__).parent, Path(limits.__file__).parent
-    files = [
-        *Path(hdl.__file__).parent.glob("*.py"),
-        package / "settings.py",
-        package / "formats.py",
-    ]
+    files = [package / name for name in ("settings.py", "formats.py", "bits.py")]
+    files += Path(hdl.__file__).parent.glob("*.py")
     files += [*here.glob("*.py"), *here.glob("*.cc")]
     contents = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(contents).hexdigest() + str(amaranth.__version__)

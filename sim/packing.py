@@ -5,11 +5,6 @@ import numpy as np
 from tlu.machine import Array
 
 
-def slot_size(bits: int) -> int:
-    """Bytes for a value of this many bits: 1, 2, 4, or a multiple of 8."""
-    return next((size for size in (1, 2, 4) if bits <= 8 * size), -(-bits // 64) * 8)
-
-
 def to_bytes(values: Array, size: int) -> Array:
     """A row of bytes for each row of `values`, `size` to a value."""
     if size <= 8:

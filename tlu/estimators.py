@@ -1,6 +1,5 @@
 """scikit-learn estimators over the same training as `tlu train`."""
 
-import itertools
 import math
 import warnings
 from dataclasses import replace
@@ -138,24 +137,8 @@ class _Estimator(BaseEstimator, TrainingOptions):
         return inference
 
     def _in_user_units(self) -> Array:
-        """The weights, with the scaling multiplied out. The last column is the constant term."""
         check_is_fitted(self)
-        model = self.model_
-        offsets, gains = model.standardization
-        terms = [*model.settings.terms, ()]
-        places = {term: k for k, term in enumerate(terms)}
-        expanded = np.zeros(model.weights.shape)
-        for term, weights in zip(terms, model.weights.T, strict=True):
-            # Each factor is gain · x - gain · offset, so it gives a term with x and one without.
-            for with_x in itertools.product((True, False), repeat=len(term)):
-                factors = (
-                    gains[k] * (1 if has else -offsets[k])
-                    for k, has in zip(term, with_x, strict=True)
-                )
-                expanded[:, places[tuple(itertools.compress(term, with_x))]] += weights * math.prod(
-                    factors
-                )
-        return expanded
+        return self.model_.weights_in_user_units
 
 
 class TLUClassifier(ClassifierMixin, _Estimator):

@@ -1,6 +1,7 @@
 """A trained model: a core with its weights, and how to turn a file's columns into its inputs."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -53,6 +54,25 @@ class Model:
         if self.scaling:
             return np.array(self.scaling.means), 1 / np.array(self.scaling.deviations)
         return np.zeros(self.settings.inputs), np.ones(self.settings.inputs)
+
+    @property
+    def weights_in_user_units(self) -> Array:
+        """The weights, with the scaling multiplied out. The last column is the constant term."""
+        offsets, gains = self.standardization
+        terms = [*self.settings.terms, ()]
+        places = {term: k for k, term in enumerate(terms)}
+        expanded = np.zeros(self.weights.shape)
+        for term, weights in zip(terms, self.weights.T, strict=True):
+            # Each factor is gain · x - gain · offset, so it gives a term with x and one without.
+            for with_x in itertools.product((True, False), repeat=len(term)):
+                factors = (
+                    gains[k] * (1 if has else -offsets[k])
+                    for k, has in zip(term, with_x, strict=True)
+                )
+                expanded[:, places[tuple(itertools.compress(term, with_x))]] += weights * math.prod(
+                    factors
+                )
+        return expanded
 
     @property
     def unit_names(self) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from amaranth import Shape, Value
 from amaranth.lib import data
 
+from tlu.bits import slot_size
 from tlu.hdl import ports
 from tlu.settings import CoreSettings
 
@@ -43,7 +44,7 @@ def _record(shapes: dict[str, data.ArrayLayout | Shape | int]) -> Record:
     for name, held in shapes.items():
         array = held if isinstance(held, data.ArrayLayout) else data.ArrayLayout(held, 1)
         shape = Shape.cast(array.elem_shape)
-        size = next((n for n in (1, 2, 4) if shape.width <= 8 * n), -(-shape.width // 64) * 8)
+        size = slot_size(shape.width)
         offset = _aligned(end, size)
         members.append(Member(name, shape, array.length, size, offset))
         end = offset + size * array.length

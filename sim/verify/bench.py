@@ -9,6 +9,7 @@ import numpy as np
 from amaranth import Shape
 from amaranth.lib.wiring import Out
 
+from tlu.bits import joined
 from tlu.errors import InputError
 from tlu.hdl import ports, timing
 from tlu.settings import CoreSettings
@@ -137,7 +138,5 @@ def packed(script: Script, widths: dict[str, int]) -> Iterator[int]:
         row = 0
         for name, width in widths.items():
             values = columns[name][k].tolist() if name in columns else [int(turn[name[2:]])]
-            bits = width // len(values)
-            for value in reversed(values):
-                row = row << bits | value & (1 << bits) - 1
+            row = row << width | joined(values, width // len(values))
         yield row

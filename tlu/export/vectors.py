@@ -1,11 +1,11 @@
 """Rows and the golden model's results, as the integers on a design's stream ports."""
 
 import random
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from tlu.bits import joined
 from tlu.formats import Code, Format
 from tlu.hdl import ports
 from tlu.hdl.axi import records
@@ -48,7 +48,7 @@ def stimulus(settings: CoreSettings, count: int, seed: int = 0) -> Stimulus:
 def plain_rows(settings: CoreSettings, rows: Rows, schedule: Array) -> list[Beat]:
     widths = {name: field.width for name, field in ports.row_layout(settings)}
     return [
-        {f"i_{name}": _packed(values, widths[name] // len(values)) for name, values in row.items()}
+        {f"i_{name}": joined(values, widths[name] // len(values)) for name, values in row.items()}
         for row in _row_fields(settings, rows, schedule)
     ]
 
@@ -56,7 +56,7 @@ def plain_rows(settings: CoreSettings, rows: Rows, schedule: Array) -> list[Beat
 def plain_results(settings: CoreSettings, results: Results) -> list[Beat]:
     width = ports.net_shape(settings).width
     return [
-        {"o_class": result["decision"][0], "o_net": _packed(result["net"], width)}
+        {"o_class": result["decision"][0], "o_net": joined(result["net"], width)}
         for result in _result_fields(results)
     ]
 
@@ -95,8 +95,4 @@ def _bit_per_node(classes: list[int]) -> int:
 
 
 def _tdata(record: records.Record, fields: dict[str, list[int]]) -> int:
-    return sum(_packed(fields[m.name], 8 * m.size) << 8 * m.offset for m in record.members)
-
-
-def _packed(values: Iterable[int], width: int) -> int:
-    return sum(value % (1 << width) << k * width for k, value in enumerate(values))
+    return sum(joined(fields[m.name], 8 * m.size) << 8 * m.offset for m in record.members)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from tlu.bits import joined
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.description import MOST_BYTES, REBUILD, Description
 from tlu.fpga.link import Link
@@ -77,14 +78,10 @@ def pack_rows(settings: CoreSettings, rows: Rows) -> bytes:
     input_bits = layout["x"].width // settings.inputs
     target_bits = layout["target"].width // settings.nodes
     packed = (
-        _joined(x, input_bits) | _joined(target, target_bits) << layout["target"].offset
+        joined(x, input_bits) | joined(target, target_bits) << layout["target"].offset
         for x, target in zip(rows.x.tolist(), rows.target.tolist(), strict=True)
     )
     return _words(packed, WORD_BYTES * protocol.words_per_row(settings))
-
-
-def _joined(values: list[int], bits: int) -> int:
-    return sum(value % (1 << bits) << k * bits for k, value in enumerate(values))
 
 
 def _words(values: Iterable[int], size: int = WORD_BYTES) -> bytes:
