@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from amaranth import Cat, Const, Mux, Value
+from amaranth import Cat, Const, Value
 
 from tlu.hdl.arithmetic import product, total
 from tlu.hdl.pipeline import Pipeline
@@ -57,8 +57,11 @@ def _booth(value: Value, factor: Value) -> list[_Multiple]:
     multiples = []
     for place in range(0, len(factor), 2):
         below, low, negative = bits[place : place + 3]
-        size = Mux(low ^ below, value, Mux(negative ^ low, value.shift_left(1), 0))
-        multiples.append(_Multiple(Mux(negative, ~size, size), negative))
+        once = low ^ below
+        twice = (negative ^ low) & ~once
+        # Masks, since a simulator would take each multiplexer as a branch that it cannot predict.
+        size = value & once.as_signed() | value.shift_left(1) & twice.as_signed()
+        multiples.append(_Multiple(size ^ negative.as_signed(), negative))
     return multiples
 
 
