@@ -2,7 +2,7 @@
 
 These functions run as they stand on Python integers of any size. `tlu.jit` hands the same
 source to Numba for values that fit in 64 bits, which is why they are plain loops. Numba also
-leaves out whatever depends on an argument that is `None`.
+leaves out whatever depends on an argument that is `None`, and can call only the `HELPERS`.
 """
 
 from collections.abc import Sized
@@ -30,7 +30,7 @@ class Rule(NamedTuple):
     largest_feature: int
     lowest: int  # the ends of the weights' format
     highest: int
-    learned: int  # how many weights of a unit may move: all, or those before the bias
+    learned: int  # the weights that may move: all (and the padding), or those before the bias
     batch: int
     decay: int
     max_shift: int
@@ -42,11 +42,11 @@ def present(
     units: Sized,  # only its length matters: Numba knows a tuple's, and so drops a loop of one
     features: Array,  # rows × weights: inputs, their products, and 1 for the bias
     sides: Array,  # rows × units: +1 for target 1, -1 for target 0, 0 if the unit sits out
-    aims: Array | None,  # rows × units, for the delta rule: the net that it wants
-    schedule: Array,
+    aims: Array | None,  # rows × units, the net that the delta rule wants; a perceptron has none
+    schedule: Array,  # of `PRESENTATION`s: which row, and the core's control inputs beside it
     weights: Array,
     pending: Array | None,  # with batches: the weights plus the updates of the open one
-    room: Array,  # for each unit, how far all its weights can move and be sure not to saturate
+    room: Array,  # how far each unit's weights are sure to be from their ends; 0 is always safe
     tally: Array,  # the counts that last from one call to the next
     nets: Array,
 ) -> bool:
@@ -54,7 +54,7 @@ def present(
 
     Returns False, at once, on meeting a row that does not exist.
     """
-    size = weights.shape[1] // BLOCK * BLOCK  # the same number, but now Numba knows
+    size = weights.shape[1] // BLOCK * BLOCK  # tells Numba that no odd weights are left over
     last_update = -1
     for k in range(len(schedule)):
         turn = schedule[k]
@@ -71,7 +71,7 @@ def present(
             if not turn["learn"]:
                 continue
             side = int(sides[row, unit])
-            if (aims is None and side * (2 * net - rule.centre) >= rule.clearance) or not side:
+            if (aims is None and is_clear(rule, net, side)) or not side:
                 continue
 
             # A step is factor * x / 2**places.
@@ -85,9 +85,10 @@ def present(
 
             if pending is None:
                 add(rule, weights[unit], factor, features[row], places)
+                # Looking at every weight is slow, so wait until the longest steps could matter.
                 room[unit] -= (abs(factor) * rule.largest_feature >> places) + 1
                 if room[unit] < 0:
-                    room[unit] = saturate(rule, weights[unit], tally)
+                    room[unit] = saturate_unit(rule, weights[unit], tally)
             else:
                 add(rule, pending[unit], factor, features[row], places)
             if factor and last_update != k:
@@ -101,6 +102,11 @@ def present(
             if tally[ROWS_IN_BATCH] == rule.batch or turn["last"]:
                 end_batch(rule, weights, pending, tally)
     return True
+
+
+def is_clear(rule: Rule, net: int, side: int) -> bool:
+    """Whether a perceptron is right by enough to learn nothing."""
+    return side * (2 * net - rule.centre) >= rule.clearance
 
 
 def rate_for(rule: Rule, turn: Array, tally: Array) -> tuple[int, int]:
@@ -130,7 +136,7 @@ def add(rule: Rule, weights: Array, factor: int, x: Array, places: int) -> None:
         weights[j] += rounded(factor * x[j], places)
 
 
-def saturate(rule: Rule, weights: Array, tally: Array) -> int:
+def saturate_unit(rule: Rule, weights: Array, tally: Array) -> int:
     """Bring one unit's weights back into their format. Returns the room left to its ends."""
     largest = count = 0
     for j in range(len(weights)):
@@ -145,9 +151,9 @@ def saturate(rule: Rule, weights: Array, tally: Array) -> int:
 def end_batch(rule: Rule, weights: Array, pending: Array, tally: Array) -> None:
     tally[ROWS_IN_BATCH] = 0
     for unit in range(len(weights)):
-        saturate(rule, pending[unit], tally)
+        saturate_unit(rule, pending[unit], tally)
         for j in range(weights.shape[1]):
             weights[unit, j] = pending[unit, j]
 
 
-HELPERS = (rate_for, rounded, saturated, add, saturate, end_batch)
+HELPERS = (is_clear, rate_for, rounded, saturated, add, saturate_unit, end_batch)

@@ -13,20 +13,21 @@ Item = TypeVar("Item")
 
 
 def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: bool) -> list[Value]:
-    """Terms that add up to the dot product of signed values, each ready within a short clock."""
+    """Terms that add up to the dot product, each ready within a short clock. All are signed."""
     if not in_logic:
         return list(map(product, values, factors))
-    terms, unplaced = [], []
+    terms, spare_ones = [], []
     for digit, column in enumerate(itertools.zip_longest(*map(_booth, values, factors))):
-        # Two multiples share an adder, whose carry input has room for one of their ones.
-        pairs = _in_groups([multiple for multiple in column if multiple], 2)
+        # Two multiples share an adder, whose carry input has room for the first one's `one`.
+        pairs = _in_groups([multiple for multiple in column if multiple is not None], 2)
         terms += [
             total([*(multiple.inexact for multiple in pair), pair[0].one]).shift_left(2 * digit)
             for pair in pairs
         ]
-        unplaced.append([Cat(second.one, Const(0, 1)) for pair in pairs for second in pair[1:]])
-    ones = [Cat(word) for word in itertools.zip_longest(*unplaced, fillvalue=Const(0, 2))]
-    return [*map(total, _in_groups(ones, 4)), *terms]
+        spare_ones.append([Cat(second.one, Const(0, 1)) for pair in pairs for second in pair[1:]])
+    # The ones of different digits never overlap, so one of each makes a word: 0d0c0b0a.
+    words = [Cat(word) for word in itertools.zip_longest(*spare_ones, fillvalue=Const(0, 2))]
+    return [*map(total, _in_groups(words, 4)), *terms]
 
 
 def add_up(p: Pipeline, sums: list[list[Value]]) -> list[Value]:
@@ -37,8 +38,8 @@ def add_up(p: Pipeline, sums: list[list[Value]]) -> list[Value]:
     labels = [*filter(p.has_cut, ("sums", "subtotals")), "nets"]
     for done, label in enumerate(labels):
         count = len(partial[0])
-        size = next(size for size in itertools.count(1) if size ** (len(labels) - done) >= count)
-        p[label] = [list(map(total, _in_groups(terms, size))) for terms in partial]
+        fan_in = next(n for n in itertools.count(1) if n ** (len(labels) - done) >= count)
+        p[label] = [list(map(total, _in_groups(terms, fan_in))) for terms in partial]
         p.cut(label)
         partial = p[label]
     return [net for (net,) in partial]
@@ -60,8 +61,8 @@ def _booth(value: Value, factor: Value) -> list[_Multiple]:
         once = low ^ below
         twice = (negative ^ low) & ~once
         # Masks, since a simulator would take each multiplexer as a branch that it cannot predict.
-        size = value & once.as_signed() | value.shift_left(1) & twice.as_signed()
-        multiples.append(_Multiple(size ^ negative.as_signed(), negative))
+        plain = value & once.as_signed() | value.shift_left(1) & twice.as_signed()
+        multiples.append(_Multiple(plain ^ negative.as_signed(), negative))
     return multiples
 
 

@@ -26,7 +26,9 @@ CUTS = {
 def _cuts(settings: CoreSettings) -> tuple[str, ...]:
     order = CUTS[settings.rule]
     if settings.rule == "perceptron" and settings.depth == 5:
-        return order[1:]  # the sum's last stage is now short enough to end in the verdict
+        # With three stages for the adders, the last has time for the verdict too. One register
+        # after that does more than one before it, at the nets.
+        return order[1:]
     return order[: settings.depth - 1]
 
 
@@ -100,7 +102,7 @@ class ParallelEngine(wiring.Component):
             stale = commits & p["ends_batch"] if batched else Cat(saturations).any()
             m.d.comb += replaying.eq(self._after(m, stale, clocks=settings.depth))
         elif settings.depth > 1:
-            stale = self._moved.any()
+            stale = self._moved.any()  # the first of the `depth - 1` clocks
             m.d.comb += replaying.eq(stale | self._after(m, stale, clocks=settings.depth - 2))
 
         saturations += [advance & commits & outside for outside in p["error_saturated"]]
@@ -118,8 +120,8 @@ class ParallelEngine(wiring.Component):
         *x, _ = p["x"]
         bias_input = Const(self.settings.feature_one)
 
-        def terms_of(factors: list[Value], goal: Value) -> list[Value]:
-            *others, bias = factors
+        def terms_of(unit: list[Value], goal: Value) -> list[Value]:
+            *others, bias = unit
             return [
                 product(bias, bias_input) - goal,
                 *products(others, x, in_logic=self.settings.multiplies_in_logic),
@@ -159,9 +161,9 @@ class ParallelEngine(wiring.Component):
     def _commit(self, m: Module, p: Pipeline, turn: int) -> list[Value]:
         """Add each moving unit's steps to its weights. Returns a flag for each that saturates."""
         # Should the weights change under a row in stage `turn`, it replays. So it may add there.
-        adds = turn if p.first_stage("step") < turn else p.stage
-        units = zip(self.weights, p.at("step", adds), strict=True)
-        p.define("stepped", [list(map(operator.add, *unit)) for unit in units], adds)
+        stage = turn if p.first_stage("step") < turn else p.stage
+        units = zip(self.weights, p.at("step", stage), strict=True)
+        p.define("stepped", [list(map(operator.add, *unit)) for unit in units], stage)
         saturations = []
         for unit, moved in enumerate(self._moved):
             for index, weight in enumerate(self.weights[unit]):

@@ -17,7 +17,8 @@ class Pipeline:
     any is) and not among `without`. Reading `p["name"]` later gives the value delayed to match.
     In waveforms it is `name_s0`, `name_s1` and so on.
 
-    Registers load while `advance` is high. Only `valid` is reset. Use this outside `m.If`.
+    Registers load while `advance` is high. Only those whose names start with `valid` are reset.
+    Use this outside `m.If`.
     """
 
     def __init__(

@@ -146,3 +146,9 @@ def test_fitting_arrays_forgets_the_column_names_of_an_earlier_fit():
     named = load_iris(as_frame=True)
     fitted = TLUClassifier(simulator="golden").fit(named.data, named.target).fit(*IRIS)
     assert not hasattr(fitted, "feature_names_in_")
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_features_that_floats_cannot_scale_are_refused(scale):
+    with pytest.raises(ValueError, match="too huge or tiny"):
+        TLUClassifier(simulator="golden").fit(IRIS[0] * scale, IRIS[1])

@@ -11,7 +11,9 @@ from tlu.errors import InputError
 from tlu.files import write_atomically
 from tlu.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, 2)
+"""Version 2 lets `settings.logic_multipliers` be null, so a file of version 1 needs no change."""
 _MODEL = TypeAdapter(Model)
 
 
@@ -30,9 +32,9 @@ def load(path: str | Path) -> Model:
         raise InputError(f"{path} is not a model file, or is damaged: {error}") from None
     if not isinstance(content, dict) or content.pop("format", None) != "tlu model":
         raise InputError(f"{path} is not a model file; `tlu train --save` writes one")
-    if (version := content.pop("version", None)) != FORMAT_VERSION:
+    if (version := content.pop("version", None)) not in READABLE_VERSIONS:
         raise InputError(
-            f"{path} has format version {version!r}, and this tlu reads version {FORMAT_VERSION}"
+            f"{path} has format version {version!r}, and this tlu reads up to {FORMAT_VERSION}"
         )
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(f"{path} is damaged or was edited: its checksum does not match")

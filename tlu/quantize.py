@@ -24,7 +24,9 @@ class Scaling:
     def __post_init__(self) -> None:
         finite = all(map(math.isfinite, self.means + self.deviations))
         if not (finite and len(self.means) == len(self.deviations) and min(self.deviations) > 0):
-            raise InputError("a feature cannot be scaled: it holds NaN, infinity or a huge value")
+            raise InputError(
+                "a feature cannot be scaled: it holds NaN, infinity, or values too huge or tiny"
+            )
 
     @classmethod
     def fit(cls, x: Array) -> Self:
@@ -34,7 +36,8 @@ class Scaling:
         for_size(_moments, x.size)(x, sums, squares)
         shifts = sums / len(x)
         deviations = np.sqrt(np.maximum(squares / len(x) - shifts**2, 0))
-        deviations[deviations == 0] = 1
+        # Zero stays, and is refused, where the squares were too small for a float.
+        deviations[(deviations == 0) & (shifts == 0)] = 1
         return cls(tuple((x[0] + shifts).tolist()), tuple(deviations.tolist()))
 
     def on_chip(self, code: Code) -> RawInput:

@@ -1,6 +1,7 @@
 """Saving a model, predicting with it, and going on from it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,13 +25,30 @@ ANIMALS = [
 PETS = [("Id", "mass", "coat", "pet")] + [(k, *row) for k, row in enumerate(ANIMALS * 2, start=1)]
 
 
-def test_a_version_1_file_opens_whole(cli):
-    """This file stands for users' own. It is never made again; a new format gets a migration."""
-    model = model_file.load(SAVED)
-    model_file.save(model, "again.json")
-    assert json.loads(Path("again.json").read_text()) == json.loads(SAVED.read_text())
+@pytest.mark.parametrize("version", model_file.READABLE_VERSIONS)
+def test_a_file_of_each_version_opens_whole(cli, version):
+    """These stand for users' own. They are never made again; a new format gets a migration."""
+    saved = SAVED.with_name(f"version-{version}.json")
+    model_file.save(model_file.load(saved), "again.json")
+    latest = json.loads(saved.read_text()) | {"version": model_file.FORMAT_VERSION}
+    assert json.loads(Path("again.json").read_text()) == latest
     rows = cli.csv([("coat", "mass"), ("short", 3.5), ("long", 28), ("none", 0.2)])
-    assert cli("predict", SAVED, rows).stdout.split() == ["cat", "dog", "fish"]
+    assert cli("predict", saved, rows).stdout.split() == ["cat", "dog", "fish"]
+
+
+def test_a_model_keeps_its_kind_of_multipliers_through_further_training(cli):
+    def trained(options):
+        cli(f"train and {GOLDEN} {options} --save next.json")
+        return model_file.load("next.json")
+
+    model = trained("")
+    assert model.settings.multiplies_in_logic
+    assert not trained("--textbook").settings.multiplies_in_logic
+    # As version 1 has it: in the settings, though nobody typed it.
+    on_dsp = replace(model, settings=replace(model.settings, logic_multipliers=False))
+    model_file.save(on_dsp, "old.json")
+    assert not trained("--model old.json").settings.multiplies_in_logic
+    assert trained("--model old.json --logic-multipliers").settings.multiplies_in_logic
 
 
 @pytest.mark.parametrize(
@@ -154,8 +172,8 @@ def test_other_files_and_versions_are_named(cli):
     assert "cannot read" in cli.error("predict missing.json iris")
     Path("list.json").write_text("[]")
     assert "not a model" in cli.error("predict list.json iris")
-    Path("newer.json").write_text(SAVED.read_text().replace('"version": 1', '"version": 2'))
-    assert "version 2" in cli.error("predict newer.json iris")
+    Path("newer.json").write_text(SAVED.read_text().replace('"version": 1', '"version": 99'))
+    assert "version 99" in cli.error("predict newer.json iris")
 
 
 def test_a_whole_file_that_makes_no_sense_is_refused(cli):

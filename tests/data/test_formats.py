@@ -271,3 +271,8 @@ def test_libsvm_that_may_lack_a_left_out_column(save):
     assert load_like(schema, save("1 1:9 2:3 3:4\n"), labelled=False).x.tolist() == [[3, 4]]
     with pytest.raises(InputError, match="2 features, and the model needs 3, counting 'id'"):
         load_like(schema, save("1 1:3 2:4\n"), labelled=False)
+
+
+def test_a_comment_without_its_space_is_named(save):
+    with pytest.raises(InputError, match=r"'#5.1' is not a number.*starts with '# '"):
+        load(save("a,label\n1,x\n#5.1,y\n3,y\n4,x\n"))

@@ -95,6 +95,7 @@ def _structure(settings: CoreSettings) -> str:
     units = counted(settings.units, "unit")
     if settings.classes > 2:
         units += " (one-vs-one)" if settings.pairs else " (one-vs-rest)"
+    units += " multiplying in logic" * settings.multiplies_in_logic
     if settings.folded:
         return f"{units} folded over {counted(settings.lane_limit, 'lane')}"
     return f"{units}, pipeline depth {settings.depth}" + " with lookahead" * settings.looks_ahead

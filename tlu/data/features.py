@@ -54,6 +54,8 @@ def is_text(column: Column, table: Table) -> bool:
         cure = f"correct it, or use --categorical {number} or --ignore {number}"
         if table.header_in_doubt and column.words[0] and words == 1:
             cure += ", or --header if that line names the columns"
+        if not column.position and "#" in column.cell(column.words):
+            cure += "; a comment line starts with '# ', space included"
         raise column.error(column.words, f"is not a number: {cure}")
     return True
 

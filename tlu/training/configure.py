@@ -92,6 +92,7 @@ class Configuration:
             "levels": self.levels,
             "threshold": sum(self.levels) / 2 if options.threshold is None else options.threshold,
             "reversible": bool(options.noise and options.noise.update),
+            "logic_multipliers": self.logic_multipliers,
             "init": start.to_raw(self.start_weights, self.weight_format),
         }
         return Model(
@@ -226,6 +227,15 @@ class Configuration:
         if not self.scaled:
             length = round((self.features**2).sum(axis=1).mean())
         return MARGIN_PER_WEIGHT * length * self.rate
+
+    @property
+    def logic_multipliers(self) -> bool | None:
+        if self.options.logic_multipliers is not None:
+            return self.options.logic_multipliers
+        if self.previous:
+            return self.previous.settings.logic_multipliers
+        # A student looks for each w·x in the waveform.
+        return False if self.options.textbook else None
 
     @cached_property
     def start_weights(self) -> start.RealWeights | None:
