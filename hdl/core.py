@@ -6,7 +6,7 @@ from amaranth import Module, Mux, ResetSignal, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import ports
+from tlu.hdl import ports, timing
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.features import Expander, Scaler
@@ -16,9 +16,6 @@ from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
 from tlu.settings import CoreSettings
-
-MOST_ROWS_INSIDE = 63
-"""More than the deepest core can hold: a row in each stage of each part."""
 
 
 class Core(wiring.Component):
@@ -106,7 +103,8 @@ class Core(wiring.Component):
     def _track_rows(self, m: Module) -> None:
         # `i.ready` settles late in a clock, so an arrival is registered before it is counted.
         arrived = Signal()
-        inside = Signal(range(MOST_ROWS_INSIDE + 1))
+        # A row for each clock of latency, one in the skid buffer, and one that lingers below.
+        inside = Signal(range(timing.latency(self.settings) + 2 + 1))
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)
         # A batch saturates a clock after its last row, so that row lingers until it is counted.
         p = Pipeline(m)
