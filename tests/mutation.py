@@ -46,7 +46,7 @@ def examine(settings, count, seed, folder):
     """Prints the tally, and returns the mutants that are neither caught nor equivalent."""
     faults = choose_faults(settings, count, seed, folder)
     caught, left = {}, faults
-    for rows in (200, 4000):  # most mutants do not need the long run
+    for rows in (200, 4000, 30_000):  # most mutants do not need the long runs
         verdicts = simulate(settings, left, rows, folder)
         caught |= {fault: problem for fault, problem in verdicts.items() if problem}
         left = [fault for fault in left if fault not in caught]

@@ -180,7 +180,9 @@ class Session:
         return itertools.product(range(2), range(indices))
 
     async def write_weights(self, weights):
-        for (unit, index), weight in itertools.zip_longest(self.addresses(), weights, fillvalue=-3):
+        """In any order, since a write that also hits a later address would be written over."""
+        writes = list(itertools.zip_longest(self.addresses(), weights, fillvalue=-3))
+        for (unit, index), weight in self.rng.sample(writes, len(writes)):
             await self.access(unit, index, weight)
 
     async def read_weights(self, weights):
