@@ -269,11 +269,9 @@ class CoreSettings:
         return not self.fixed_bias and 2 * steps > per
 
     def require_movement(self, largest_input: Fraction) -> None:
-        """Refuse a rate at which inputs up to this size would all round to no update."""
-        if (
-            2 * self.rate * max(largest_input, largest_input**self.degree)
-            <= self.weight_format.step
-        ):
+        """Unless `bias_moves`, inputs up to this size must not all round to no update."""
+        largest = max(largest_input, largest_input**self.degree)
+        if 2 * self.rate * largest <= self.weight_format.step:
             raise InputError(
                 f"at --rate {float(self.rate):.3g} every update rounds to nothing in weights of "
                 f"{self.weight_format}: raise --rate, or give --weight-format more places"

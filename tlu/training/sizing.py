@@ -74,11 +74,9 @@ def perceptron_room(
     places = bits_below_one(rate) + 4
     if is_dyadic(rate):
         places = min(rate.denominator.bit_length() - 1, places + 4)
-    largest_input = Fraction(max(inputs.one, -inputs.lowest), inputs.one)
+    longest_step = rate * Fraction(max(inputs.one, -inputs.lowest), inputs.one)
     # A bias may have to cross the whole margin on its own.
-    return max(
-        256 * rate * largest_input, 4 * (margin or Fraction(0))
-    ), inputs.places + places + max_shift
+    return max(256 * longest_step, 4 * Fraction(margin or 0)), inputs.places + places + max_shift
 
 
 def weights_up_to(largest: Fraction, places: int, base: Literal[2, 10] = 2) -> Format:
