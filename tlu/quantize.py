@@ -35,7 +35,8 @@ class Scaling:
         sums, squares = np.zeros((2, x.shape[1]))
         for_size(_moments, x.size)(x, sums, squares)
         shifts = sums / len(x)
-        deviations = np.sqrt(np.maximum(squares / len(x) - shifts**2, 0))
+        with np.errstate(over="ignore", invalid="ignore"):  # what is not finite is refused below
+            deviations = np.sqrt(np.maximum(squares / len(x) - shifts**2, 0))
         # Zero stays, and is refused, where the squares were too small for a float.
         deviations[(deviations == 0) & (shifts == 0)] = 1
         return cls(tuple((x[0] + shifts).tolist()), tuple(deviations.tolist()))
