@@ -131,7 +131,7 @@ class CoreSettings:
     def start_weights(self) -> RawWeights:
         return self.init or ((0,) * self.weights_per_unit,) * self.units
 
-    def starting_from(self, weights: RawWeights) -> Self:
+    def starting_from(self, weights: RawWeights | None) -> Self:
         """The same core with other start weights, which are all that needs checking again."""
         changed = copy.copy(self)
         object.__setattr__(changed, "init", weights)

@@ -28,8 +28,16 @@ def words_per_weight(settings: CoreSettings) -> int:
 
 def fingerprint(settings: CoreSettings) -> int:
     """Differs between cores that could give different results from the same weights."""
-    plain = replace(settings, init=None, counter_width=32, lookahead=False)
-    plain = replace(plain, lanes=None, pipeline=None, logic_multipliers=False)
+    # Fixed values, not the defaults: a new default must not change what old headers hold.
+    plain = replace(
+        settings,
+        init=None,
+        lanes=None,
+        pipeline=None,
+        lookahead=False,
+        logic_multipliers=False,
+        counter_width=32,
+    )
     return zlib.crc32(repr(plain).encode())
 
 

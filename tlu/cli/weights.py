@@ -1,6 +1,5 @@
 """`tlu weights`"""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -31,5 +30,5 @@ def command(
     require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)
     weights = from_words(settings, read_words(source, binary=binary))
-    model_file.save(model_of(replace(settings, init=weights), options, original), output)
+    model_file.save(model_of(settings.starting_from(weights), options, original), output)
     say(f"Wrote {output}")

@@ -50,7 +50,7 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
         raise InputError(f"{path}: {error}; for raw bytes, give --binary") from None
     words = []
     for place, token in enumerate(re.findall(r"[^\s,]+", text), start=1):
-        number = re.fullmatch(r"0|-?[1-9]\d{0,9}|0[xX][0-9a-fA-F]{1,8}", token)
+        number = re.fullmatch(r"0|-?[1-9][0-9]{0,9}|0[xX][0-9a-fA-F]{1,8}", token)
         if not number or not -(1 << 31) <= int(token, 0) < 1 << 32:
             raise InputError(
                 f"{path}: word {place}, {quoted(token)}, is not a 32-bit "

@@ -42,7 +42,7 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
         return fixed + part.ram_blocks(rows * words_per_row(settings), WORD, at_most=True)
 
     # The trainer keeps the start weights, and holds a row of its own.
-    blank = replace(settings, init=None)
+    blank = settings.starting_from(None)
     if blank.multiplies_in_logic and not blank.logic_multipliers:
         # A board's clock is too slow to gain from them, so they must be asked for.
         blank = replace(blank, logic_multipliers=False)
@@ -58,7 +58,7 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
             f"beside this core the {part.title} has RAM for {capacity:,} rows: use "
             f"{'fewer --rows, ' * bool(capacity)}fewer inputs, narrower formats or a larger board"
         )
-    return Description(replace(blank, init=settings.init), capacity)
+    return Description(blank.starting_from(settings.init), capacity)
 
 
 def build(description: Description, board: Board, seed: int = 1) -> Bitstream:

@@ -36,7 +36,7 @@ def adopt(job: Job, board: Description) -> tuple[Configuration, Model]:
         raise InputError("--textbook would aim the delta rule at other targets than the board's")
     init = start.to_raw(configuration.start_weights, settings.weight_format) or settings.init
     return configuration, Model(
-        settings=replace(settings, init=init),
+        settings=settings.starting_from(init),
         schema=job.schema,
         scaling=None if settings.raw_input else configuration.scaling,
         options=start.remembered(options),

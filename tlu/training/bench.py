@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +55,7 @@ def open_bench(
     from tlu.sim.pysim import PySimulator
 
     # Start weights go in through the port, so that one compiled core serves any of them.
-    blank = replace(settings, init=None)
+    blank = settings.starting_from(None)
     simulator = simulator or _quickest(blank, rows, epochs, waveform=vcd is not None)
     backend = CompiledSimulator if simulator == "cxxrtl" else PySimulator
     with ExitStack() as stack:

@@ -256,7 +256,7 @@ class Configuration:
         inputs, degree = self.input_format, self.shape.degree
         if not self.options.textbook:
             return sizing.perceptron_room(self.rate, inputs, self.margin, self.max_shift)
-        largest_input = max(Fraction(1), -inputs.lowest * inputs.step)
+        largest_input = sizing.largest_input(inputs)
         # No run can go further than by its longest step on every row of every epoch.
         reach = self.rate * largest_input**degree * len(self.data.x) * self.plan.epochs
         finest = self.rate * inputs.step**degree / 2**self.max_shift

@@ -36,7 +36,7 @@ def core_for(options: CoreOptions, shape: ShapeOptions) -> tuple[CoreSettings, M
     if moved := sum((w * held.one).denominator > 1 for unit in weights or () for w in unit):
         by = f"by up to {float(held.step / 2):g}"
         warnings.warn(f"{moved:,} of the start weights were rounded to {held}, {by}", stacklevel=1)
-    return replace(settings, init=start.to_raw(weights, held)), model
+    return settings.starting_from(start.to_raw(weights, held)), model
 
 
 def core_for_board(options: CoreOptions, shape: ShapeOptions, rows: int) -> CoreSettings:

@@ -67,6 +67,11 @@ def covering(first: Format, second: Format) -> Format:
     return Format(max(finer.width, rescaled), finer.places, finer.base)
 
 
+def largest_input(held: Format) -> Fraction:
+    """The largest size in this format, or the bias's 1 if that is more."""
+    return Fraction(max(held.one, -held.lowest), held.one)
+
+
 def perceptron_room(
     rate: Fraction, inputs: Format, margin: Fraction | None, max_shift: int
 ) -> tuple[Fraction, int]:
@@ -74,7 +79,7 @@ def perceptron_room(
     places = bits_below_one(rate) + 4
     if is_dyadic(rate):
         places = min(rate.denominator.bit_length() - 1, places + 4)
-    longest_step = rate * Fraction(max(inputs.one, -inputs.lowest), inputs.one)
+    longest_step = rate * largest_input(inputs)
     # A bias may have to cross the whole margin on its own.
     return max(256 * longest_step, 4 * Fraction(margin or 0)), inputs.places + places + max_shift
 
