@@ -3,6 +3,7 @@
 import numpy as np
 
 from tlu.errors import InputError
+from tlu.seeds import stream
 
 
 def held_out(labels: np.ndarray, fraction: float | None, seed: int) -> np.ndarray:
@@ -15,7 +16,7 @@ def held_out(labels: np.ndarray, fraction: float | None, seed: int) -> np.ndarra
     quotas = np.diff(np.rint(sizes.cumsum() * float(fraction)), prepend=0).clip(max=sizes - 1)
     if not quotas.any():
         raise InputError(f"--holdout {fraction} of {len(strata):,} rows leaves none to test on")
-    shuffled = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    shuffled = np.lexsort((stream(seed, "holdout").random(len(strata)), strata))
     rank_in_stratum = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
     held = np.empty(len(strata), bool)
     held[shuffled] = rank_in_stratum < np.repeat(quotas, sizes)
