@@ -11,9 +11,9 @@ from tlu.errors import InputError
 from tlu.files import write_atomically
 from tlu.model import Model
 
-FORMAT_VERSION = 2
-READABLE_VERSIONS = (1, 2)
-"""Version 2 lets `settings.logic_multipliers` be null, so a file of version 1 needs no change."""
+FORMAT_VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)
+"""An older file needs no change: each field added since has a default that does as it did."""
 _MODEL = TypeAdapter(Model)
 
 

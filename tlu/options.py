@@ -141,6 +141,9 @@ class ShapeOptions(Options):
 class FileOptions(Options):
     header: bool | None = switch("Whether the first row names the columns.", None)
     decimal: str | None = choice(".|,", "The decimal mark, where a file leaves it in doubt.")
+    missing: tuple[str, ...] = option(
+        parsing.names, "WORD,...", "What means a missing value, in place of ?, NA and so on.", ()
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

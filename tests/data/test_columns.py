@@ -23,15 +23,15 @@ def test_text_is_encoded_and_gaps_are_filled(save):
         a=[1, "?", 7, 2, 9], b=["red", "blue", " NA", "red ", "tan"], label=[0, 1, 0, 1, ""]
     )
     schema, rows, held = load(save(text))
-    assert schema.feature_names == ("a", "b=blue", "b=red")
-    assert rows.x.tolist() == [[1, 0, 1], [2, 1, 0], [7, 0, 1], [2, 0, 1]]
+    assert schema.feature_names == ("a", "b=red")
+    assert rows.x.tolist() == [[1, 1], [2, 0], [7, 0.5], [2, 1]]
     assert (rows.x.dtype, rows.y.dtype, held) == (np.float64, np.int64, None)
     assert rows.x.flags.c_contiguous
     assert rows.notes == (
         "left out 1 row without a label, from line 6",
-        "one-hot encoded 'b' as 2 inputs",
+        "encoded 'b' as 0 or 1",
         "filled 1 missing value in column 'a' with 2",
-        "filled 1 missing value in column 'b' with 'red'",
+        "filled 1 missing value in column 'b' with 0.5, halfway between its two values",
     )
 
 
@@ -47,7 +47,7 @@ def test_bad_cell_is_named(save, cell, exact):
 def test_categorical_overrides(save):
     path = save(table(a=[2, "5more", "2.0", 10], b=[10, 9, 9, 10]))
     names = load(path, categorical=["a", "2"])[0].feature_names
-    assert names == ("a=10", "a=2", "a=5more", "b=9", "b=10")
+    assert names == ("a=10", "a=2", "a=5more", "b=10")
 
 
 def test_units_are_not_categories(save):
@@ -128,12 +128,11 @@ def test_classes(save, labels, classes, y):
 
 
 def test_likely_slips_are_noted(save):
-    text = table(a=["red", "Red"] * 8, label=["no"] * 8 + ["yes"] * 7 + ["Yes"])
+    text = table(a=["red", "Red"] * 8, label=["no"] * 8 + ["yes"] * 7 + ["yse"])
     assert load(save(text), header=True)[1].notes == (
-        "line 17, column 'label': 'Yes' is a class of one row",
-        "kept 'Yes', 'yes' in column 'label' as separate classes",
-        "one-hot encoded 'a' as 2 inputs",
-        "kept 'Red', 'red' in 'a' as separate categories",
+        "line 17, column 'label': 'yse' is a class of one row",
+        "one-hot encoded 'a' as 1 input",
+        "took 'red', 'Red' in column 'a' as one value",
     )
 
 

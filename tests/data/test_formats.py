@@ -169,7 +169,7 @@ def test_header_of_text_columns(save):
     body = "red,no\nblue,yes\nred,yes\n"
     assert len(load(save(body))[1].x) == 3
     schema, rows, _ = load(save("colour,label\n" + body))
-    assert schema.feature_names == ("colour=blue", "colour=red")
+    assert schema.feature_names == ("colour=red",)
     assert "took line 1 as the header" in rows.notes[0]
     assert len(load(save("colour,label\n" + body), header=False)[1].x) == 4
 
@@ -204,7 +204,7 @@ def test_a_row_of_units_is_not_the_header(save):
 
 def test_a_comment_among_text_is_no_category(save):
     schema, rows, _ = load(save("colour,a,label\nred,1,x\n# red,2,y\nblue,3,y\n"))
-    assert schema.feature_names == ("colour=blue", "colour=red", "a")
+    assert schema.feature_names == ("colour=red", "a")
     assert rows.notes[0] == "skipped 1 comment among the rows, from line 3"
 
 

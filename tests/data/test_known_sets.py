@@ -68,8 +68,8 @@ assert not {"sklearn", "scipy", "arff", "python_calamine"} & set(sys.modules)
     [
         ("linsep2nonorigin.arff", [], (8, 2), 2, [-0.4, 0.3]),
         ("data_banknote_authentication.arff", [], (1372, 4), 2, [3.6216, 8.6661]),
-        ("voting-dataset.arff", [], (461, 32), 2, []),
-        ("voting_with_missing.arff", [], (435, 32), 2, [1, 0, 0, 1]),
+        ("voting-dataset.arff", [], (461, 16), 2, []),
+        ("voting_with_missing.arff", [], (435, 16), 2, [0, 1, 0, 1]),
         ("iris.arff", [], (150, 4), 3, [5.1, 3.5]),
         ("iris_weka.arff", [], (150, 4), 3, [5.1, 3.5]),
         ("iris.data", [], (150, 4), 3, [5.1, 3.5]),
@@ -80,7 +80,7 @@ assert not {"sklearn", "scipy", "arff", "python_calamine"} & set(sys.modules)
         ("sonar.csv", [], (208, 60), 2, [0.02, 0.0371]),
         ("ionosphere.csv", [], (351, 34), 2, [1, 0, 0.99539]),
         ("winequality-red.csv", [], (1599, 11), 6, [7.4, 0.7]),
-        ("Heart.csv", [], (303, 18), 2, [63, 1, 0, 0, 0, 1, 145]),
+        ("Heart.csv", [], (303, 19), 2, [63, 1, 0, 0, 0, 1, 145]),
         ("heart_scale", [], (270, 13), 2, [0.708333, 1]),
     ],
 )

@@ -27,13 +27,13 @@ def schema(save):
 )
 def test_one_row(save, schema, text):
     rows = load_like(schema, save(text), labelled=False)
-    assert (rows.x.tolist(), rows.y) == ([[6, 1, 0]], None)
+    assert (rows.x.tolist(), rows.y) == ([[6, 0]], None)
 
 
 def test_every_row_is_kept(save, schema):
     rows = load_like(schema, save("a,colour,label\n?,?,\n1,green,\n"), labelled=False)
-    assert rows.x.tolist() == [[7, 0, 1], [1, 0, 0]]
-    assert "encoded 'green' in column 'colour' as all zeros" in rows.notes[-1]
+    assert rows.x.tolist() == [[7, 0.5], [1, 0.5]]
+    assert "encoded 'green' in column 'colour' as 0.5" in rows.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_empty_cells_are_a_row_inside_the_table(save, schema, text, a):
 
 def test_empty_rows_above_a_table_with_no_header_are_noted(save, schema):
     rows = load_like(schema, save(",\n1,red\n"), labelled=False)
-    assert (rows.x.tolist(), rows.notes) == ([[1, 0, 1]], ("took line 2 as the first row",))
+    assert (rows.x.tolist(), rows.notes) == ([[1, 1]], ("took line 2 as the first row",))
 
 
 def test_one_empty_cell_as_pandas_writes_it(save):
@@ -61,7 +61,7 @@ def test_one_empty_cell_as_pandas_writes_it(save):
 
 def test_labelled(save, schema):
     rows = load_like(schema, save("6,blue,yes\n,,\n8,red,?\n"), labelled=True)
-    assert (rows.x.tolist(), rows.y.tolist()) == ([[6, 1, 0]], [[1]])
+    assert (rows.x.tolist(), rows.y.tolist()) == ([[6, 0]], [[1]])
 
 
 def test_ambiguous_layout_is_noted(save, schema):
@@ -85,7 +85,7 @@ def test_refused(save, schema, text, message):
 
 def test_one_row_of_words_is_no_header(save):
     schema = load(save("a,b,label\nn,y,no\ny,y,yes\nn,n,no\n"))[0]
-    assert load_like(schema, save("y,n\n"), labelled=False).x.tolist() == [[0, 1, 1, 0]]
+    assert load_like(schema, save("y,n\n"), labelled=False).x.tolist() == [[1, 0]]
 
 
 def test_unnamed_model_goes_by_position(save):

@@ -34,6 +34,7 @@ def command(
         labelled=False,
         header=reading.header,
         decimal=reading.decimal,
+        missing=reading.missing,
         exact=model.textbook,
     )
     inference = infer(model, rows, running.simulator)
@@ -58,7 +59,7 @@ def command(
             }
         )
     elif single:
-        say(*(str(output) for (output,) in outputs))
+        say(*(_inert(output) for (output,) in outputs))
     else:
         text = io.StringIO()
         csv.writer(text).writerows(map(_inert, row) for row in outputs)
@@ -66,7 +67,7 @@ def command(
 
 
 def _inert(output: str | float) -> str:
-    """A CSV cell that a spreadsheet will not take for a formula."""
+    """Text that a spreadsheet will not take for a formula."""
     text = printable(str(output))
     try:
         float(text)

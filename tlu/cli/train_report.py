@@ -10,7 +10,7 @@ from tlu.settings import CoreSettings
 from tlu.training.inference import Inference
 from tlu.training.job import Job
 from tlu.training.session import Training
-from tlu.wording import counted
+from tlu.wording import counted, quoted
 
 MOST_LISTED = 12
 """Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
@@ -59,7 +59,7 @@ def _data(source: str, job: Job) -> str:
     if len(schema.targets) > 1 or not schema.classes:
         aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
     else:
-        aim = counted(len(schema.classes[0]), "class")
+        aim = f"{counted(len(schema.classes[0]), 'class')} of {quoted(schema.target_names[0])}"
     rows, features = job.train.x.shape
     return f"{source}: {counted(rows, 'row')}, {counted(features, 'feature')}, {aim}"
 

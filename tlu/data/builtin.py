@@ -5,7 +5,8 @@ from importlib.metadata import distribution
 
 import numpy as np
 
-from tlu.data.table import Column, Table
+from tlu.data.column import Column
+from tlu.data.table import Table
 
 _CLASSICS: dict[str, list[list[float]]] = {
     "and": [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 1]],

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tlu.data.column import CELL_BREAK
 from tlu.data.spelling import as_number, tidy
-from tlu.data.table import CELL_BREAK
 from tlu.errors import InputError
 
 _SAMPLE_CELLS = 60

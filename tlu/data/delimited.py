@@ -5,24 +5,67 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
-from tlu.data.layout import SAMPLE_ROWS, Row, find_table
+import numpy as np
+
+from tlu.data import serial_log
+from tlu.data.column import compact
+from tlu.data.layout import SAMPLE_ROWS, Row, UnevenRowsError, find_table
 from tlu.data.spelling import is_number, tidy
-from tlu.data.table import Hints, Table
+from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
 
 _SAMPLE_BYTES = 1 << 18
-_SINGLE_QUOTED = re.compile(rb"(?m)(^|[,;\t|] *)'[^'\n]*'([,;\t|\r]|$)")
+_SINGLE_QUOTED = re.compile(rb"(?m)(^|[,;\t| ])'[^'\n]*'([,;\t| \r]|$)")
+_LARGEST_EXACT_INTEGER = 2**53
 
 
 def read(text: bytes, hints: Hints) -> Table:
+    text = serial_log.without_timestamps(text)
+    if serial_log.names_its_values(text):
+        return serial_log.read(text, hints)
     # Strict parsing catches a quote left open, but would also refuse spaces after a closing one.
     text = re.sub(rb'" +(?=[,;\t|\r\n]|\Z)', b'"', text)
     start = text[:_SAMPLE_BYTES]
     quote = "'" if b'"' not in start and _SINGLE_QUOTED.search(start) else '"'
     separator = _separator(text, quote)
-    return find_table(_rows(text, separator, quote), hints)
+    shortcut = partial(_plain_numbers, text, separator, hints)
+    try:
+        return find_table(_rows(text, separator, quote), hints, shortcut)
+    except UnevenRowsError as error:
+        if separator != "\t":
+            raise
+        # Several tabs in a row may be there to align the columns, and not around empty cells.
+        rows = ((n, list(filter(str.strip, cells))) for n, cells in _rows(text, separator, quote))
+        try:
+            return find_table(rows, hints)
+        except UnevenRowsError:
+            raise error from None
+
+
+def _plain_numbers(text: bytes, separator: str, hints: Hints, first_line: int) -> list[np.ndarray]:
+    """The columns, read at NumPy's speed, or none unless each line is a row of plain numbers."""
+    rows = text.count(b"\n") + (not text.endswith(b"\n")) - (first_line - 1)
+    if hints.exact or hints.decimal == "," or rows < SAMPLE_ROWS:
+        return []
+    try:
+        numbers = np.loadtxt(
+            io.BytesIO(text),
+            delimiter=None if separator == " " else separator,
+            comments=None,
+            skiprows=first_line - 1,
+            ndmin=2,
+            encoding="utf-8",
+        )
+    except ValueError:
+        return []
+    require_size(*numbers.shape)
+    # Blank lines would upset the line numbers, and a float cannot tell long codes apart.
+    if len(numbers) != rows or not max(numbers.max(), -numbers.min()) < _LARGEST_EXACT_INTEGER:
+        return []
+    return [compact(np.ascontiguousarray(column)) for column in numbers.T]
 
 
 def _separator(text: bytes, quote: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tlu import limits
-from tlu.data.schema import Feature
-from tlu.data.spelling import is_quantity, lookalikes, tidy
-from tlu.data.table import Column, Table, unnamed
+from tlu.data.column import Column, unnamed
+from tlu.data.schema import MISSING_CATEGORY, Feature
+from tlu.data.spelling import is_quantity, is_tagged_number, tidy
+from tlu.data.table import Table
 from tlu.errors import InputError
-from tlu.wording import counted, listed, quoted
+from tlu.wording import counted, listed
 
 _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|#|no\.?|nr\.?|index|idx|row[ _.]?(names?|number|id)?|serial no\.?)"
@@ -31,12 +32,15 @@ def fit(
     fitted = []
     for column in candidates:
         if column.position in categorical:
-            fitted.append(_fit_column(column, training, text=True))
+            fitted.append(_fit_column(column, training, text=True, exact=exact))
         elif _is_useful(column, table, exact=exact, notes=notes):
-            fitted.append(_fit_column(column, training, text=is_text(column, table)))
+            fitted.append(_fit_column(column, training, text=is_text(column, table), exact=exact))
     if not fitted:
         raise InputError("; ".join(["no column is left to use as a feature", *notes]))
     notes += _describe(fitted)
+    for feature in fitted:
+        if feature.categories:
+            notes += spelling_notes(table.columns[feature.position])
     return tuple(fitted)
 
 
@@ -52,12 +56,22 @@ def is_text(column: Column, table: Table) -> bool:
     if is_stray or _holds_quantities(column):
         number = column.position + 1
         cure = f"correct it, or use --categorical {number} or --ignore {number}"
+        if is_stray and column.rows(column.words).variety == 1:
+            cure += ", or --missing if it means a missing value"
         if table.header_in_doubt and column.words[0] and words == 1:
             cure += ", or --header if that line names the columns"
         if not column.position and "#" in column.cell(column.words):
             cure += "; a comment line starts with '# ', space included"
         raise column.error(column.words, f"is not a number: {cure}")
     return True
+
+
+def spelling_notes(column: Column) -> Iterator[str]:
+    """A note on the values that are written in several ways."""
+    merged = [spellings for spellings in column.synonyms if len(spellings) > 1]
+    if merged:
+        others = f", and likewise for {len(merged) - 1:,} more" if merged[1:] else ""
+        yield f"took {listed(merged[0])} in {column} as one value{others}"
 
 
 def _is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -> bool:
@@ -80,7 +94,7 @@ def _is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -
     return True
 
 
-def _fit_column(column: Column, training: np.ndarray, *, text: bool) -> Feature:
+def _fit_column(column: Column, training: np.ndarray, *, text: bool, exact: bool) -> Feature:
     present = training & ~column.missing
     if not present.any():
         raise column.error(
@@ -88,31 +102,36 @@ def _fit_column(column: Column, training: np.ndarray, *, text: bool) -> Feature:
         )
     if not text:
         # The lower median is one of the values, so whole numbers stay whole.
-        fill = np.quantile(column.values(exact=False)[present], 0.5, method="lower")
-        return Feature(column.name, column.position, fill=float(fill))
+        median = np.quantile(column.values(exact=False)[present], 0.5, method="lower")
+        return Feature(column.name, column.position, fill=float(median))
     found, counts = np.unique(column.indices(column.labels)[present], return_counts=True)
     if len(found) > limits.INPUTS:
         raise InputError(
             f"{column} has {len(found):,} categories, past the limit of {limits.INPUTS:,} inputs"
         )
     categories = tuple(column.labels[index] for index in found)
-    return Feature(column.name, column.position, categories, categories[counts.argmax()])
+    fill = categories[counts.argmax()]
+    if exact:
+        return Feature(column.name, column.position, categories, fill)
+    if len(categories) == 2:
+        return Feature(column.name, column.position, categories, binary=True)
+    if column.missing[training].any():
+        categories, fill = (MISSING_CATEGORY, *categories), MISSING_CATEGORY
+    return Feature(column.name, column.position, categories, fill, binary=len(categories) == 2)
 
 
 def _describe(fitted: Sequence[Feature]) -> Iterator[str]:
     """Notes on the text columns."""
-    text = [feature for feature in fitted if feature.categories]
-    if text:
-        inputs = counted(sum(len(feature.input_names) for feature in text), "input")
-        yield f"one-hot encoded {listed(feature.name for feature in text)} as {inputs}"
-    for feature in text:
-        if alike := lookalikes(feature.categories or ()):
-            yield f"kept {listed(alike)} in {quoted(feature.name)} as separate categories"
+    if binary := [feature.name for feature in fitted if feature.binary]:
+        yield f"encoded {listed(binary)} as 0 or 1"
+    if one_hot := [feature for feature in fitted if feature.categories and not feature.binary]:
+        inputs = counted(sum(len(feature.input_names) for feature in one_hot), "input")
+        yield f"one-hot encoded {listed(feature.name for feature in one_hot)} as {inputs}"
 
 
 def _holds_quantities(column: Column) -> bool:
     cells = map(tidy, column.rows(column.words).cells())
-    return column.variety > 3 and all(map(is_quantity, cells))
+    return column.variety > 3 and all(is_quantity(c) or is_tagged_number(c) for c in cells)
 
 
 def _is_free_text(column: Column) -> bool:

@@ -1,13 +1,16 @@
-"""Turns feature columns into inputs: missing values filled, text one-hot encoded."""
+"""Turns feature columns into inputs: missing values filled, and text encoded."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from tlu.data.schema import Feature
-from tlu.data.table import Column, require_size
+from tlu.data.column import Column
+from tlu.data.schema import MISSING_CATEGORY, Feature
+from tlu.data.table import require_size
 from tlu.wording import counted, listed, quoted
+
+_HALFWAY = "0.5, halfway between its two values"
 
 
 def encode(
@@ -15,7 +18,7 @@ def encode(
 ) -> np.ndarray:
     shape = len(columns[0]), sum(len(feature.input_names) for feature in features)
     require_size(*shape)
-    x = np.full(shape, Fraction(0), object) if exact else np.zeros(shape, order="F")
+    x = np.full(shape, Fraction(0), object) if exact else np.zeros(shape)
     at = 0
     for feature, column in zip(features, columns, strict=True):
         if column.missing.any():
@@ -23,27 +26,39 @@ def encode(
         if feature.categories is None:
             x[:, at] = column.values(exact=exact)
             x[column.missing, at] = feature.fill
+        elif feature.binary:
+            indices = _category_indices(feature, column, notes)
+            x[indices == 1, at] = Fraction(1)
+            x[indices < 0, at] = Fraction(1, 2)
         else:
-            indices = _category_indices(column, feature.categories, str(feature.fill), notes)
+            indices = _category_indices(feature, column, notes)
             x[indices >= 0, at + indices[indices >= 0]] = Fraction(1)
         at += len(feature.input_names)
-    return np.ascontiguousarray(x)
+    return x
 
 
 def _filling(feature: Feature, column: Column, *, exact: bool) -> str:
     """A note on filling a column's missing values, where that is allowed."""
-    if exact or feature.fill is None:
+    if exact or (feature.fill is None and not feature.binary):
         who = "--textbook" if exact else "this model"
         raise column.error(column.missing, f"is a missing value, and {who} fills none")
+    gaps = f"{counted(column.missing.sum(), 'missing value')} in {column}"
+    if feature.fill == MISSING_CATEGORY:
+        return f"took {gaps} as a category"
+    if feature.fill is None:
+        return f"filled {gaps} with {_HALFWAY}"
     fill = quoted(feature.fill) if isinstance(feature.fill, str) else f"{feature.fill:.15g}"
-    return f"filled {counted(column.missing.sum(), 'missing value')} in {column} with {fill}"
+    return f"filled {gaps} with {fill}"
 
 
-def _category_indices(
-    column: Column, categories: tuple[str, ...], fill: str, notes: list[str]
-) -> np.ndarray:
-    indices = np.where(column.missing, categories.index(fill), column.indices(categories))
-    if (indices < 0).any():
-        unseen = listed(column.rows(indices < 0).labels)
-        notes.append(f"encoded {unseen} in {column} as all zeros: not seen in training")
+def _category_indices(feature: Feature, column: Column, notes: list[str]) -> np.ndarray:
+    """Each row's category, or -1 where it has none."""
+    assert feature.categories
+    indices = column.indices(feature.categories)
+    if (unseen := (indices < 0) & ~column.missing).any():
+        values = listed(column.rows(unseen).labels)
+        encoding = _HALFWAY if feature.binary else "all zeros"
+        notes.append(f"encoded {values} in {column} as {encoding}: not seen in training")
+    if isinstance(feature.fill, str):
+        indices[column.missing] = feature.categories.index(feature.fill)
     return indices

@@ -6,8 +6,9 @@ import re
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 
+from tlu.data.column import Column
 from tlu.data.schema import Schema
-from tlu.data.table import Column, Hints, Table, require_size
+from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
 from tlu.wording import counted, listed
 

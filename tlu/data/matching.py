@@ -1,12 +1,32 @@
 """Finds a model's columns in another file."""
 
+from collections.abc import Sequence
+
+from tlu.data.column import Column
+from tlu.data.missing import for_model
 from tlu.data.schema import Field, Schema
 from tlu.data.table import Table
 from tlu.errors import InputError
 from tlu.wording import counted, listed
 
 
-def locate(schema: Schema, table: Table, *, labelled: bool, notes: list[str]) -> dict[Field, int]:
+def model_columns(
+    schema: Schema, table: Table, missing: Sequence[str], *, labelled: bool, notes: list[str]
+) -> tuple[list[Column], list[Column]]:
+    """The column of each feature, and of each target if `labelled`."""
+    positions = _locate(schema, table, labelled=labelled, notes=notes)
+
+    def column(field: Field, known_values: Sequence[str]) -> Column:
+        return for_model(table.columns[positions[field]], missing or schema.missing, known_values)
+
+    classes = [label for labels in schema.classes for label in labels]
+    return (
+        [column(feature, feature.categories or ()) for feature in schema.features],
+        [column(target, classes) for target in schema.targets if labelled],
+    )
+
+
+def _locate(schema: Schema, table: Table, *, labelled: bool, notes: list[str]) -> dict[Field, int]:
     """The position in `table` of each feature, and of each target if `labelled`."""
     wanted = [*schema.features, *(schema.targets if labelled else ())]
     if schema.named and table.named:

@@ -11,6 +11,9 @@ import numpy as np
 from tlu import limits
 from tlu.errors import InputError
 
+MISSING_CATEGORY = ""
+"""The category of a text column's missing values, where they have one of their own."""
+
 
 @dataclass(frozen=True)
 class Field:
@@ -22,23 +25,33 @@ class Field:
 
 @dataclass(frozen=True)
 class Feature(Field):
-    """A column that feeds one input, or one per category. `fill` stands in for a missing value."""
+    """A column that feeds one input, or one per category. `fill` stands in for a missing value.
+
+    A `binary` column has two categories and one input: 0 for the first, 1 for the second, and
+    1/2 for anything else.
+    """
 
     categories: tuple[str, ...] | None = None
     fill: float | str | None = None
+    binary: bool = False
 
     def __post_init__(self) -> None:
+        if self.binary and len(self.categories or ()) != 2:
+            raise InputError(f"column {self.name!r} needs two categories to be binary")
         if self.categories is None:
             if isinstance(self.fill, str) or not math.isfinite(self.fill or 0):
                 raise InputError(f"column {self.name!r} cannot be filled with {self.fill!r}")
-        elif self.fill not in self.categories or not _distinct(self.categories):
+            return
+        is_fill_known = self.fill in self.categories or (self.binary and self.fill is None)
+        if not is_fill_known or not _distinct(self.categories):
             raise InputError(f"column {self.name!r} needs distinct categories, its fill among them")
 
     @property
     def input_names(self) -> tuple[str, ...]:
         if self.categories is None:
             return (self.name,)
-        return tuple(f"{self.name}={category}" for category in self.categories)
+        with_inputs = self.categories[1:] if self.binary else self.categories
+        return tuple(f"{self.name}={category or '(missing)'}" for category in with_inputs)
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,7 @@ class Schema:
 
     `classes` holds each target's sorted labels, and is empty for regression.
     `named` says that the names came from the file, so that another file's header can be matched.
+    `missing` holds the words that were given in place of the usual ones for a missing value.
     """
 
     features: tuple[Feature, ...]
@@ -54,6 +68,7 @@ class Schema:
     classes: tuple[tuple[str, ...], ...]
     named: bool
     left_out: tuple[Field, ...] = ()
+    missing: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         limits.require_between("the number of inputs", len(self.feature_names), 1, limits.INPUTS)
@@ -103,11 +118,16 @@ class Dataset:
 
     `x` is rows by inputs. `y` is rows by targets: class indices, the values to fit, or None.
     Numbers are float64, or Fractions after an exact load.
+
+    `labelled` is None unless the rows are successive samples, loaded for a window. Then it marks
+    the rows that end a window to learn from or to score. The others only shift in, and their `y`
+    means nothing: they have no label, or their window reaches over a cut that `--holdout` made.
     """
 
     x: np.ndarray
     y: np.ndarray | None
     notes: tuple[str, ...] = ()
+    labelled: np.ndarray | None = None
 
 
 def _distinct(values: Sequence[str]) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 
+_YES_OR_NO = frozenset({"YES", "NO", "TRUE", "FALSE", "ON", "OFF", "OK"})
+_QUOTED = re.compile(r"""'(.+)'|"(.+)"|‘(.+)’|“(.+)”""")
 _SYNTAX = {
     mark: re.compile(
         rf"[-+]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{grouping} '’]\d{{3}})+)"
@@ -40,6 +41,12 @@ def is_quantity(cell: str) -> bool:
     return match is not None and is_number(match[1].strip())
 
 
+def is_tagged_number(cell: str) -> bool:
+    """Whether a cell is a number after its name or its time, as in `x:503` or `10:15:00 503`."""
+    match = re.fullmatch(r"(?:[^\W\d]\w* ?[:=] ?|\d+:\d\d[\d:.]* )(.+)", cell)
+    return match is not None and is_number(match[1])
+
+
 def is_word(cell: str) -> bool:
     return cell not in MISSING and not is_number(cell)
 
@@ -60,12 +67,22 @@ def in_order(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(texts, key=float) if all(map(_is_plain_number, texts)) else texts)
 
 
-def lookalikes(labels: Iterable[str]) -> list[str]:
-    """The labels that differ from another only in case, letter width or closing punctuation."""
-    groups = defaultdict(list)
-    for label in labels:
-        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".,;")].append(label)
-    return [label for group in groups.values() if len(group) > 1 for label in group]
+def folded(label: str) -> str:
+    """What `Yes`, `YES` and `yes.` have in common. A single letter keeps its case."""
+    word = unquoted(label).removesuffix(".") or label
+    return word.casefold() if len(word) > 1 else word
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if _QUOTED.fullmatch(text) else text
+
+
+def are_codes(labels: Iterable[str]) -> bool:
+    """Whether all are short and in capitals, as `EU` and `APAC` are, and none is a yes or no."""
+    labels = set(labels)
+    are_short_capitals = all(re.fullmatch("[A-Z]{2,5}", label) for label in labels)
+    # Among several codes, NO is Norway and ON is Ontario.
+    return are_short_capitals and (len(labels) > 2 or not labels & _YES_OR_NO)
 
 
 def _is_plain_number(label: str) -> bool:

@@ -5,29 +5,29 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tlu import limits
-from tlu.data.features import is_text
-from tlu.data.spelling import lookalikes
-from tlu.data.table import Column, Table
+from tlu.data.column import Column
+from tlu.data.features import is_text, spelling_notes
+from tlu.data.table import Table
 from tlu.errors import InputError
 from tlu.wording import counted, listed, quoted
 
 
-def labelled_rows(
-    table: Table, targets: Sequence[Column], *, exact: bool, notes: list[str]
-) -> Table:
-    """The table without the rows that lack a label."""
+def has_label(
+    targets: Sequence[Column], *, exact: bool, as_samples: bool, notes: list[str]
+) -> np.ndarray:
+    """Which rows have a label. The others are to be left out, or kept `as_samples`."""
     for column in targets:
-        if exact and column.missing.any():
+        if exact and not as_samples and column.missing.any():
             raise column.error(column.missing, "is a missing label, and --textbook drops no row")
-    unlabelled = np.any([column.missing for column in targets], axis=0)
+    unlabelled: np.ndarray = np.any([column.missing for column in targets], axis=0)
     if unlabelled.all():
         names = " and ".join(map(str, targets))
         raise InputError(f"no row has a label in {names}; --target chooses another column")
-    if not unlabelled.any():
-        return table
-    first = targets[0].lines[unlabelled.argmax()]
-    notes.append(f"left out {counted(unlabelled.sum(), 'row')} without a label, from line {first}")
-    return table.rows(~unlabelled)
+    if unlabelled.any():
+        rows = f"{counted(unlabelled.sum(), 'row')} without a label"
+        done = f"kept {rows} as samples" if as_samples else f"left out {rows}"
+        notes.append(f"{done}, from line {targets[0].lines[unlabelled.argmax()]}")
+    return ~unlabelled
 
 
 def find_classes(
@@ -36,6 +36,7 @@ def find_classes(
     """Each target's classes. Columns at the `categorical` positions may hold any values."""
     for column in columns:
         _require_classes(column, table, insist=column.position in categorical)
+        _require_clear_na(column)
         if len(columns) > 1 and len(column.labels) > 2:
             found = listed(column.labels)
             raise InputError(f"each of several targets needs two classes, but {column} has {found}")
@@ -77,17 +78,26 @@ def _require_classes(column: Column, table: Table, *, insist: bool) -> None:
         raise InputError(message)
 
 
+def _require_clear_na(column: Column) -> None:
+    """Beside `EU`, `NA` is surely a class. Beside `EMEA` or `SPAM` it may be, or may not."""
+    if "NA" not in column.labels or column.declared or column.placeholders:
+        return
+    if not any(len(label) == 2 for label in column.labels if label != "NA"):
+        is_na = column.indices(["NA"]) == 0
+        cure = "say which with --missing '?' (a class) or --missing NA (no label)"
+        raise column.error(is_na, f"may be a class or a missing label: {cure}")
+
+
 def _oddities(column: Column, table: Table) -> Iterator[str]:
     """Notes on classes that may be slips of the keyboard."""
     indices = column.indices(column.labels)
     is_alone = np.bincount(indices)[indices] == 1
-    if len(table) >= 5 * len(column.labels) and is_alone.any():
+    if len(column) >= 5 * len(column.labels) and is_alone.any():
         if table.header_in_doubt and is_alone[0]:
             question = "say with --header or --no-header whether that line names the columns"
             raise column.error(is_alone, f"labels no other row: {question}")
         yield f"{column.cell(is_alone)} is a class of one row"
-    if alike := lookalikes(column.labels):
-        yield f"kept {listed(alike)} in {column} as separate classes"
+    yield from spelling_notes(column)
 
 
 def _is_measurement(column: Column) -> bool:
@@ -106,7 +116,9 @@ def _suggestion(target: Column, table: Table) -> str:
     likely = [
         column
         for column in table.columns
-        if column is not target and 1 < column.variety <= 30 and not _is_measurement(column)
+        if column.position != target.position
+        and 1 < column.variety <= 30
+        and not _is_measurement(column)
     ]
     if not likely:
         return "; --target chooses another column"

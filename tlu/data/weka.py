@@ -5,31 +5,51 @@ from collections.abc import Iterator
 
 import arff
 
-from tlu.data.layout import Row, distinct_names, gather
-from tlu.data.table import Column, Hints, Table, require_size
+from tlu.data.column import Column
+from tlu.data.header import distinct_names
+from tlu.data.layout import Row, gather
+from tlu.data.spelling import MISSING
+from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
 
-_SCALAR_ATTRIBUTE = re.compile(
-    r"""(?i)^@attribute\s+('.*'|".*"|\S+)\s+(numeric|real|integer|continuous|date)\b[^{}]*$"""
-)
+_QUOTED = r"'(?:\\.|[^'\\])*+'" + r'|"(?:\\.|[^"\\])*+"'
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_VALUE = re.compile(rf"({_QUOTED}|[^\s,]*)(?:\s*,\s*|\s+|$)")
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
+_NUMERIC_TYPE = re.compile(r"(?i)(numeric|real|integer|continuous|date)\b[^{}]*")
+_ROW_WEIGHT = re.compile(r"[\s,}]\{\s*[-+.\deE]+\s*\}$")
+_NEEDS_RESPELLING = re.compile(r"[\s%{]|,$")
 
 
 def read(text: bytes, hints: Hints) -> Table:
     line = 0
+    numeric: list[bool] = []  # for each attribute so far
 
+    # Weka allows more ways to write a line than liac-arff does, so each is respelled for it.
     def source() -> Iterator[str]:
         nonlocal line
-        for typed in text.splitlines():
+        for encoded in text.splitlines():
             line += 1
-            # Declared as strings, numbers arrive as they were typed and not rounded to floats.
-            stripped = typed.decode().strip()
-            if stripped.startswith("@"):
-                stripped = _SCALAR_ATTRIBUTE.sub(r"@attribute \1 string", stripped.expandtabs(1))
-            yield stripped
+            typed = encoded.decode().strip()
+            if not _NEEDS_RESPELLING.search(typed):
+                yield typed
+                continue
+            typed = _BEFORE_COMMENT.findall(typed)[0].strip()
+            if attribute := _ATTRIBUTE.fullmatch(typed):
+                name, kind = attribute.groups()
+                numeric.append(bool(_NUMERIC_TYPE.fullmatch(kind)))
+                # Declared as strings, numbers arrive as they were typed and not rounded to floats.
+                yield f"@attribute {name} {'string' if numeric[-1] else _respelled_type(kind)}"
+            elif typed.lower().startswith("@relation"):
+                yield "@relation unused"
+            elif _ROW_WEIGHT.search(typed):
+                raise InputError(f"line {line} ends in a row weight, and tlu takes no row weights")
+            else:
+                yield typed if typed.startswith("{") else _with_commas(typed, len(numeric))
 
     def rows() -> Iterator[Row]:
         for values in parsed["data"]:
-            yield line, ["?" if value is None else value for value in values]
+            yield line, [value or "" for value in values]
 
     try:
         parsed = arff.load(source(), return_type=arff.DENSE_GEN)
@@ -42,11 +62,32 @@ def read(text: bytes, hints: Hints) -> Table:
         raise InputError(f"line {line} is not valid ARFF: {_reason(error)}") from None
 
     columns = (
-        # Two numbers, such as {0,1}, say as much in one input as they would in two.
-        Column(name, at, cells[at], lines, nominal=types[at] != "STRING" and len(types[at]) > 2)
+        Column(
+            name,
+            at,
+            cells[at],
+            lines,
+            # Two numbers, such as {0,1}, are already the one input that they would become.
+            nominal=types[at] != "STRING" and len(types[at]) > 2,
+            declared=types[at] != "STRING",
+            missing_words=MISSING if numeric[at] else frozenset({""}),
+        )
         for at, name in enumerate(distinct_names(names))
     )
     return Table(tuple(columns), named=True)
+
+
+def _respelled_type(kind: str) -> str:
+    is_nominal = kind.startswith("{") and kind.endswith("}")
+    return "{" + _with_commas(kind[1:-1].strip(), 0) + "}" if is_nominal else kind
+
+
+def _with_commas(typed: str, count: int) -> str:
+    """Values parted by commas alone, without the empty ones that trail after the first `count`."""
+    values = _VALUE.findall(typed)[:-1] + [""] * typed.endswith(",")
+    while len(values) > count and not values[-1]:
+        values.pop()
+    return ",".join(values)
 
 
 def _reason(error: Exception) -> str:

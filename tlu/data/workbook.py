@@ -1,9 +1,10 @@
-"""Reads a spreadsheet's largest sheet."""
+"""Reads a spreadsheet's largest visible sheet."""
 
 import io
 from dataclasses import replace
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tlu.data.layout import find_table
 from tlu.data.table import Hints, Table, require_size
@@ -14,19 +15,39 @@ def read(content: bytes, hints: Hints) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            book.get_sheet_by_name(sheet.name)
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
         ]
     except CalamineError as error:
         raise InputError(f"it is an archive or a damaged workbook ({error})") from None
+    if not sheets:
+        raise InputError("the workbook has no visible sheet")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     require_size(sheet.height, sheet.width)
-    rows = ([_shown(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False))
-    table = find_table(enumerate(rows, 1), hints)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        _fill_merged(rows[top : bottom + 1], left, right)
+    table = find_table(enumerate(([_shown(cell) for cell in row] for row in rows), 1), hints)
     if sum(sheet.height > 0 for sheet in sheets) > 1:
         return replace(table, notes=(f"read the largest sheet, {sheet.name!r}", *table.notes))
     return table
 
 
+def _fill_merged(rows: list[list[Any]], left: int, right: int) -> None:
+    """Give a merged cell's value to the cells that it covers in these rows."""
+    if not rows or left >= len(rows[0]):
+        return
+    # Merged across a row with no numbers, it is a title or a heading over a group of columns.
+    if not any(isinstance(cell, int | float) for cell in rows[0]):
+        right = left
+    for row in rows:
+        if any(cell != "" for cell in row):  # or else the row only makes the one above taller
+            row[left : right + 1] = [rows[0][left]] * len(row[left : right + 1])
+
+
 def _shown(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
     # Spreadsheets keep 15 digits: past those, 0.1 + 0.2 holds noise that nobody typed.
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)

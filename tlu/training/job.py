@@ -30,7 +30,7 @@ class Job:
             previous = model_file.load(options.model)
             options = start.resumed(options, previous)
         reading: dict[str, Any] = {"header": chosen.header, "decimal": chosen.decimal}
-        reading["exact"] = options.textbook
+        reading |= {"missing": chosen.missing, "exact": options.textbook}
 
         if previous:
             _require_same_columns(chosen, previous)
