@@ -1,10 +1,9 @@
 """The core as one plain Verilog file."""
 
-import os
 import re
 
 from amaranth import Module, Value
-from amaranth._toolchain.yosys import YosysBinary, YosysError, find_yosys
+from amaranth._toolchain.yosys import YosysBinary, YosysError, _BuiltinYosys
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -63,8 +62,8 @@ class FlatCore(wiring.Component):
 
 def builtin_yosys() -> YosysBinary:
     """The Yosys that installs with Amaranth, so that results do not depend on the machine."""
-    os.environ["AMARANTH_USE_YOSYS"] = "builtin"
-    return find_yosys(lambda version: True)
+    # Amaranth's `find_yosys` takes the choice from the environment, which is the user's.
+    return _BuiltinYosys()
 
 
 def run_yosys(netlist: str, commands: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from amaranth import Elaboratable, Module
+from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import io
 
 from tlu.errors import InputError
@@ -71,7 +72,7 @@ def build(description: Description, board: Board, seed: int = 1) -> Bitstream:
     tools.find(family.packer[0])
     with open_flow(board.part) as flow:
         top = description.top(divisor=round(clock / BAUD))
-        platform.prepare(_OnPins(top), "top").extract(flow.folder)
+        platform.prepare(OnPins(top, board), "top").extract(flow.folder)
         cells = flow.synthesize("read_rtlil top.il", top="top", counted="top")
         timing = flow.place(*family.board_options, "--freq", str(clock / 1e6), seed=seed)
         timing.require(clock / 1e6)
@@ -79,9 +80,9 @@ def build(description: Description, board: Board, seed: int = 1) -> Bitstream:
         return Bitstream((flow.folder / "top.packed").read_bytes(), cells, timing, clock / 1e6)
 
 
-class _OnPins(Elaboratable):
-    def __init__(self, top: Top) -> None:
-        self.top = top
+class OnPins(Elaboratable):
+    def __init__(self, top: Top, board: Board) -> None:
+        self.top, self.board = top, board
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -93,4 +94,10 @@ class _OnPins(Elaboratable):
         for k, lit in enumerate(top.leds):
             m.submodules[f"led_{k}"] = led = io.Buffer("o", platform.request("led", k, dir="-"))
             m.d.comb += led.o.eq(lit)
+        for k, pin in enumerate(self.board.held_high):
+            levels = Attrs(IO_TYPE="LVCMOS33", DRIVE="4")
+            platform.add_resources([Resource("held_high", k, Pins(pin, dir="o"), levels)])
+            port = platform.request("held_high", k, dir="-")
+            m.submodules[f"held_high_{k}"] = held = io.Buffer("o", port)
+            m.d.comb += held.o.eq(1)
         return m

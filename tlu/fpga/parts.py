@@ -130,11 +130,15 @@ class Board(NamedTuple):
     """its class in amaranth-boards"""
     programmer: str
     """the command that loads a bitstream"""
+    held_high: tuple[str, ...] = ()
+    """pins that must be driven high, whatever the design"""
 
 
 def _ulx3s(size: int) -> Board:
     platform = f"amaranth_boards.ulx3s:ULX3S_{size}F_Platform"
-    return Board(PARTS[f"ecp5-{size}f"], platform, "openFPGALoader -b ulx3s")
+    # The ESP32's stock firmware may reload the FPGA unless its GPIO0 is high. That is L2 on boards
+    # up to v3.0 and F1 on v3.1. The other of the two is its enable or a spare pin, safe when high.
+    return Board(PARTS[f"ecp5-{size}f"], platform, "openFPGALoader -b ulx3s", ("L2", "F1"))
 
 
 BOARDS = {
