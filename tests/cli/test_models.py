@@ -100,6 +100,19 @@ def test_regression_predicts_values(cli):
     assert list(map(float, values)) == pytest.approx([5, 201], rel=1e-3)
 
 
+def test_one_label_is_no_formula_either(cli):
+    rows = cli.csv([("x", "label"), (0, "=1+1"), (5, "-2"), (5, "-2"), (0, "=1+1"), (0, "=1+1")])
+    cli(f"train {rows} {GOLDEN} --save model.json")
+    assert cli(f"predict model.json {rows} {GOLDEN}").stdout.split()[:2] == ["'=1+1", "-2"]
+    assert cli.json(f"predict model.json {rows} {GOLDEN}")["predictions"][0] == "=1+1"
+
+
+def test_the_report_names_the_label(cli):
+    command = f"train {cli.csv(PETS)} {GOLDEN}"
+    assert "3 classes of 'pet'" in cli(command).stdout.splitlines()[0]
+    assert cli.json(command)["target"] == "pet"
+
+
 def test_several_labels_are_csv_that_no_spreadsheet_runs(cli):
     rows = cli.csv([("x", "a", "b"), (0, "=1+1", -1), (1, "@b", 1)])
     cli(f"train {rows} --target a --target b {GOLDEN} --save model.json")

@@ -21,13 +21,17 @@ def each_line(template, text=CSV):
     return "".join(template.format(*line.split(",")) + "\n" for line in text.splitlines())
 
 
-def workbook(*sheets):
+def workbook(*sheets, merged=(), hidden=()):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for rows in sheets:
         sheet = book.create_sheet()
         for row in rows:
             sheet.append(row)
+    for cells in merged:
+        book.worksheets[0].merge_cells(cells)
+    for at in hidden:
+        book.worksheets[at].sheet_state = "hidden"
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -72,7 +76,35 @@ NAMED = {
     "arff": "% about\n" + ARFF_HEAD + BODY + "% the end\n",
     "arff types": ARFF_HEAD.replace("a real", "'a'\tContinuous").replace("real", "INTEGER") + BODY,
     "sparse arff": ARFF_HEAD + "{0 1.5,1 -2,2 né}\n{0 0.25,1 1200}\n{0 3,1 4.5,2 né}\n",
+    "numpy header": "# " + CSV,
+    "numpy header, spaces": "# " + each_line("{} {} {}"),
+    "numpy header, tabs": "# " + each_line("{}\t{}\t{}"),
+    "numpy header among comments": "# run 3 of 7\n# a b label\n# ----\n" + BODY,
+    "numpy header with other separators": "# a, b, label\n" + each_line("{} {} {}", BODY),
+    "gnuplot header": "#" + each_line("{} {} {}"),
+    "quoted header, spaces": "'a' 'b' 'label'\n" + each_line("{} {} {}", BODY),
+    "header in other quotes": "'a','b','label'\n" + each_line('{},{},"{}"', BODY),
+    "aligning tabs": each_line("{}\t{}\t{}").replace("-2\t", "-2\t\t"),
+    "aligning tabs in the header": each_line("{}\t{}\t{}").replace("a\t", "a\t\t"),
+    "aligning tabs in each row": "a\tb\tlabel\n" + each_line("{}\t\t{}\t{}", BODY),
+    "plotter": each_line("a:{},b:{},label:{}", BODY),
+    "plotter, spaces": each_line("a: {} b: {}\tlabel: {}", BODY),
+    "plotter, equals": each_line("a = {}; b = {}; label = {}", BODY),
+    "plotter after a banner": "Ready.\n2,label:yes\n" + each_line("a:{},b:{},label:{}", BODY),
+    "monitor": each_line("10:15:00.100 -> {},{},{}"),
+    "monitor, brackets": each_line("[2024-05-01 10:15:00] {} {} {}"),
+    "monitor of a plotter": each_line("10:15:00.100 -> a:{} b:{} label:{}", BODY),
+    "arff, tabs": ARFF_HEAD + each_line("{}\t{}\t{}", BODY),
+    "arff, spaces": ARFF_HEAD.replace("yes,", "yes ") + each_line("{} {} , '{}'", BODY),
+    "arff, trailing commas": ARFF_HEAD + each_line("{},{},{},", BODY),
+    "arff, comments": (ARFF_HEAD + BODY).replace("\n", " % it's {so}\n"),
+    "arff, tight braces": ARFF_HEAD.replace("label {", "label{").replace(" r\n", " r s\n") + BODY,
     "xlsx": workbook(SHEET),
+    "xlsx with a hidden sheet": workbook(SHEET, [[1, 2, 3, 4]] * 9, hidden=[1]),
+    "xlsx with a merged title": workbook([["Title"], [], *SHEET], merged=["A1:C2"]),
+    "xlsx with a heading over columns": workbook(
+        [["sizes", None, "label"], ["a", "b"], *SHEET[1:]], merged=["A1:B1", "C1:C2"]
+    ),
     "xlsx with a cover and a title": workbook([["Cover"]], [["Title"], [], *SHEET], []),
 }
 
@@ -122,6 +154,14 @@ def test_no_header(save, text):
         (ARFF_HEAD + "'\\0',2,yes\n", "NUL character"),
         (ARFF_HEAD.replace("real", "colour"), "line 2 .* type is unknown"),
         (ARFF_HEAD.replace("b real", "a real"), "line 3 .* same name"),
+        (ARFF_HEAD + "1,2,yes,{5}\n", "line 6 ends in a row weight"),
+        (ARFF_HEAD + "{0 1}, {0.5}\n", "line 6 ends in a row weight"),
+        ("a:1,b:2,c:0\na:3,b:4,c:1\nb:5,a:6,c:0\n", "line 3 does not have the values 'a', 'b'"),
+        ("".join(f"10:15:0{n} {n},5,{n % 2}\n" for n in range(6)), "'10:15:00 0' is not a number"),
+        ("".join(f"t:{n},5,6,{n % 2}\n" for n in range(6)), "'t:0' is not a number"),
+        ("a\tb\tc\n1\t\t2\t0\n3\t1\n", "line 3 has 2 values"),
+        ("cat 1:2 2:3\ndog 1:4 2:5\n", "line 1 is not valid LIBSVM"),
+        ("1,2 1:2 2:3\n3 1:4 2:5\n", "line 1 is not valid LIBSVM"),
         ("@relation r\n", "expected @relation, then"),
         (ARFF_HEAD, "no rows"),
         ("1 1:2\n\n-1 1:x\n1 1:3\n", "line 3 is not valid LIBSVM"),
@@ -276,3 +316,65 @@ def test_libsvm_that_may_lack_a_left_out_column(save):
 def test_a_comment_without_its_space_is_named(save):
     with pytest.raises(InputError, match=r"'#5.1' is not a number.*starts with '# '"):
         load(save("a,label\n1,x\n#5.1,y\n3,y\n4,x\n"))
+
+
+def test_a_comment_header_names_the_columns_for_a_model(save):
+    schema = load(save("# a b label\n1 2 0\n3 4 1\n"))[0]
+    assert load_like(schema, save("# b a label\n2 1 0\n"), labelled=True).x.tolist() == [[1, 2]]
+    assert load_like(schema, save("# the test set\n1 2 0\n"), labelled=True).x.tolist() == [[1, 2]]
+
+
+def test_a_name_may_start_with_a_number_sign(save):
+    assert load(save("# of legs,b,label\n" + BODY))[0].feature_names == ("# of legs", "b")
+
+
+def test_tabs_around_an_empty_cell_are_two_separators(save):
+    assert load(save("1\t2\t0\n3\t\t1\n5\t6\t1\n"))[1].x.tolist() == [[1, 2], [3, 2], [5, 6]]
+
+
+def test_aligning_tabs_far_down(save):
+    rows = load(save("1\t2\t0\n3\t4\t1\n" * 50 + "5\t\t6\t1\n"))[1]
+    assert rows.x[-2:].tolist() == [[3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize("label", ["1.000000e+00", "1E0", "+1.0"])
+def test_libsvm_label_spellings(save, label):
+    schema, rows, _ = load(save(f"{label} 1:5 2:4\n0e0 1:6\n"))
+    assert (schema.classes, rows.x.tolist()) == ((("0", "1"),), [[5, 4], [6, 0]])
+
+
+@pytest.mark.parametrize("missing", [(), ["-1"]])
+def test_arff_means_the_values_that_it_lists(save, missing):
+    head = "@relation r\n@attribute a real\n@attribute c {NA,null,Aa,AA,'5%'}\n@data\n"
+    rows = "1,NA\n?,null\n3,Aa\n4,AA\n5,'5%'\n6,?\n"
+    schema, rows, _ = load(save(head + rows), missing=missing)
+    assert schema.classes == (("5%", "AA", "Aa", "NA", "null"),)
+    assert (rows.x[:, 0].tolist(), rows.y[:, 0].tolist()) == ([1, 3, 3, 4, 5], [3, 4, 2, 1, 0])
+
+
+def test_merged_cells_hold_the_value_that_they_show(save):
+    sheet = [["a", "b", "label"], [1, 2, "x"], [None, 3], [4, None, "y"]]
+    rows = load(save(workbook(sheet, merged=["A2:A3", "C2:C3", "A4:B4"])))[1]
+    assert (rows.x.tolist(), rows.y[:, 0].tolist()) == ([[1, 2], [1, 3], [4, 4]], [0, 0, 1])
+
+
+def test_a_sheet_of_truth_values_is_its_csv(save):
+    sheet = load(save(workbook([["a", "b", "label"], [1, True, False], [2, False, True]])))
+    text = load(save("a,b,label\n1,TRUE,FALSE\n2,FALSE,TRUE\n"))
+    assert (sheet[0], sheet[1].x.tolist()) == (text[0], text[1].x.tolist())
+
+
+@pytest.mark.parametrize("cell", ["7", "-0.1", "1e3", "16777217", "99999999999999999999"])
+@pytest.mark.parametrize("separator", ",;\t ")
+def test_a_long_file_of_plain_numbers(save, cell, separator):
+    text = f"Title\n\na,b,label\n{cell},2,0\n" + "3,-4,1\n5,6,0\n" * 50
+    schema, rows, _ = load(save(text.replace(",", separator)))
+    assert (schema.feature_names, schema.classes) == (("a", "b"), (("0", "1"),))
+    assert rows.x.tolist() == [[float(cell), 2]] + [[3, -4], [5, 6]] * 50
+
+
+@pytest.mark.parametrize(("gap", "line"), [("", 102), ("\n", 103)])
+def test_a_long_file_keeps_its_line_numbers(save, gap, line):
+    schema = load(save("a,label\n1,0\n2,1\n"))[0]
+    with pytest.raises(InputError, match=f"line {line}, column 'label': '2' is not one of"):
+        load_like(schema, save("a,label\n" + "1,0\n" * 100 + gap + "1,2\n"), labelled=True)

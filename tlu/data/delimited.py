@@ -19,7 +19,8 @@ from tlu.errors import InputError
 
 _SAMPLE_BYTES = 1 << 18
 _SINGLE_QUOTED = re.compile(rb"(?m)(^|[,;\t| ])'[^'\n]*'([,;\t| \r]|$)")
-_LARGEST_EXACT_INTEGER = 2**53
+_WHOLE_NUMBERS = re.compile(rb"[-+\d\s,;|]*+")
+_EXACT_UP_TO = 2**53
 
 
 def read(text: bytes, hints: Hints) -> Table:
@@ -50,12 +51,16 @@ def _plain_numbers(text: bytes, separator: str, hints: Hints, first_line: int) -
     rows = text.count(b"\n") + (not text.endswith(b"\n")) - (first_line - 1)
     if hints.exact or hints.decimal == "," or rows < SAMPLE_ROWS:
         return []
+    stream = io.BytesIO(text)
+    rows_start = sum(map(len, islice(stream, first_line - 1)))
+    # Whole numbers, such as pixels and a sensor's codes, are read eight times as fast as floats.
+    are_whole = _WHOLE_NUMBERS.fullmatch(text, rows_start)
     try:
         numbers = np.loadtxt(
-            io.BytesIO(text),
+            stream,
+            np.int64 if are_whole else np.float64,
             delimiter=None if separator == " " else separator,
             comments=None,
-            skiprows=first_line - 1,
             ndmin=2,
             encoding="utf-8",
         )
@@ -63,9 +68,9 @@ def _plain_numbers(text: bytes, separator: str, hints: Hints, first_line: int) -
         return []
     require_size(*numbers.shape)
     # Blank lines would upset the line numbers, and a float cannot tell long codes apart.
-    if len(numbers) != rows or not max(numbers.max(), -numbers.min()) < _LARGEST_EXACT_INTEGER:
+    if len(numbers) != rows or not -_EXACT_UP_TO < numbers.min() <= numbers.max() < _EXACT_UP_TO:
         return []
-    return [compact(np.ascontiguousarray(column)) for column in numbers.T]
+    return [compact(column.astype(np.float64)) for column in numbers.T]
 
 
 def _separator(text: bytes, quote: str) -> str:

@@ -42,7 +42,7 @@ def _names_in_comment(comment: list[str], count: int, hints: Hints) -> list[str]
     """NumPy's `savetxt` writes the header as a comment, with any separator that its user typed."""
     cells = [cell for cell in _uncommented(comment) if cell.strip("#")]
     text = " ".join(cells)
-    for names in (cells, re.split(" ?[,;] ?", text), text.split()):
+    for names in (re.split(" ?[,;] ?", text), cells, text.split()):
         if len(set(names)) == len(names) == count and all(map(_may_be_name, names)):
             if not (hints.like and hints.like.named):
                 return names
