@@ -1,4 +1,4 @@
-"""Time and memory of loading a CSV file of 20 columns, from 100,000 rows to a million."""
+"""Time and memory of loading CSV files: decimals up to a million rows, and pixels."""
 
 import resource
 import sys
@@ -15,6 +15,7 @@ from tlu.data import load
 
 ROWS = (100_000, 300_000, 1_000_000)
 FEATURES = 19
+IMAGES, PIXELS = 60_000, 784
 BLOCK_ROWS = 10_000
 LIMIT_SECONDS = 10
 
@@ -28,13 +29,23 @@ def write_csv(path: Path, rows: int) -> None:
             np.savetxt(file, np.column_stack([x, x[:, 0] > 0]), fmt="%.6f," * FEATURES + "%d")
 
 
-def load_once(path: Path) -> tuple[float, float]:
-    """The seconds taken, and this process's peak memory in megabytes."""
+def write_pixels(path: Path) -> None:
+    """A file of the size of MNIST's training set, in which four pixels in five are 0 too."""
+    random = np.random.default_rng(0)
+    shape = 1000, PIXELS
+    pixels = random.integers(256, size=shape) * (random.random(shape) < 0.2)
+    np.savetxt(path, np.column_stack([pixels, random.integers(10, size=1000)]), "%d", ",")
+    path.write_text(path.read_text() * (IMAGES // 1000))
+
+
+def load_once(path: Path) -> tuple[float, str]:
+    """The seconds taken, and this process's peak memory beside the array's size."""
     start = time.perf_counter()
-    load(str(path))
+    _, rows, _ = load(str(path))
     seconds = time.perf_counter() - start
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
+    return seconds, f"{peak / 1e6:,.0f} MB at most, for an array of {rows.x.nbytes / 1e6:,.0f} MB"
 
 
 def measure() -> Iterator[Figure]:
@@ -43,10 +54,14 @@ def measure() -> Iterator[Figure]:
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
     ):
+        path = Path(folder, "rows.csv")
         for rows in ROWS:
-            path = Path(folder, "rows.csv")
             write_csv(path, rows)
-            seconds, peak = pool.submit(load_once, path).result()
+            seconds, memory = pool.submit(load_once, path).result()
             floor = LIMIT_SECONDS if rows == ROWS[-1] else None
-            what, memory = f"CSV, {rows:,} rows × 20", f"{peak:,.0f} MB at most"
+            what = f"CSV, {rows:,} rows × 20"
             yield Figure(what, memory, "", seconds, " s", floor, lower_is_better=True)
+        write_pixels(path)
+        seconds, memory = pool.submit(load_once, path).result()
+        what = f"CSV, {IMAGES:,} rows × {PIXELS + 1} whole numbers"
+        yield Figure(what, memory, "", seconds, " s", LIMIT_SECONDS, lower_is_better=True)

@@ -107,8 +107,14 @@ def test_one_label_is_no_formula_either(cli):
     assert cli.json(f"predict model.json {rows} {GOLDEN}")["predictions"][0] == "=1+1"
 
 
+def test_a_formula_after_a_comma_stays_inside_its_label(cli):
+    rows = cli.csv([("x", "label"), *[(0, '"a,=1+1"'), (5, '"b,c"')] * 2])
+    cli(f"train {rows} {GOLDEN} --save model.json")
+    assert cli(f"predict model.json {rows} {GOLDEN}").stdout.split()[:2] == ['"a,=1+1"', "b,c"]
+
+
 def test_the_report_names_the_label(cli):
-    command = f"train {cli.csv(PETS)} {GOLDEN}"
+    command = f"train {cli.csv(PETS, 'long' * 20 + '.csv')} {GOLDEN}"
     assert "3 classes of 'pet'" in cli(command).stdout.splitlines()[0]
     assert cli.json(command)["target"] == "pet"
 

@@ -160,6 +160,7 @@ def test_no_header(save, text):
         ("".join(f"10:15:0{n} {n},5,{n % 2}\n" for n in range(6)), "'10:15:00 0' is not a number"),
         ("".join(f"t:{n},5,6,{n % 2}\n" for n in range(6)), "'t:0' is not a number"),
         ("a\tb\tc\n1\t\t2\t0\n3\t1\n", "line 3 has 2 values"),
+        ("".join(f"a:{n},5;b:2,5;c:{n % 2}\n" for n in range(6)), "is not a number"),
         ("cat 1:2 2:3\ndog 1:4 2:5\n", "line 1 is not valid LIBSVM"),
         ("1,2 1:2 2:3\n3 1:4 2:5\n", "line 1 is not valid LIBSVM"),
         ("@relation r\n", "expected @relation, then"),

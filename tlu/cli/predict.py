@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import click
 
@@ -59,11 +60,18 @@ def command(
             }
         )
     elif single:
-        say(*(_inert(output) for (output,) in outputs))
+        say(*(_lone_cell(_inert(output)) for (output,) in outputs))
     else:
         text = io.StringIO()
         csv.writer(text).writerows(map(_inert, row) for row in outputs)
         say(*text.getvalue().splitlines())
+
+
+def _lone_cell(text: str) -> str:
+    """Quote a label only if a spreadsheet would split a formula off it."""
+    if re.search(r'[,;"] *[-=+@]', text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _inert(output: str | float) -> str:

@@ -26,8 +26,9 @@ ENDINGS = {
 def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
     model, evaluation = training.model, training.evaluation
     assert evaluation
+    summary = _data(source, job)
     sections = {
-        "Data": [_data(source, job), *data_notes(job)],
+        "Data": [summary, *data_notes(job)],
         "Core": _core(model),
         "Training": _course(training),
         "Result": [
@@ -39,7 +40,7 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     }
     for title, sentences in sections.items():
         wrapped = (
-            line for text in sentences for line in textwrap.wrap(text, 88, break_long_words=False)
+            line for text in sentences for line in _wrapped(text, keep_whole=text == summary)
         )
         for k, line in enumerate(wrapped):
             yield f"{'' if k else title:10}{line}"
@@ -48,6 +49,10 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     for block in (_weights(model), _errors(model, shown, rows), _confusion(model, shown, rows)):
         if block:
             yield from ("", *block)
+
+
+def _wrapped(text: str, *, keep_whole: bool) -> list[str]:
+    return [text] if keep_whole else textwrap.wrap(text, 88, break_long_words=False)
 
 
 def data_notes(job: Job) -> list[str]:

@@ -59,7 +59,9 @@ def find_table(
         names, cells = _without_margins(names, cells)
     if decimal == ",":
         notes.append("read commas as decimal marks")
-    if named and hints.header is None and not any(map(is_number, chain(*sample[start + 1 :]))):
+    if named and hints.header is None and is_comment(sample[start]):
+        notes.append(f"took the comment on line {top} as the header; --no-header skips it")
+    elif named and hints.header is None and not any(map(is_number, chain(*sample[start + 1 :]))):
         notes.append(f"took line {top} as the header; --no-header reads it as a row")
 
     columns = (

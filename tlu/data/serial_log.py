@@ -57,8 +57,7 @@ def _usual_names(text: bytes) -> tuple[str, ...]:
 
 
 def _are_readings(names: tuple[str, ...], values: list[str]) -> bool:
-    named_numbers = sum(is_number(value) for name, value in zip(names, values, strict=True) if name)
-    return 2 * named_numbers >= len(values)
+    return all(names) and 2 * sum(map(is_number, values)) >= len(values)
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, tuple[str, ...], list[str]]]:

@@ -69,7 +69,7 @@ def in_order(labels: Iterable[str]) -> tuple[str, ...]:
 
 def folded(label: str) -> str:
     """What `Yes`, `YES` and `yes.` have in common. A single letter keeps its case."""
-    word = unquoted(label).removesuffix(".") or label
+    word = unicodedata.normalize("NFKC", unquoted(label)).removesuffix(".") or label
     return word.casefold() if len(word) > 1 else word
 
 
