@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Figure
-from tlu.formats import Format
 from tlu.fpga import measure as fpga
 from tlu.golden_model import GoldenModel
 from tlu.hdl.verilog import FlatCore
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
+from tlu.spec.formats import Format
 
 SEEDS = (1, 2, 3)
 ROWS = 10_000

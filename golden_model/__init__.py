@@ -1,4 +1,4 @@
-"""The core's arithmetic in NumPy, written apart from the hardware. Start reading at `rule`."""
+"""The core's arithmetic in NumPy, written apart from the hardware. Start at `perceptron`."""
 
 from tlu.golden_model.model import GoldenModel
 

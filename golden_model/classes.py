@@ -2,47 +2,48 @@
 
 import numpy as np
 
+from tlu.golden_model.fixed_point import constants_of
 from tlu.machine import Array
-from tlu.settings import CoreSettings
+from tlu.spec import Spec
 
 
-def sides(settings: CoreSettings, target: Array) -> Array:
+def sides(spec: Spec, target: Array) -> Array:
     """rows × units: +1 where a unit's target is 1, -1 where it is 0, and 0 where it has none."""
-    if settings.regression:
+    outputs = spec.outputs
+    if outputs.regression:
         return np.ones(target.shape, np.int8)
-    if settings.pairs:
-        earlier, later = np.array(settings.pairs).T
+    if outputs.pairs:
+        earlier, later = np.array(outputs.pairs).T
         is_one, is_zero = target == later, target == earlier
     else:
-        is_one = target == (1 if settings.classes == 2 else np.arange(settings.classes))
-        is_zero = ~is_one & (target < settings.classes)
+        is_one = target == (1 if outputs.classes == 2 else np.arange(outputs.classes))
+        is_zero = ~is_one & (target < outputs.classes)
     return np.subtract(is_one, is_zero, dtype=np.int8, order="C")
 
 
-def least_firing_net(settings: CoreSettings) -> int:
-    steps, rest = divmod(
-        settings.threshold.numerator * settings.net_one, settings.threshold.denominator
-    )
-    return steps if settings.tie and not rest else steps + 1
+def least_firing_net(spec: Spec) -> int:
+    """A unit outputs 1 from this net upward."""
+    unit = constants_of(spec)
+    return unit.threshold if unit.tie else unit.threshold + 1
 
 
-def decide(settings: CoreSettings, nets: Array) -> Array:
+def decide(spec: Spec, nets: Array) -> Array:
     """rows × nodes: the class that the nets choose. `argmax` takes the first on a tie."""
-    if settings.classes == 2:
-        return (nets >= least_firing_net(settings)).view(np.uint8)
-    if not settings.pairs:
+    if spec.outputs.classes == 2:
+        return (nets >= least_firing_net(spec)).view(np.uint8)
+    if not spec.outputs.pairs:
         return nets.argmax(axis=1)[:, None]
-    votes, support = tally(settings, nets)
+    votes, support = tally(spec, nets)
     leading = votes == votes.max(axis=1, keepdims=True)
     return np.where(leading, support, support.min(initial=0) - 1).argmax(axis=1)[:, None]
 
 
-def tally(settings: CoreSettings, nets: Array) -> tuple[Array, Array]:
+def tally(spec: Spec, nets: Array) -> tuple[Array, Array]:
     """For one-vs-one: each class's votes, and the sum of the nets in its favour."""
-    votes = np.zeros((len(nets), settings.classes), np.int64)
+    votes = np.zeros((len(nets), spec.outputs.classes), np.int64)
     support = np.zeros(votes.shape, nets.dtype)
-    firing = nets >= least_firing_net(settings)
-    for net, fires, (earlier, later) in zip(nets.T, firing.T, settings.pairs, strict=True):
+    firing = nets >= least_firing_net(spec)
+    for net, fires, (earlier, later) in zip(nets.T, firing.T, spec.outputs.pairs, strict=True):
         votes[:, later] += fires
         votes[:, earlier] += ~fires
         support[:, later] += net

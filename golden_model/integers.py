@@ -1,86 +1,53 @@
-"""The settings as the integers that `rule` works in, and the narrowest types that hold them."""
+"""The narrowest integer types that hold a core's values. The processor takes more at a time."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tlu.golden_model import classes
-from tlu.golden_model.rule import BLOCK, Rule
-from tlu.settings import CoreSettings
+from tlu.golden_model.fixed_point import constants_of, rate_of
+from tlu.machine import integer_type
+from tlu.spec import Spec
 
 
 class Types(NamedTuple):
-    feature: type
-    weight: type
-    """with room for one step past the format, which is then saturated away"""
-    pending: type
-    wide: type
-    """for nets, aims and counts"""
+    feature: np.dtype[Any]
+    weight: np.dtype[Any]
+    """with room for the updates that take it past its format, until it is saturated"""
+    target: np.dtype[Any]
+    wide: np.dtype[Any]
+    """for nets and counts"""
 
 
-UNBOUNDED = Types(object, object, object, object)
+UNBOUNDED = Types(*[np.dtype(object)] * 4)
+"""Python's own integers."""
 
 
-def padding(settings: CoreSettings) -> int:
-    return -settings.weights_per_unit % BLOCK
-
-
-def rule_of(settings: CoreSettings) -> Rule:
-    inputs = settings.input_format
-    high_enough = classes.least_firing_net(settings)
-    low_enough = high_enough - 1
-    if settings.margin is not None:
-        high_enough = math.floor((settings.threshold + settings.margin) * settings.net_one) + 1
-        low_enough = math.ceil((settings.threshold - settings.margin) * settings.net_one) - 1
-    # The rate turns a net (delta rule) or a feature (perceptron) into weight steps.
-    source_one = settings.net_one if settings.rule == "delta" else settings.feature_one
-    rate = settings.rate * settings.weight_format.one / source_one
-    return Rule(
-        centre=high_enough + low_enough,
-        clearance=high_enough - low_enough,
-        rate=rate.numerator,
-        rate_places=rate.denominator.bit_length() - 1,
-        feature_places=settings.feature_one.bit_length() - 1,
-        largest_feature=max(-inputs.lowest, inputs.one) ** settings.degree,
-        lowest=settings.weight_format.lowest,
-        highest=settings.weight_format.highest,
-        learned=settings.weights_per_unit + (-1 if settings.fixed_bias else padding(settings)),
-        batch=settings.batch,
-        decay=settings.decay or 0,
-        max_shift=settings.max_shift,
-        reversible=settings.reversible,
-    )
-
-
-def types_of(settings: CoreSettings, rule: Rule) -> Types:
-    """Narrow types let the processor take many values at a time."""
-    inputs, weight, delta = settings.input_format, -rule.lowest, settings.rule == "delta"
-    feature = rule.largest_feature
-    net = weight * feature * settings.weights_per_unit
-    unrounded_step = (weight if delta else rule.rate) * feature
-    step = (unrounded_step >> (rule.feature_places if delta else rule.rate_places)) + 1
+def types_of(spec: Spec) -> Types:
+    rule, rate, unit = spec.rule, rate_of(spec), constants_of(spec)
+    # The greatest size of each value on the way to an update.
+    weight, feature = -spec.weight_format.lowest, spec.largest_feature
+    net = weight * feature * (spec.features.size + 1)
+    unrounded_step = (weight if rule.is_delta else rate.numerator) * feature
+    step = (unrounded_step >> (unit.input_step if rule.is_delta else rate).places) + 1
     unrounded_error = 0
-    if delta:
-        held = settings.target_format
-        aim = held.lowest * held.step if held else max(settings.levels, key=abs)
-        unrounded_error = (net + int(abs(aim) * settings.net_one)) * rule.rate
+    if rule.is_delta:
+        held = spec.outputs.target_format
+        target = held.lowest * held.step if held else max(rule.levels, key=abs)
+        unrounded_error = (net + int(abs(target) * spec.net_one)) * rate.numerator
     largest = max(
-        net * settings.classes + abs(rule.centre) + rule.clearance,
+        net * spec.outputs.classes,
+        *map(abs, (unit.threshold, unit.margin_starts, unit.margin_ends)),
         unrounded_error,
         weight + unrounded_step * rule.batch,
-        1 << rule.rate_places + rule.max_shift,
+        1 << rate.places + rule.max_shift,
     )
     if largest >= 1 << 62:
         return UNBOUNDED
-
-    def holding(magnitude: int) -> type:
-        return np.int32 if magnitude < 1 << 31 else np.int64
-
-    bytes_will_do = settings.degree == 1 and inputs.width <= 8 and inputs.one < 1 << 7
+    stepped = weight + step * rule.batch
+    feature_bits = max(spec.features.format.width, spec.feature_one.bit_length() + 1)
     return Types(
-        feature=np.int8 if bytes_will_do else holding(feature),
-        weight=holding(weight + step),
-        pending=holding(weight + step * rule.batch),
-        wide=np.int64,
+        feature=integer_type(8 if spec.tables else feature_bits),
+        weight=integer_type(max(32, stepped.bit_length() + 1)),
+        target=integer_type(64 if rule.is_delta else 16),
+        wide=integer_type(64),
     )

@@ -1,101 +1,123 @@
-"""The golden model as a `Machine`: it keeps the state that `rule.present` works on."""
+"""The golden model as a `Machine`: it keeps the weights and counts that the rules work on."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tlu import jit
-from tlu.golden_model import classes, features, integers, rule
+from tlu.golden_model import classes, epochs, integers, stages
+from tlu.golden_model.epochs import Examples, Method
+from tlu.golden_model.fixed_point import constants_of, rate_of
 from tlu.machine import Array, Counters, Results, Rows, in_order
 from tlu.settings import CoreSettings
 
 
-class _Prepared(NamedTuple):
-    features: Array
-    sides: Array
-    aims: Array | None
-    clipped: Array | None
-
-
 class GoldenModel:
-    """What the core must compute. `compiled=False` saves Numba's start-up on a tiny job."""
+    """What the core must compute. `compiled=False` saves Numba's start-up on a tiny job.
+
+    It looks at the spec, the start weights and the counters' width, and never at the build.
+    """
 
     cycles = 0
 
     def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
         self.settings = settings
-        self._rule = integers.rule_of(settings)
-        self._types = integers.types_of(settings, self._rule) if compiled else integers.UNBOUNDED
-        self._present: Callable[..., bool] = rule.present
+        self._spec = spec = settings.spec
+        self._types = integers.types_of(spec) if compiled else integers.UNBOUNDED
+        self._constants = constants_of(spec)
+        self._method = Method(
+            delta=spec.rule.is_delta,
+            joint=spec.outputs.joint,
+            rate=rate_of(spec),
+            learned=spec.weights_per_unit - spec.rule.fixed_bias,
+            batch=spec.rule.batch,
+            decay=spec.rule.decay or 0,
+            max_shift=spec.rule.max_shift,
+            reversible=spec.rule.reversible,
+        )
+        self._present: Callable[..., None]
+        self._present = epochs.present_to_tables if spec.tables else epochs.present
         if self._types != integers.UNBOUNDED:
-            self._present = jit.compiled(rule.present, *rule.HELPERS)
-        self._units = (0,) if settings.units == 1 else np.arange(settings.units)
-        self._padding = integers.padding(settings)
-        self._prepared: WeakKeyDictionary[Rows, _Prepared] = WeakKeyDictionary()
-        self._look_only: Array = np.empty(0)
+            self._present = jit.compiled(self._present, *epochs.CALLED)
+        self._prepared: WeakKeyDictionary[Rows, tuple[Examples, Array | None]] = WeakKeyDictionary()
+        self._load_start_weights()
         self.reset()
 
     def reset(self) -> None:
-        self._tally: Array = np.zeros(4, self._types.wide)
+        self._stages = stages.Stages(self._spec)
+        self._counts: Array = np.zeros(4, self._types.wide)
         self._clipped = 0
-        self.write_weights(np.array(self.settings.start_weights, self._types.wide))
+        if not self._spec.tables:  # which have no second copy to go back to
+            self._load_start_weights()
 
     def run(self, rows: Rows, schedule: Array) -> Results:
-        prepared = self._prepare(rows)
-        results = self._run(prepared, schedule)
-        if prepared.clipped is not None:
-            self._clipped += int(prepared.clipped[schedule["row"]].sum())
-        return results
+        if len(schedule) and schedule["row"].max() >= len(rows.x):
+            raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
+        if self._spec.has_window:  # whose features depend on the order of the rows
+            ordered = Rows(rows.x[schedule["row"]], rows.target[schedule["row"]])
+            examples, clipped = self._prepare(ordered, self._stages)
+            schedule = schedule.copy()
+            schedule["row"] = np.arange(len(schedule))
+        else:
+            examples, clipped = self._prepare_once(rows)
+        if clipped is not None:
+            self._clipped += int(clipped[schedule["row"]].sum())
+        return self._run(examples, schedule)
 
     def look(self, rows: Rows) -> Results:
-        """What the present weights make of each row. Nothing is learned or counted."""
-        prepared = self._prepare(rows)
-        if len(self._look_only) != len(rows.x):
-            self._look_only = in_order(len(rows.x), learn=False)
-        return self._run(prepared, self._look_only)
+        """What the present weights make of each row. Nothing is learned, counted or remembered."""
+        examples, _ = self._prepare_once(rows)
+        return self._run(examples, in_order(len(rows.x), learn=False))
 
     def read_weights(self) -> Array:
-        return self._weights[:, : self.settings.weights_per_unit].copy()
+        return self._weights.copy()
 
     def write_weights(self, weights: Array) -> None:
-        units, size = weights.shape
-        self._weights: Array = np.zeros((units, size + self._padding), self._types.weight)
-        self._weights[:, :size] = weights
-        self._room: Array = np.zeros(units, self._types.wide)
-        batched = self.settings.batch > 1
-        self._pending: Array | None = self._weights.astype(self._types.pending) if batched else None
+        self._weights: Array = np.array(weights, self._types.weight, order="C")
+        self._sums = self._weights.copy() if self._spec.rule.batch > 1 else self._weights
 
     def take_counters(self) -> Counters:
         most = (1 << self.settings.counter_width) - 1
-        updates, saturations = self._tally[rule.UPDATES :].tolist()
-        counters = Counters(min(updates, most), min(saturations, most), min(self._clipped, most))
-        self._tally[rule.UPDATES :] = self._clipped = 0
-        return counters
+        counts = (*self._counts[epochs.UPDATES :].tolist(), self._clipped)
+        self._counts[epochs.UPDATES :] = self._clipped = 0
+        return Counters(*(min(count, most) for count in counts))
 
-    def _run(self, prepared: _Prepared, schedule: Array) -> Results:
-        nets: Array = np.empty((len(schedule), self.settings.units), self._types.wide)
-        state = self._weights, self._pending, self._room, self._tally
-        if not self._present(self._rule, self._units, *prepared[:-1], schedule, *state, nets):
-            raise IndexError(f"the schedule asks for a row past the {len(prepared.sides)} given")
-        return Results(nets, classes.decide(self.settings, nets))
+    def _load_start_weights(self) -> None:
+        self.write_weights(np.array(self.settings.start_weights, self._types.wide))
 
-    def _prepare(self, rows: Rows) -> _Prepared:
-        if prepared := self._prepared.get(rows):
-            return prepared
-        settings = self.settings
-        inputs, clipped = rows.x, None
-        if settings.raw_input:
-            inputs, clipped = features.scale_codes(settings, rows.x)
-        sides = classes.sides(settings, rows.target)
-        aims: Array | None = None
-        if settings.target_format:
-            to_net = settings.net_one // settings.target_format.one
-            aims = rows.target.astype(self._types.wide, order="C") * to_net
-        elif settings.rule == "delta":
-            levels = [int(level * settings.net_one) for level in settings.levels]
-            aims = np.array(levels, self._types.wide)[(sides > 0).astype(int)]
-        expanded = features.expand(settings, inputs, self._types.feature, self._padding)
-        self._prepared[rows] = _Prepared(expanded, sides, aims, clipped)
+    def _run(self, examples: Examples, schedule: Array) -> Results:
+        spec, types = self._spec, self._types
+        nets: Array = np.empty((len(schedule), spec.units), types.wide)
+        scratch: tuple[Array, ...] = (self._sums,)
+        if spec.tables:
+            addressed = np.empty((spec.units, spec.tables.count), types.weight)
+            scratch = addressed, np.ones(spec.tables.count, types.feature)
+        job = self._method, self._constants, examples, schedule
+        self._present(*job, self._weights, *scratch, self._counts, nets)
+        return Results(nets, classes.decide(spec, nets))
+
+    def _prepare_once(self, rows: Rows) -> tuple[Examples, Array | None]:
+        """Training presents the same rows in every epoch."""
+        if rows not in self._prepared:
+            self._prepared[rows] = self._prepare(rows, stages.Stages(self._spec))
         return self._prepared[rows]
+
+    def _prepare(self, rows: Rows, through: stages.Stages) -> tuple[Examples, Array | None]:
+        spec = self._spec
+        features, clipped = through.apply(rows.x)
+        if spec.tables:
+            features = stages.weight_indices(spec.tables, features)
+        else:
+            features = stages.with_bias(features, spec.feature_one, self._types.feature)
+        sides = classes.sides(spec, rows.target)
+        return Examples(features, self._targets(rows.target, sides), sides != 0), clipped
+
+    def _targets(self, target: Array, sides: Array) -> Array:
+        spec, dtype = self._spec, self._types.target
+        if spec.outputs.joint:
+            return target.astype(dtype, order="C")
+        if held := spec.outputs.target_format:
+            return target.astype(dtype, order="C") * (spec.net_one // held.one)
+        levels = [int(level * spec.net_one) for level in spec.rule.levels]
+        return np.array(levels if spec.rule.is_delta else [0, 1], dtype)[(sides > 0).view(np.uint8)]

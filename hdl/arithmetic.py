@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from amaranth import Cat, Const, Mux, Value, signed
+from amaranth import Cat, Const, Mux, Value, signed, unsigned
 
 
 def total(values: Sequence[Value]) -> Value:
@@ -37,10 +37,10 @@ def times(value: Value, constant: int) -> Value:
 
 
 def product(left: Value, right: Value) -> Value:
-    """`left * right`, which takes a multiplier unless one of them is a constant."""
-    if isinstance(left, Const):
-        left, right = right, left
-    return times(left, right.value) if isinstance(right, Const) else left * right
+    """`left * right`, which takes a multiplier unless `right` is a constant or a single bit."""
+    if isinstance(right, Const):
+        return times(left, right.value)
+    return Mux(right, left, 0) if right.shape() == unsigned(1) else left * right
 
 
 def quotient(value: Value, divisor: int) -> Value:
@@ -58,6 +58,8 @@ def round_off(value: Value, places: int) -> Value:
     """Drop `places` low bits, rounding to nearest and ties to even."""
     if places == 0:
         return value
+    if not value.shape().signed:
+        value = Cat(value, Const(0, 1)).as_signed()
     if places >= len(value):
         return Const(0, signed(1))
     kept = value.shift_right(places)

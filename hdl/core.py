@@ -1,4 +1,5 @@
-"""The learning core: its parts, joined by streams."""
+# amaranth: UnusedElaboratable=no
+"""The learning core: stages, an engine and a decision, joined by streams."""
 
 from itertools import pairwise
 
@@ -6,15 +7,15 @@ from amaranth import Module, Mux, ResetSignal, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import ports, timing
+from tlu.build import ROWS_QUEUED
+from tlu.hdl import ports
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
-from tlu.hdl.features import Expander, Scaler
-from tlu.hdl.folded import FoldedEngine
-from tlu.hdl.parallel import ParallelEngine
-from tlu.hdl.pipeline import Pipeline
+from tlu.hdl.engines import engine_of
+from tlu.hdl.engines.engine import Timing
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
+from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
 
 
@@ -23,7 +24,7 @@ class Core(wiring.Component):
 
     ::
 
-        i ─▶ Scheduler ─▶ [Scaler] ─▶ [Expander] ─▶ engine ─▶ [SkidBuffer] ─▶ Decision ─▶ o
+        i ─▶ Scheduler ─▶ stages ─▶ engine ─▶ [SkidBuffer] ─▶ Decision ─▶ o
 
     i
         Rows: `x`, `target` and `learn`. As the settings need them, also `last` (this row ends an
@@ -31,14 +32,14 @@ class Core(wiring.Component):
         (learn the wrong way). `i.ready` is low in reset and while `w.valid` is high.
     o
         A result per row, in order: the `decision` and each unit's `net`, from the weights before
-        that row's update. `tlu.hdl.timing` gives the latency and the clocks per row.
+        that row's update. `timing` gives the latency and the clocks per row.
     w
         Raise `valid` with `unit` and `index` (and `write` with `data`), and hold them until
-        `ready` pulses, when `value` has the weight. That is two clocks after the core is `idle`.
-        Keep `valid` high from one access to the next, and no row can come between them. Past
-        the last weight, reads give 0 and writes do nothing.
+        `ready` pulses, when `value` has the weight. That is two clocks after the core is `idle`,
+        or five with the weights in RAM. Keep `valid` high from one access to the next, and no row
+        can come between them. Past the last weight, reads give 0 and writes do nothing.
     idle
-        Every row that went in has come out, and the counters are up to date.
+        Every row that went in has come out, and the weights and counters are up to date.
     updates, saturations, clipped, clear
         Rows that taught some unit; weights (and delta-rule errors) that saturated; and, with
         raw inputs, inputs that were clipped. They stop at their highest value. `clear` zeroes them.
@@ -46,41 +47,49 @@ class Core(wiring.Component):
 
     def __init__(self, settings: CoreSettings) -> None:
         self.settings = settings
-        self.engine = FoldedEngine(settings) if settings.folded else ParallelEngine(settings)
-        self.counters = ("updates", "saturations", "clipped")[: 3 if settings.raw_input else 2]
+        spec, build = settings.spec, settings.build
+        self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}
+        *_, before_engine = self.parts.values()
+        self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.signature)
+        self.parts["engine"] = self.engine
+        if not build.weights_in_ram:
+            self.parts["skid"] = SkidBuffer(ports.nets_layout(spec))
+        self.parts["decision"] = Decision(spec, one_at_a_time=build.weights_in_ram)
+
+        self._events = {"updates": self.engine.updated, "saturations": self.engine.saturated}
+        if spec.scales_inputs:
+            self._events["clipped"] = self.parts["scaling"].clipped
+        self.counters = tuple(self._events)
         super().__init__(
             {
-                "i": In(stream.Signature(ports.row_layout(settings))),
-                "o": Out(stream.Signature(ports.result_layout(settings))),
-                "w": In(ports.weight_port(settings)),
+                "i": In(stream.Signature(ports.row_layout(spec))),
+                "o": Out(stream.Signature(ports.result_layout(spec))),
+                "w": In(ports.weight_port(spec)),
                 "idle": Out(1),
                 "clear": In(1),
                 **{name: Out(settings.counter_width) for name in self.counters},
             }
         )
 
+    @property
+    def timing(self) -> Timing:
+        engine, decision = self.engine.timing, self.parts["decision"]
+        others = sum(part.latency for part in self.parts.values() if part is not self.engine)
+        return Timing(
+            latency=others + engine.latency,
+            fastest=max(engine.fastest, decision.clocks_per_row),
+            slowest=max(engine.slowest, decision.clocks_per_row),
+        )
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        settings, engine = self.settings, self.engine
-        events = {"updates": engine.updated, "saturations": engine.saturated}
-        parts = {"scheduler": Scheduler(settings)}
-        if settings.raw_input:
-            parts["scaler"] = Scaler(settings)
-            events["clipped"] = parts["scaler"].clipped
-        if settings.degree > 1:
-            parts["expander"] = Expander(settings)
-        parts["engine"] = engine
-        if not settings.folded:
-            parts["skid"] = SkidBuffer(engine.o.payload.shape())
-        parts["decision"] = Decision(settings)
-
-        for name, part in parts.items():
+        for name, part in self.parts.items():
             m.submodules[name] = part
-        for upstream, downstream in pairwise(parts.values()):
+        for upstream, downstream in pairwise(self.parts.values()):
             wiring.connect(m, upstream.o, downstream.i)
-        wiring.connect(m, parts["decision"].o, wiring.flipped(self.o))
+        wiring.connect(m, self.parts["decision"].o, wiring.flipped(self.o))
 
-        entrance = parts["scheduler"].i
+        entrance = self.parts["scheduler"].i
         admitting = ~self.w.valid & ~ResetSignal(allow_reset_less=True)
         m.d.comb += [
             entrance.payload.eq(self.i.payload),
@@ -88,8 +97,8 @@ class Core(wiring.Component):
             self.i.ready.eq(entrance.ready & admitting),
         ]
 
-        for name, event in events.items():
-            counter = Counter(width=settings.counter_width, events_width=len(event))
+        for name, event in self._events.items():
+            counter = Counter(width=self.settings.counter_width, events_width=len(event))
             m.submodules[f"count_{name}"] = counter
             m.d.comb += [
                 counter.events.eq(event),
@@ -100,30 +109,30 @@ class Core(wiring.Component):
         self._access_weights(m)
         return m
 
+    @property
+    def most_rows_inside(self) -> int:
+        """A row for each clock of latency, and those that wait in a skid buffer or a queue."""
+        return self.timing.latency + (ROWS_QUEUED if self.settings.build.weights_in_ram else 1)
+
     def _track_rows(self, m: Module) -> None:
         # `i.ready` settles late in a clock, so an arrival is registered before it is counted.
-        arrived = Signal()
-        # A row for each clock of latency, one in the skid buffer, and one that lingers below.
-        inside = Signal(range(timing.latency(self.settings) + 2 + 1))
+        arrived, inside = Signal(), Signal(range(self.most_rows_inside + 1))
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)
-        # A batch saturates a clock after its last row, so that row lingers until it is counted.
-        p = Pipeline(m)
-        p["valid_leaving"] = self.o.valid & self.o.ready
-        left = p.at("valid_leaving", int(self.settings.batch > 1))
-        m.d.sync += inside.eq(inside + arrived - left)
-        m.d.comb += self.idle.eq(~arrived & (inside == 0))
+        m.d.sync += inside.eq(inside + arrived - (self.o.valid & self.o.ready))
+        # The counters are two clocks behind the engine.
+        recently_busy = Signal(2)
+        m.d.sync += recently_busy.eq(recently_busy << 1 | self.engine.busy)
+        m.d.comb += self.idle.eq(~arrived & (inside == 0) & ~recently_busy.any())
 
     def _access_weights(self, m: Module) -> None:
-        outer, inner = self.w, self.engine.w
-        exists = (outer.unit < self.settings.units) & (outer.index < self.settings.weights_per_unit)
-        starts = outer.valid & self.idle & inner.ready
-        started = Signal()
+        spec, outer, inner = self.settings.spec, self.w, self.engine.w
+        exists = (outer.unit < spec.units) & (outer.index < spec.weights_per_unit)
         m.d.comb += [
-            inner.valid.eq(starts & ~started & ~outer.ready),
+            inner.valid.eq(outer.valid & self.idle),
             inner.write.eq(outer.write & exists),
             inner.unit.eq(outer.unit),
             inner.index.eq(outer.index),
             inner.data.eq(outer.data),
-            outer.value.eq(Mux(outer.ready & exists, inner.value, 0)),
+            outer.ready.eq(inner.ready),
+            outer.value.eq(Mux(inner.ready & exists, inner.value, 0)),
         ]
-        m.d.sync += [started.eq(inner.valid), outer.ready.eq(started)]

@@ -1,4 +1,4 @@
-"""Counting events, off the critical path."""
+"""Counting."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,13 @@ def count_later(m: Module, flags: Sequence[Value], when: Value | int) -> Value:
         m.d.sync += flagged.eq(Mux(when, word, 0))
         counts.append(total(list(flagged)))
     return total(counts)
+
+
+def count_round(m: Module, counter: Signal, modulus: int) -> Value:
+    """Step `counter` up to `modulus - 1` and then back to 0. Returns whether it is at the top."""
+    at_the_top = counter == modulus - 1
+    m.d.sync += counter.eq(Mux(at_the_top, 0, counter + 1))
+    return at_the_top
 
 
 class Counter(wiring.Component):

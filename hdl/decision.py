@@ -3,49 +3,68 @@
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
-from tlu.hdl import fields, ports
+from tlu.hdl import fields, ports, rules
 from tlu.hdl.arithmetic import total
-from tlu.hdl.pipeline import Pipeline
-from tlu.hdl.rules import firing_cutoff
-from tlu.settings import CoreSettings
+from tlu.hdl.pipeline import Cut, Pipeline
+from tlu.spec import Spec
 
 
 class Decision(wiring.Component):
-    """Thresholds each node, or holds a knockout among the classes, a round per clock."""
+    """Thresholds each node, or holds a knockout among the classes, a round per clock.
 
-    def __init__(self, settings: CoreSettings) -> None:
-        self.settings = settings
+    Where rows are far apart it can take them `one_at_a_time`, with a single copy of the nets.
+    """
+
+    def __init__(self, spec: Spec, *, one_at_a_time: bool = False) -> None:
+        self.spec, self.one_at_a_time = spec, one_at_a_time
+        self._cuts = [Cut.OUTPUTS]
+        if spec.outputs.classes > 2:
+            voting = [Cut.OUTPUTS, Cut.SCORES] if spec.outputs.pairs else []
+            self._cuts = voting + [Cut.ROUND] * ceil_log2(spec.outputs.classes)
+        self.latency = len(self._cuts) + one_at_a_time
+        self.clocks_per_row = self.latency + 1 if one_at_a_time else 1
         super().__init__(
             {
-                "i": In(stream.Signature(ports.nets_layout(settings))),
-                "o": Out(stream.Signature(ports.result_layout(settings))),
+                "i": In(stream.Signature(ports.nets_layout(spec))),
+                "o": Out(stream.Signature(ports.result_layout(spec))),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        settings = self.settings
-        if settings.folded:
-            p = self._one_at_a_time(m)
+        p = Pipeline(m, self._cuts, advance=~self.o.valid | self.o.ready)
+        if self.one_at_a_time:
+            arrived, nets = self._hold(m)
         else:
-            p = Pipeline.between(m, self.i, self.o)
-            p["nets"] = list(self.i.payload)
-        fires = [net >= firing_cutoff(settings) for net in p["nets"]]
-        if settings.classes == 2:
-            p["decision"] = Cat(fires)
-            p.cut("decision")
-        else:
-            p["decision"] = _knockout(p, self._votes(p, fires) if settings.pairs else p["nets"])
+            arrived, nets = self.i.valid, list(self.i.payload)
+            m.d.comb += self.i.ready.eq(p.advance)
+        valid, carried = p.carry_flag(arrived, "valid"), p.carry(nets, "net")
+
+        def nets_now() -> list[Value]:
+            return nets if self.one_at_a_time else carried.now
+
+        scores = nets
+        if p.has(Cut.OUTPUTS):
+            fires = [net >= rules.firing_cutoff(self.spec) for net in nets]
+            fires = p.register(fires, "output", Cut.OUTPUTS)
+            decision = Cat(fires)
+        if self.spec.outputs.pairs:
+            scores = p.register(self._scores(fires, nets_now()), "score", Cut.SCORES)
+        if self.spec.outputs.classes > 2:
+            entrants = [rules.Entrant(score, Const(k)) for k, score in enumerate(scores)]
+            decision = knockout(p, entrants).number
+        p.finish()
         m.d.comb += [
-            self.o.valid.eq(p["valid"]),
-            self.o.payload.decision.eq(p["decision"]),
-            *fields.assign(list(self.o.payload.net), p["nets"]),
+            self.o.valid.eq(valid.now),
+            self.o.payload.decision.eq(decision),
+            *fields.assign(list(self.o.payload.net), nets_now()),
         ]
         return m
 
-    def _one_at_a_time(self, m: Module) -> Pipeline:
-        """A folded core's rows are far apart, so one copy of the nets serves every stage."""
+    def _hold(self, m: Module) -> tuple[Value, list[Value]]:
+        """Keep a row's nets until its result is taken. Returns a pulse at its arrival, and them."""
         holding, arrived = Signal(), Signal()
         nets = fields.registers_like(list(self.i.payload), "held_net")
         m.d.comb += self.i.ready.eq(~holding)
@@ -54,39 +73,25 @@ class Decision(wiring.Component):
             m.d.sync += [holding.eq(self.i.valid), *fields.assign(nets, list(self.i.payload))]
         with m.Elif(self.o.valid & self.o.ready):
             m.d.sync += holding.eq(0)
-        p = Pipeline(m, advance=~self.o.valid | self.o.ready)
-        p["valid"] = arrived
-        p.hold(nets=nets)
-        return p
+        return arrived, nets
 
-    def _votes(self, p: Pipeline, fires: list[Value]) -> list[Value]:
-        """A score for each class: its votes, and below them the nets in its favour."""
-        p["fires"] = fires
-        p.cut("fires")
-        votes: list[list[Value]] = [[] for _ in range(self.settings.classes)]
-        support: list[list[Value]] = [[] for _ in range(self.settings.classes)]
-        units = zip(self.settings.pairs, p["fires"], p["nets"], strict=True)
-        for (earlier, later), fired, net in units:
+    def _scores(self, fires: list[Value], nets: list[Value]) -> list[Value]:
+        """For one-vs-one, a score for each class: its votes, and below them its nets' support."""
+        outputs = self.spec.outputs
+        votes: list[list[Value]] = [[] for _ in range(outputs.classes)]
+        support: list[list[Value]] = [[] for _ in range(outputs.classes)]
+        for (earlier, later), fired, net in zip(outputs.pairs, fires, nets, strict=True):
             votes[earlier].append(~fired)
             votes[later].append(fired)
             support[earlier].append(-net)
             support[later].append(net)
         sums = [total(nets) for nets in support]
         width = max(map(len, sums))
-        p["score"] = [total(v).shift_left(width) + s for v, s in zip(votes, sums, strict=True)]
-        p.cut("scores")
-        return list(p["score"])
+        return [total(v).shift_left(width) + s for v, s in zip(votes, sums, strict=True)]
 
 
-def _knockout(p: Pipeline, scores: list[Value]) -> Value:
-    """The index of the highest score, the first on a tie."""
-    entrants = [[score, Const(k)] for k, score in enumerate(scores)]
+def knockout(p: Pipeline, entrants: list[rules.Entrant]) -> rules.Entrant:
+    """The entrant with the highest score, the first on a tie."""
     while len(entrants) > 1:
-        winners = []
-        for first, second in zip(entrants[::2], entrants[1::2], strict=False):
-            upset = second[0] > first[0]
-            winners.append(fields.either(upset, second, first))
-        p["entrant"] = winners + entrants[2 * len(winners) :]
-        p.cut("round")
-        entrants = p["entrant"]
-    return entrants[0][1]
+        entrants = p.register(rules.knockout_round(entrants), "entrant", Cut.ROUND)
+    return entrants[0]

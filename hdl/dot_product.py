@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from amaranth import Cat, Const, Value
 
 from tlu.hdl.arithmetic import product, total
-from tlu.hdl.pipeline import Pipeline
+from tlu.hdl.pipeline import Cut, Pipeline
 
 Item = TypeVar("Item")
 
@@ -32,17 +32,18 @@ def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: boo
 
 def add_up(p: Pipeline, sums: list[list[Value]]) -> list[Value]:
     """The sum of each list, with the adders spread evenly between whichever cuts there are."""
-    p["product"] = sums
-    p.cut("products")
-    partial = p["product"]
-    labels = [*filter(p.has_cut, ("sums", "subtotals")), "nets"]
-    for done, label in enumerate(labels):
-        count = len(partial[0])
-        fan_in = next(n for n in itertools.count(1) if n ** (len(labels) - done) >= count)
-        p[label] = [list(map(total, _in_groups(terms, fan_in))) for terms in partial]
-        p.cut(label)
-        partial = p[label]
-    return [net for (net,) in partial]
+    sums = p.register(sums, "product", Cut.PRODUCTS)
+    cuts = [*filter(p.has, (Cut.SUMS, Cut.SUBTOTALS)), Cut.NETS]
+    for done, cut in enumerate(cuts):
+        fewer = [add_some(terms, stages=len(cuts) - done) for terms in sums]
+        sums = p.register(fewer, cut.name.lower(), cut)
+    return [net for (net,) in sums]
+
+
+def add_some(terms: list[Value], *, stages: int) -> list[Value]:
+    """Fewer terms with the same sum: one stage's share, if so many are to bring them to one."""
+    fan_in = next(n for n in itertools.count(1) if n**stages >= len(terms))
+    return [total(group) for group in _in_groups(terms, fan_in)]
 
 
 class _Multiple(NamedTuple):

@@ -1,4 +1,4 @@
-"""A payload as nested dicts and lists of values.
+"""A payload as nested dicts, lists and named tuples of values.
 
 Registers are made field by field, never as one wide vector. That names them in waveforms, and
 spares the simulators from slicing thousands of bits to get at eight.
@@ -26,11 +26,14 @@ def each(function: Callable[[Value, str], Value], fields: Any, name: str) -> Any
         return [each(function, item, f"{name}_{k}") for k, item in enumerate(fields)]
     if isinstance(fields, dict):
         return {key: each(function, item, f"{name}_{key}") for key, item in fields.items()}
+    if isinstance(fields, tuple):
+        record: Any = fields
+        return record._make(each(function, record._asdict(), name).values())
     return function(fields, name)
 
 
 def leaves(fields: Any) -> Iterator[Value]:
-    if isinstance(fields, list | dict):
+    if isinstance(fields, list | tuple | dict):
         for item in fields.values() if isinstance(fields, dict) else fields:
             yield from leaves(item)
     else:

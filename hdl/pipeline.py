@@ -1,99 +1,129 @@
-"""Write a datapath once, in order, and choose afterwards where its registers go."""
+"""Write a datapath once, in order, and choose apart from it where its registers go."""
 
-from collections.abc import Callable, Container
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
 
-from amaranth import Const, Module, Signal, Value
-from amaranth.lib import stream
+from amaranth import Const, Module, Mux, Signal, Value
 
 from tlu.hdl.fields import each
 
+Fields = TypeVar("Fields")
+
+
+class Cut(Enum):
+    """The places where a datapath can have registers, each named after what they would hold."""
+
+    # On the way to the features
+    CENTRED = auto()
+    SCALED = auto()
+    CHOICES = auto()
+    OPERANDS = auto()
+    FEATURES = auto()
+    # On the way to the nets
+    QUEUED = auto()
+    WEIGHTS = auto()
+    PRODUCTS = auto()
+    SUMS = auto()
+    SUBTOTALS = auto()
+    NETS = auto()
+    ACCUMULATED = auto()
+    OVERLAPS = auto()
+    # On the way to the verdict, and to the class
+    ROUND = auto()
+    RIVAL = auto()
+    ROUNDED = auto()
+    VERDICT = auto()
+    OUTPUTS = auto()
+    SCORES = auto()
+    # On the way to the update
+    STRIDES = auto()
+    COPIES = auto()
+    STEP_PRODUCTS = auto()
+    STEPS = auto()
+
 
 class Pipeline:
-    """Named values that flow past optional registers.
+    """A datapath with registers at the planned `cuts`, which load while `advance` is high.
 
-    `p["name"] = value` defines a value in the current stage: an expression, or nested lists and
-    dicts of them. `p.cut("label")` starts the next stage, if the label is among `cuts` (by default
-    any is) and not among `without`. Reading `p["name"]` later gives the value delayed to match.
-    In waveforms it is `name_s0`, `name_s1` and so on.
-
-    Registers load while `advance` is high. Only those whose names start with `valid` are reset.
-    Use this outside `m.If`.
+    The datapath calls `cut` or `register` wherever it could have them. Its latency is the number
+    of planned cuts, and `finish` makes sure of that.
     """
 
-    def __init__(
-        self,
-        m: Module,
-        *,
-        advance: Value | None = None,
-        cuts: Container[str] | None = None,
-        without: Container[str] = (),
-    ) -> None:
-        self._m = m
-        self._advance = Const(1) if advance is None else advance
-        self._cuts, self._without = cuts, without
-        self._values: dict[str, dict[int, Any]] = {}
-        self._views: dict[str, Callable[[int], Any]] = {}
+    def __init__(self, m: Module, cuts: Iterable[Cut], *, advance: Value) -> None:
+        # In a module of their own, the registers are outside any `m.If` that asks for them.
+        self.m = m.submodules.pipeline = Module()
+        self.advance = advance
         self.stage = 0
+        self._planned = Counter(cuts)
 
-    @classmethod
-    def between(cls, m: Module, i: stream.Interface, o: stream.Interface) -> "Pipeline":
-        """A pipeline from one stream to another, which waits while its output does."""
-        m.d.comb += i.ready.eq(~o.valid | o.ready)
-        pipeline = cls(m, advance=i.ready)
-        pipeline["valid"] = i.valid
-        return pipeline
+    def has(self, cut: Cut) -> bool:
+        return self._planned[cut] > 0
 
-    def cut(self, label: str) -> None:
-        self.stage += self.has_cut(label)
+    def cut(self, cut: Cut) -> None:
+        """Start the next stage, if this cut is planned."""
+        if self.has(cut):
+            self._planned[cut] -= 1
+            self.stage += 1
 
-    def has_cut(self, label: str) -> bool:
-        return (self._cuts is None or label in self._cuts) and label not in self._without
+    def register(self, value: Fields, name: str, cut: Cut) -> Fields:
+        """`value` on the other side of `cut`."""
+        carried = self.carry(value, name)
+        self.cut(cut)
+        return carried.now
 
-    def __setitem__(self, name: str, value: Any) -> None:
-        self.define(name, value, self.stage)
+    def carry(self, value: Fields, name: str, stage: int | None = None) -> "Carried[Fields]":
+        """Take `value` along from the present stage, or from an earlier one."""
+        return Carried(self, value, name, self.stage if stage is None else stage)
 
-    def __getitem__(self, name: str) -> Any:
-        return self.at(name, self.stage)
+    def carry_flag(
+        self, flag: Value, name: str, stage: int | None = None, *, flush: Value | None = None
+    ) -> "Carried[Value]":
+        """The same for bits that say a stage is in use. A reset or a `flush` clears them."""
+        first = self.stage if stage is None else stage
+        return Carried(self, flag, name, first, flush=Const(0) if flush is None else flush)
 
-    def define(self, name: str, value: Any, stage: int) -> None:
-        self._values[name] = {stage: each(self._wire, value, f"{name}_s{stage}")}
+    def finish(self) -> None:
+        unused = [cut.name for cut in self._planned.elements()]
+        assert not unused, f"the datapath has no place for the cuts {unused}"
 
-    def view(self, name: str, in_stage: Callable[[int], Any]) -> None:
-        """Define a value that needs no registers of its own, as a function of the stage."""
-        self._views[name] = in_stage
 
-    def hold(self, **values: Any) -> None:
-        """Define values that stand still for as long as anything reads them."""
-        for name, value in values.items():
-            self.view(name, lambda _, value=value: value)  # type: ignore[misc]
+class Carried(Generic[Fields]):
+    """A value that travels down a pipeline. In waveforms it is `name_s0`, `name_s1` and so on."""
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._values
+    def __init__(
+        self, pipeline: Pipeline, value: Fields, name: str, stage: int, flush: Value | None = None
+    ) -> None:
+        self.first_stage = stage
+        self._pipeline, self._name, self._flush = pipeline, name, flush
+        self._stages: list[Any] = [each(self._wire, value, f"{name}_s{stage}")]
 
-    def first_stage(self, name: str) -> int:
-        return min(self._values[name])
+    @property
+    def now(self) -> Fields:
+        """The value in the stage that the datapath has reached."""
+        return self.at(self._pipeline.stage)
 
-    def at(self, name: str, stage: int) -> Any:
-        """The value that belongs to whatever is now in `stage`."""
-        if name in self._views:
-            return self._views[name](stage)
-        stages = self._values[name]
-        while (latest := max(stages)) < stage:
-            with self._m.If(self._advance):
-                stages[latest + 1] = each(self._register, stages[latest], f"{name}_s{latest + 1}")
-        return stages[stage]
+    def at(self, stage: int) -> Fields:
+        """The value that belongs to whatever is in `stage` on this clock."""
+        assert stage >= self.first_stage, f"{self._name} is not known in stage {stage}"
+        while (following := self.first_stage + len(self._stages)) <= stage:
+            with self._pipeline.m.If(self._pipeline.advance):
+                name = f"{self._name}_s{following}"
+                self._stages.append(each(self._register, self._stages[-1], name))
+        return self._stages[stage - self.first_stage]
 
     def _wire(self, value: Value, name: str) -> Value:
         if isinstance(value, Const | Signal):
             return value
         wire = Signal(value.shape(), name=name)
-        self._m.d.comb += wire.eq(value)
+        self._pipeline.m.d.comb += wire.eq(value)
         return wire
 
     def _register(self, value: Value, name: str) -> Value:
         if isinstance(value, Const):
             return value
-        register = Signal(value.shape(), name=name, reset_less=not name.startswith("valid"))
-        self._m.d.sync += register.eq(value)
+        register = Signal(value.shape(), name=name, reset_less=self._flush is None)
+        kept = value if self._flush is None else Mux(self._flush, 0, value)
+        self._pipeline.m.d.sync += register.eq(kept)
         return register

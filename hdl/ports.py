@@ -1,107 +1,116 @@
 """The shapes of what flows into, through and out of the core. Every width is derived here."""
 
-from amaranth import Shape, signed, unsigned
+import math
+from typing import Any, NamedTuple, Self
+
+from amaranth import Const, Shape, Value, signed, unsigned
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from tlu.settings import CoreSettings
+from tlu.hdl import fields
+from tlu.spec import Spec
+from tlu.spec.formats import Code, Format
+from tlu.spec.stages import Vector
 
 
-def input_shape(settings: CoreSettings) -> Shape:
-    """One input as it arrives: a converter's code, or a value in the input format."""
-    if settings.raw_input:
-        return Shape(settings.raw_input.code.width, settings.raw_input.code.signed)
-    return signed(settings.input_format.width)
+class Controls(NamedTuple):
+    """What travels with a row's inputs. Those that a core has no use for are 0."""
+
+    target: Any
+    """A class index, a bit for each node, or a list of values to fit."""
+    learn: Value
+    last: Value = Const(0)
+    shift: Value = Const(0)
+    reverse: Value = Const(0)
+
+    @classmethod
+    def of(cls, payload: data.View) -> Self:
+        return cls(**fields.unpack(payload))
 
 
-def feature_shape(settings: CoreSettings) -> Shape:
-    """An input or a product of inputs, in the step of the longest product."""
-    held = settings.input_format
-    if settings.degree == 1:
-        return signed(held.width)
-    return signed((max(-held.lowest, held.one) ** settings.degree).bit_length() + 1)
+class Row(NamedTuple):
+    x: list[Value]
+    controls: Controls
+
+    @classmethod
+    def of(cls, payload: data.View) -> Self:
+        return cls(list(payload.x), Controls.of(payload.controls))
 
 
-def weight_shape(settings: CoreSettings) -> Shape:
-    return signed(settings.weight_format.width)
+def shape_of(held: Format | Code) -> Shape:
+    return Shape(held.width, signed=held.lowest < 0)
 
 
-def net_shape(settings: CoreSettings) -> Shape:
+def array_of(vector: Vector) -> data.ArrayLayout:
+    return data.ArrayLayout(shape_of(vector.format), vector.size)
+
+
+def weight_shape(spec: Spec) -> Shape:
+    return shape_of(spec.weight_format)
+
+
+def batch_sum_shape(spec: Spec) -> Shape:
+    """Wide enough for a weight and a whole batch of the largest steps."""
+    weight = -spec.weight_format.lowest
+    factor = weight if spec.rule.is_delta else spec.rule.rate * spec.weight_format.one
+    step = math.ceil(factor * spec.largest_feature) // spec.feature_one + 1
+    return signed((weight + spec.rule.batch * step).bit_length() + 1)
+
+
+def net_shape(spec: Spec) -> Shape:
     """Wide enough for every weight and every feature at its most negative."""
-    features = (settings.weights_per_unit - 1) << feature_shape(settings).width - 1
-    largest = -settings.weight_format.lowest * (features + settings.feature_one)
-    return signed(largest.bit_length() + 1)
+    count, held = spec.features
+    features = count if spec.tables else count * -held.lowest + spec.feature_one
+    return signed((-spec.weight_format.lowest * features).bit_length() + 1)
 
 
-def class_shape(settings: CoreSettings) -> Shape:
+def class_shape(spec: Spec) -> Shape:
     """A class index, or a bit for each node."""
-    return unsigned(ceil_log2(settings.classes) * settings.nodes)
+    return unsigned(ceil_log2(spec.outputs.classes) * spec.outputs.nodes)
 
 
-def row_layout(settings: CoreSettings, x: data.ArrayLayout | None = None) -> data.StructLayout:
-    """A row at the core's input; with `x`, the same row further in."""
-    fields = {
-        "x": x or data.ArrayLayout(input_shape(settings), settings.inputs),
-        "target": class_shape(settings),
-        "learn": 1,
-    }
-    if settings.target_format:
-        fields["target"] = data.ArrayLayout(signed(settings.target_format.width), settings.nodes)
-    if settings.batch > 1 or settings.decay:
-        fields["last"] = 1
-    if settings.max_shift:
-        fields["shift"] = unsigned(settings.max_shift.bit_length())
-    if settings.reversible:
-        fields["reverse"] = 1
-    return data.StructLayout(fields)
+def controls_layout(spec: Spec) -> data.StructLayout:
+    members = {"target": class_shape(spec), "learn": 1}
+    if held := spec.outputs.target_format:
+        members["target"] = array_of(Vector(spec.outputs.nodes, held))
+    if spec.rule.batch > 1 or spec.rule.decay:
+        members["last"] = 1
+    if spec.rule.max_shift:
+        members["shift"] = unsigned(spec.rule.max_shift.bit_length())
+    if spec.rule.reversible:
+        members["reverse"] = 1
+    return data.StructLayout(members)
 
 
-def scaled_row_layout(settings: CoreSettings) -> data.StructLayout:
-    x = data.ArrayLayout(signed(settings.input_format.width), settings.inputs)
-    return row_layout(settings, x)
+def row_layout(spec: Spec) -> data.StructLayout:
+    """A row at the core's input."""
+    return data.StructLayout({"x": array_of(spec.inputs), **controls_layout(spec).members})
 
 
-def feature_row_layout(settings: CoreSettings) -> data.StructLayout:
-    x = data.ArrayLayout(feature_shape(settings), settings.weights_per_unit - 1)
-    return row_layout(settings, x)
+def row_stream(x: data.ArrayLayout, controls: data.StructLayout) -> stream.Signature:
+    """Rows inside the core, or chunks of them. A stage changes `x`, and passes the rest on."""
+    return stream.Signature(data.StructLayout({"x": x, "controls": controls}))
 
 
-def nets_layout(settings: CoreSettings) -> data.ArrayLayout:
-    return data.ArrayLayout(net_shape(settings), settings.units)
+def nets_layout(spec: Spec) -> data.ArrayLayout:
+    return data.ArrayLayout(net_shape(spec), spec.units)
 
 
-def result_layout(settings: CoreSettings) -> data.StructLayout:
-    return data.StructLayout({"decision": class_shape(settings), "net": nets_layout(settings)})
+def result_layout(spec: Spec) -> data.StructLayout:
+    return data.StructLayout({"decision": class_shape(spec), "net": nets_layout(spec)})
 
 
-def weight_port(settings: CoreSettings) -> wiring.Signature:
+def weight_port(spec: Spec) -> wiring.Signature:
     """Access to one weight, as its user sees it. `Core` gives the timing."""
     return wiring.Signature(
         {
             "valid": Out(1),
             "write": Out(1),
-            "unit": Out(max(1, ceil_log2(settings.units))),
-            "index": Out(ceil_log2(settings.weights_per_unit)),
-            "data": Out(weight_shape(settings)),
+            "unit": Out(max(1, ceil_log2(spec.units))),
+            "index": Out(ceil_log2(spec.weights_per_unit)),
+            "data": Out(weight_shape(spec)),
             "ready": In(1),
-            "value": In(weight_shape(settings)),
+            "value": In(weight_shape(spec)),
         }
     )
-
-
-def engine_members(settings: CoreSettings) -> dict[str, wiring.Member]:
-    """The ports of either engine, the part that holds the weights and turns rows into nets.
-
-    `w.ready` is high while the engine could serve an access. `w.valid` is then pulsed, with no
-    row inside; the rest of `w` holds for two more clocks, and `w.value` is read in the second.
-    `updated` pulses for a row that taught some unit, and `saturated` counts this clock's
-    saturations.
-    """
-    return {
-        "i": In(stream.Signature(feature_row_layout(settings))),
-        "o": Out(stream.Signature(nets_layout(settings))),
-        "w": In(weight_port(settings)),
-        "updated": Out(1),
-        "saturated": Out(range(settings.units * (settings.weights_per_unit + 1) + 1)),
-    }

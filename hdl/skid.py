@@ -9,7 +9,9 @@ from tlu.hdl import fields
 
 
 class SkidBuffer(wiring.Component):
-    """Passes a payload per clock, with latency 1. Every output comes straight from a register."""
+    """Passes a payload per clock. Every output comes straight from a register."""
+
+    latency = 1
 
     def __init__(self, shape: ShapeLike) -> None:
         super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})

@@ -64,7 +64,8 @@ def _build(design: Callable[[], str], driver: Path, library: Path) -> None:
 
 
 def _key(settings: CoreSettings, waveform: bool) -> str:
-    described = f"{settings!r} {waveform} {_sources()} {platform.machine()}"
+    core = settings.spec, settings.build, settings.init, settings.counter_width
+    described = f"{core!r} {waveform} {_sources()} {platform.machine()}"
     return hashlib.sha256(described.encode()).hexdigest()[:32]
 
 
@@ -72,8 +73,8 @@ def _key(settings: CoreSettings, waveform: bool) -> str:
 def _sources() -> str:
     """A digest of the code that a library is made from, which is quicker than elaborating it."""
     here, package = Path(__file__).parent, Path(limits.__file__).parent
-    files = [package / name for name in ("settings.py", "formats.py", "bits.py")]
-    files += Path(hdl.__file__).parent.glob("*.py")
+    files = [package / "bits.py", package / "build.py", *(package / "spec").glob("*.py")]
+    files += Path(hdl.__file__).parent.rglob("*.py")
     files += [*here.glob("*.py"), *here.glob("*.cc")]
     contents = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(contents).hexdigest() + str(amaranth.__version__)

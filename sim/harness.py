@@ -36,14 +36,14 @@ class Layout:
     ADDRESS = 8
 
     def __init__(self, settings: CoreSettings) -> None:
-        x = ports.input_shape(settings)
+        x = ports.shape_of(settings.spec.inputs.format)
         self.input = slot_size(x.width if x.signed else x.width + 1)
         self.target = slot_size(settings.target_format.width if settings.target_format else 9)
         self.weight = slot_size(settings.weight_format.width)
-        self.net = slot_size(max(ports.net_shape(settings).width, 64))
+        self.net = slot_size(max(ports.net_shape(settings.spec).width, 64))
         row = self.input * settings.inputs + self.target * settings.nodes
         self.request = _whole_words(max(row, self.ADDRESS + self.weight))
-        self.nets = self.net * settings.units
+        self.nets = self.net * settings.spec.units
         self.reply = _whole_words(self.nets + settings.nodes)
 
 
@@ -93,7 +93,7 @@ class Harness(wiring.Component):
         targets = _slots(after_x, layout.target, settings.nodes)
         target_bits = len(Value.cast(row.target)) // settings.nodes
         m.d.comb += [
-            row.x.eq(Cat(value[: settings.port_format.width] for value in x)),
+            row.x.eq(Cat(value[: settings.spec.inputs.format.width] for value in x)),
             row.target.eq(Cat(value[:target_bits] for value in targets)),
             self.core.i.valid.eq(self._asks(Mode.ROW)),
         ]
@@ -120,7 +120,7 @@ class Harness(wiring.Component):
         counter = choose(self.request, [getattr(core, name, 0) for name in Counters._fields])
         first, *others = result.net
         first = Mux(self.mode == Mode.ROW.value, first, Mux(at_once, counter, core.w.value))
-        nets = _slots(self.reply, layout.net, settings.units)
+        nets = _slots(self.reply, layout.net, settings.spec.units)
         m.d.comb += [slot.eq(net) for slot, net in zip(nets, [first, *others], strict=True)]
         class_bits = len(result.decision) // settings.nodes
         for node, slot in enumerate(_slots(self.reply[8 * layout.nets :], 1, settings.nodes)):

@@ -58,5 +58,5 @@ class Lockstep:
         self.golden.reset()
 
     def _describe(self, results: Results, k: int) -> str:
-        nets = ", ".join(str(net / self.settings.net_one) for net in results.nets[k].tolist())
+        nets = ", ".join(str(net / self.settings.spec.net_one) for net in results.nets[k].tolist())
         return f"net {nets} and class {', '.join(map(str, results.classes[k]))}"

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A simulated core as a `Machine`. A backend has only to pump bytes through the harness."""
 
 from abc import ABC, abstractmethod
@@ -8,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tlu.errors import MismatchError
-from tlu.hdl import timing
+from tlu.hdl import Core
 from tlu.machine import Array, Counters, Results, Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Layout, Mode
@@ -50,13 +51,14 @@ class Simulator(ABC):
         self._layout = Layout(settings)
         self._requests: WeakKeyDictionary[Rows, Array] = WeakKeyDictionary()
 
-        slowest = timing.cycles_per_row(settings, updating=True)
+        latency, _, slowest = Core(settings).timing
         self._rows_per_call = max(
-            1, self.clocks_per_call // slowest // (1 + settings.lane_limit // 8)
+            1, self.clocks_per_call // slowest // (1 + settings.build.lanes // 8)
         )
-        self._patience = 4 * (slowest + timing.latency(settings)) + 64
+        self._patience = 4 * (slowest + latency) + 64
         unit, index = np.divmod(
-            np.arange(settings.units * settings.weights_per_unit), settings.weights_per_unit
+            np.arange(settings.spec.units * settings.spec.weights_per_unit),
+            settings.spec.weights_per_unit,
         )
         self._each_weight = self._table(to_bytes(np.column_stack([index, unit]), 4))
         counters = np.arange(len(Counters._fields))
@@ -103,7 +105,7 @@ class Simulator(ABC):
         self.total_cycles += clocks
 
     def read_weights(self) -> Array:
-        return self._ask(Mode.READ_WEIGHT, self._each_weight).reshape(self.settings.units, -1)
+        return self._ask(Mode.READ_WEIGHT, self._each_weight).reshape(self.settings.spec.units, -1)
 
     def write_weights(self, weights: Array) -> None:
         values = to_bytes(weights.reshape(-1, 1), self._layout.weight)

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import pytest
 
-from tlu.formats import Code, Format
 from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Code, Format
 
 RAW = RawInput(Code(12, False), (2000, 700), (Fraction(3, 512), Fraction(1, 64)))
 

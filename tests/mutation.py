@@ -17,11 +17,11 @@ from amaranth.back import rtlil
 from amaranth.lib.wiring import In
 
 from tests.netlist.bench import script_for
-from tlu.formats import Format
 from tlu.fpga import tools
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
+from tlu.spec.formats import Format
 
 CORE = CoreSettings(
     inputs=2,

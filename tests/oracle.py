@@ -35,6 +35,7 @@ class Oracle:
             [w * settings.weight_format.step for w in unit] for unit in settings.start_weights
         ]
         self.batch = []
+        self.window = [0] * (settings.inputs * settings.window)
         self.epochs = self.updates = self.saturations = self.clipped = 0
 
     def present(self, raw_x, target, learn, last, reverse, shift):
@@ -43,7 +44,7 @@ class Oracle:
         nets = [sum(w * v for w, v in zip(unit, x, strict=True)) for unit in self.weights]
         outputs = [s.tie if net == s.threshold else int(net > s.threshold) for net in nets]
 
-        if learn and (s.regression or target[0] < s.classes):
+        if learn and (s.spec.regression or target[0] < s.classes):
             rate = s.rate / 2 ** min(
                 s.max_shift, shift + (self.epochs // s.decay if s.decay else 0)
             )
@@ -52,6 +53,8 @@ class Oracle:
                 self._factor(rate, *unit)
                 for unit in zip(self._targets(target), nets, outputs, strict=True)
             ]
+            if s.multiclass == "joint" and s.classes > 2:
+                factors = self._joint_factors(rate, target[0], nets)
             self.updates += any(factors)
             x[-1] *= not s.fixed_bias
             self.batch.append([[rounded(f * v, s.weight_format) for v in x] for f in factors])
@@ -71,6 +74,12 @@ class Oracle:
             exact = [rounded((code - offset) * gain, held) for code, offset, gain in scaling]
             x = [min(max(v, held.lowest * held.step), held.highest * held.step) for v in exact]
             self.clipped += sum(a != b for a, b in zip(x, exact, strict=True))
+        x = self.window = x + self.window[: -len(x)]
+        if tables := self.s.tables:
+            bits = [x[a] + sign * x[b] > limit * held.step for a, sign, b, limit in tables.wiring]
+            addresses = [bits[k : k + tables.bits] for k in range(0, len(bits), tables.bits)]
+            addresses = [sum(bit << k for k, bit in enumerate(each)) for each in addresses]
+            return [int(place == each) for each in addresses for place in range(2**tables.bits)]
         lengths = range(1, self.s.degree + 1)
         products = [
             math.prod(t) for n in lengths for t in itertools.combinations_with_replacement(x, n)
@@ -79,11 +88,11 @@ class Oracle:
 
     def _targets(self, target):
         s = self.s
-        if s.regression:
+        if s.spec.regression:
             return [value * s.target_format.step for value in target]
         if s.classes == 2:
             return target
-        if s.multiclass == "ovr":
+        if s.multiclass != "ovo":
             return [int(target[0] == k) for k in range(s.classes)]
         return [{a: 0, b: 1}.get(target[0]) for a, b in itertools.combinations(range(s.classes), 2)]
 
@@ -92,12 +101,20 @@ class Oracle:
         if target is None:
             return 0
         if s.rule == "delta":
-            aim = target if s.regression else s.levels[target]
+            aim = target if s.spec.regression else s.levels[target]
             return self._saturated(rounded(rate * (aim - net), s.weight_format))
         if s.margin is None:
             return rate * (target - output)
         side = 2 * target - 1
         return rate * side * (side * (net - s.threshold) <= s.margin)
+
+    def _joint_factors(self, rate, target, nets):
+        rival = max((k for k in range(len(nets)) if k != target), key=nets.__getitem__)
+        if self.s.margin is None:
+            updates = nets.index(max(nets)) != target
+        else:
+            updates = nets[target] - nets[rival] <= self.s.margin
+        return [updates * rate * ((k == target) - (k == rival)) for k in range(len(nets))]
 
     def _saturated(self, value):
         held = self.s.weight_format
@@ -109,7 +126,7 @@ class Oracle:
         s = self.s
         if s.classes == 2:
             return outputs
-        if s.multiclass == "ovr":
+        if s.multiclass != "ovo":
             return [nets.index(max(nets))]
         scores = [[0, 0] for _ in range(s.classes)]
         for (a, b), net, output in zip(

@@ -8,10 +8,17 @@ import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
+from tlu.choose.build import DEEPEST_PIPELINE
 from tlu.errors import InputError
-from tlu.formats import Code, Format
 from tlu.machine import Rows, in_order
-from tlu.settings import DEEPEST_PIPELINE, CoreSettings, RawInput
+from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Code, Format
+from tlu.spec.stages import Comparison, Tables
+
+JOINT = {"multiclass": "joint", "threshold": Fraction(0), "tie": 0}
+WITH_TABLES = {"degree": 1, "batch": 1, "fixed_bias": False}
+WITH_TABLES |= dict.fromkeys(("pipeline", "lookahead", "logic_multipliers"))
+TABLE_SHAPES = st.tuples(st.integers(1, 11), st.integers(1, 2), st.integers(0, 99))
 
 
 def formats(base=2):
@@ -58,6 +65,8 @@ def options(draw):
     if rule == "delta":
         outputs += [{"target_format": Format(6, 0), "nodes": nodes} for nodes in (1, 2)]
     else:
+        if not (chosen["threshold"] or chosen["tie"]) or draw(st.booleans()):
+            outputs += [JOINT | {"classes": classes} for classes in (3, 5)]
         chosen["margin"] = draw(st.none() | st.just(Fraction(0)) | small_fractions(0, 4))
     chosen |= draw(st.sampled_from(outputs))
     chosen |= draw(st.sampled_from([{}, {"max_shift": 2}, {"max_shift": 3, "decay": 2}]))
@@ -66,7 +75,7 @@ def options(draw):
         | st.just({})
         | st.fixed_dictionaries({"lanes": st.integers(1, 7)})
         | st.fixed_dictionaries(
-            {"pipeline": st.integers(2, 4), "lookahead": st.just(rule != "delta")}
+            {"pipeline": st.integers(2, 6), "lookahead": st.just(rule != "delta")}
         )
     )
     if draw(st.integers(0, 3)) == 3:
@@ -76,7 +85,24 @@ def options(draw):
         chosen["raw_input"] = RawInput(
             code, *(draw(st.tuples(*[s] * inputs)) for s in (offsets, gains))
         )
+    if chosen["degree"] < 3:
+        chosen["window"] = draw(st.sampled_from([1, 1, 1, 2, 3 if chosen["degree"] == 1 else 1]))
+    if draw(st.integers(0, 3)) == 3:
+        chosen |= WITH_TABLES | {"lanes": draw(st.none() | st.integers(1, 3))}
+        size = inputs * chosen.get("window", 1)
+        chosen["tables"] = tables(size, chosen["input_format"], *draw(TABLE_SHAPES))
     return chosen
+
+
+def tables(inputs, held, count, bits, seed=0):
+    """Wiring of every kind, with thresholds that extreme, tiny and ordinary inputs all meet."""
+    rng = random.Random(seed)
+    thresholds = values(rng, held, 1, count * bits)[0].tolist()
+    wiring = (
+        Comparison(rng.randrange(inputs), rng.choice([-1, 0, 1]), rng.randrange(inputs), threshold)
+        for threshold in thresholds
+    )
+    return Tables(bits, tuple(wiring))
 
 
 @st.composite
@@ -88,7 +114,7 @@ def cores(draw):
     if draw(st.booleans()):
         return settings
     rng = random.Random(draw(st.integers(0, 99)))
-    start = values(rng, settings.weight_format, settings.units, settings.weights_per_unit)
+    start = values(rng, settings.weight_format, settings.spec.units, settings.spec.weights_per_unit)
     return replace(settings, init=tuple(map(tuple, start.tolist())))
 
 
@@ -117,4 +143,4 @@ def stimulus(settings, count, seed=0):
     schedule["reverse"] = generator.random(count) < 0.2
     schedule["shift"] = generator.integers(0, 1 << settings.max_shift.bit_length(), count)
     schedule["shift"] *= generator.random(count) < 0.5
-    return Rows(values(rng, settings.port_format, count, settings.inputs), target), schedule
+    return Rows(values(rng, settings.spec.inputs.format, count, settings.inputs), target), schedule

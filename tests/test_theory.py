@@ -5,11 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tlu.formats import Format
 from tlu.machine import Rows, in_order
 from tlu.metrics import Errors
 from tlu.settings import CoreSettings
 from tlu.sim.pysim import PySimulator
+from tlu.spec.formats import Format
 
 GATE_ROWS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 TEXTBOOK = "train --textbook --simulator pysim"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tlu.estimators import TLUClassifier, TLURegressor
-    from tlu.formats import Format
     from tlu.golden_model import GoldenModel
     from tlu.hdl import Core
     from tlu.settings import CoreSettings
+    from tlu.spec.formats import Format
 
 __all__ = ["Core", "CoreSettings", "Format", "GoldenModel", "TLUClassifier", "TLURegressor"]
 
@@ -16,7 +16,7 @@ __all__ = ["Core", "CoreSettings", "Format", "GoldenModel", "TLUClassifier", "TL
 _HOMES = {
     "Core": "hdl",
     "CoreSettings": "settings",
-    "Format": "formats",
+    "Format": "spec.formats",
     "GoldenModel": "golden_model",
     "TLUClassifier": "estimators",
     "TLURegressor": "estimators",

@@ -9,9 +9,9 @@ import itertools
 import numpy as np
 
 from tlu import limits
-from tlu.formats import Format
 from tlu.machine import Array, Machine, Rows, in_order
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
 from tlu.training.bench import open_bench
 
 MOST_INPUTS = 5

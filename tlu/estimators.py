@@ -165,12 +165,12 @@ class TLUClassifier(ClassifierMixin, _Estimator):
         """Each unit's net minus the threshold. One-vs-one gives votes, with the nets below them."""
         inference = self._infer(X)
         settings = inference.settings
-        if settings.pairs:
-            votes, support = golden_classes.tally(settings, inference.results.nets)
-            support = (support / settings.net_one).astype(float)
+        if settings.spec.outputs.pairs:
+            votes, support = golden_classes.tally(settings.spec, inference.results.nets)
+            support = (support / settings.spec.net_one).astype(float)
             return np.asarray(votes + support / (3 * (1 + np.abs(support))))
         scores = inference.nets - float(settings.threshold)
-        return scores[:, 0] if settings.units == 1 else scores
+        return scores[:, 0] if settings.spec.units == 1 else scores
 
     @property
     def coef_(self) -> Array:

@@ -2,12 +2,16 @@
 
 import contextlib
 import functools
+import inspect
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 # The loops allocate nothing, so they can do without reference counts.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_REGISTERED: set[Callable[..., Any]] = set()
 
 
 def pays(passes: int) -> bool:
@@ -25,8 +29,12 @@ def compiled(function: Callable[..., Any], *helpers: Callable[..., Any]) -> Call
     """`function` as machine code. It may call `helpers`, and must raise nothing itself."""
     import numba.extending
 
-    for helper in helpers:
+    for helper in set(helpers) - _REGISTERED:
+        _REGISTERED.add(helper)
         numba.extending.register_jitable(forceinline=True, **_OPTIONS)(helper)
+    # Numba's cache notices a change to `function`'s own file, but not to those of its helpers.
+    sources = b"".join(Path(inspect.getfile(helper)).read_bytes() for helper in helpers)
+    function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):x}"
     compile_ = functools.partial(numba.njit, nogil=True, **_OPTIONS)
     uncached = compile_(cache=False)(function)
     cached = None

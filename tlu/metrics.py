@@ -60,7 +60,7 @@ class Evaluation:
     @property
     def accuracy(self) -> float | None:
         """The share of rows with every node right."""
-        if self.settings.regression:
+        if self.settings.spec.regression:
             return None
         return (len(self.target) - self.mistakes) / len(self.target)
 
@@ -76,8 +76,8 @@ class Evaluation:
     @property
     def accuracy_per_unit(self) -> list[float | None]:
         """Over the rows that each unit learns from."""
-        if self.settings.regression:
-            return [None] * self.settings.units
+        if self.settings.spec.regression:
+            return [None] * self.settings.spec.units
         own = self._sides != 0
         right = own & (self._fires == (self._sides > 0))
         return [
@@ -87,7 +87,7 @@ class Evaluation:
     @property
     def confusion(self) -> list[Array]:
         """For each node, the count of rows by true class (down) and chosen class (across)."""
-        if self.settings.regression:
+        if self.settings.spec.regression:
             return []
         size = self.settings.classes
         cells = self.target.astype(int) * size + self.results.classes
@@ -95,11 +95,11 @@ class Evaluation:
 
     @cached_property
     def _sides(self) -> Array:
-        return classes.sides(self.settings, self.target)
+        return classes.sides(self.settings.spec, self.target)
 
     @property
     def _fires(self) -> Array:
-        return self.results.nets >= classes.least_firing_net(self.settings)
+        return self.results.nets >= classes.least_firing_net(self.settings.spec)
 
     @cached_property
     def _outputs_and_targets(self) -> tuple[Array, Array]:
@@ -107,9 +107,9 @@ class Evaluation:
         settings = self.settings
         if settings.target_format:
             targets = real(self.target, settings.target_format.one)
-            return real(self.results.nets, settings.net_one), targets
+            return real(self.results.nets, settings.spec.net_one), targets
         if settings.rule == "delta":
-            outputs = real(self.results.nets, settings.net_one)
+            outputs = real(self.results.nets, settings.spec.net_one)
             targets = np.where(self._sides > 0, *map(float, reversed(settings.levels)))
         else:
             outputs, targets = self._fires, self._sides > 0

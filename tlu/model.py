@@ -9,7 +9,7 @@ import numpy as np
 
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
-from tlu.golden_model.features import real_features
+from tlu.golden_model.stages import real_features
 from tlu.machine import Array, Rows
 from tlu.quantize import Scaling, quantize
 from tlu.settings import CoreSettings, RawWeights
@@ -27,7 +27,7 @@ class Model:
 
     def __post_init__(self) -> None:
         settings, schema = self.settings, self.schema
-        classes = [] if settings.regression else [settings.classes] * settings.nodes
+        classes = [] if settings.spec.regression else [settings.classes] * settings.nodes
         if (
             len(schema.feature_names) != settings.inputs
             or len(schema.target_names) != settings.nodes
@@ -59,7 +59,7 @@ class Model:
     def weights_in_user_units(self) -> Array:
         """The weights, with the scaling multiplied out. The last column is the constant term."""
         offsets, gains = self.standardization
-        terms = [*self.settings.terms, ()]
+        terms = [*self.settings.spec.terms, ()]
         places = {term: k for k, term in enumerate(terms)}
         expanded = np.zeros(self.weights.shape)
         for term, weights in zip(terms, self.weights.T, strict=True):
@@ -79,7 +79,9 @@ class Model:
         if self.settings.classes == 2:
             return list(self.schema.target_names)
         (labels,) = self.schema.classes
-        return [f"{labels[b]} vs {labels[a]}" for a, b in self.settings.pairs] or list(labels)
+        return [f"{labels[b]} vs {labels[a]}" for a, b in self.settings.spec.outputs.pairs] or list(
+            labels
+        )
 
     def labels(self, classes: Iterable[int]) -> list[str]:
         """One row's class indices, a node each, as labels."""
@@ -88,7 +90,9 @@ class Model:
     def nets(self, x: Array) -> Array:
         """The nets in floating point, without rounding the inputs: smooth, for drawing."""
         offsets, gains = self.standardization
-        return np.asarray(real_features(self.settings, (x - offsets) * gains) @ self.weights.T)
+        return np.asarray(
+            real_features(self.settings.degree, (x - offsets) * gains) @ self.weights.T
+        )
 
     def with_weights(self, raw: Array) -> "Model":
         weights: RawWeights = tuple(map(tuple, raw.tolist()))

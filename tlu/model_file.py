@@ -13,7 +13,7 @@ from tlu.model import Model
 
 FORMAT_VERSION = 3
 READABLE_VERSIONS = (1, 2, 3)
-"""An older file needs no change: each field added since has a default that does as it did."""
+"""Each field added since an older file was saved has a default that does as it did."""
 _MODEL = TypeAdapter(Model)
 
 
@@ -39,11 +39,19 @@ def load(path: str | Path) -> Model:
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(f"{path} is damaged or was edited: its checksum does not match")
     try:
-        return _MODEL.validate_python(content)
+        return _MODEL.validate_python(_migrated(content, version))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{path} is not a valid model: {place}: {first['msg']}") from None
+
+
+def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
+    settings = content.get("settings")
+    if version < 3 and isinstance(settings, dict):
+        # `false` left the choice open, where it now rules lookahead out.
+        settings["lookahead"] = settings.get("lookahead") or None
+    return content
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -10,8 +10,9 @@ from typing import Any, Literal, Self
 
 from tlu import limits, parsing
 from tlu.errors import InputError
-from tlu.formats import Code, Format
 from tlu.parsing import Noise, Parser, flag, one_of, or_words, real, whole
+from tlu.parts import DEFAULT_PART, PARTS
+from tlu.spec.formats import Code, Format
 
 
 def option(parse: Parser, metavar: str, help: str, default: Any = None) -> Any:
@@ -93,12 +94,16 @@ class CoreOptions(Options):
     raw_input: Code | None = option(
         parsing.code, "u12|s16|...", "Inputs are integer codes, and the core scales them."
     )
-    lanes: int | None = option(whole(1), "N", "The most multipliers that the nets may use.")
-    pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
-    lookahead: bool = switch("Spend multipliers so that an update costs no clocks.")
-    logic_multipliers: bool | None = switch(
-        "Form the nets from adders: a faster clock for more LUTs. Default in small cores.", None
+    part: str | None = choice("|".join(PARTS), f"The FPGA to fit. Default: {DEFAULT_PART}.")
+    optimize: Literal["area", "speed"] | None = choice(
+        "area|speed", "Build the smallest core, or the fastest that fits the part."
     )
+    lanes: int | None = option(
+        whole(1), "N", "The most multipliers that the nets may use, or tables read per clock."
+    )
+    pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
+    lookahead: bool | None = switch("Spend multipliers so that an update costs no clocks.", None)
+    logic_multipliers: bool | None = switch("Multiply with adders, and spare the DSP blocks.", None)
     seed: int | None = option(whole(0), "S", "Seeds everything that is random.")
     model: str | None = option(str, "MODEL", "Start from a saved model.")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tlu import limits
 from tlu.errors import InputError
-from tlu.formats import Code, Format
+from tlu.spec.formats import Code, Format
 
 Parser = Callable[[Any], Any]
 

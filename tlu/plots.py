@@ -18,10 +18,10 @@ from matplotlib.ticker import MaxNLocator
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.files import replacing
-from tlu.formats import Format
 from tlu.golden_model import classes
 from tlu.machine import Array
 from tlu.model import Model
+from tlu.spec.formats import Format
 from tlu.training.loop import Epoch
 from tlu.training.session import Training
 
@@ -141,7 +141,7 @@ def _map(axes: Axes, model: Model, data: Dataset) -> None:
     x, y, names = data.x[::every].astype(float), data.y[::every], model.schema.feature_names
     padding = 0.15 * np.where(np.ptp(x, axis=0) > 0, np.ptp(x, axis=0), 1)
     spans = np.linspace(x.min(axis=0) - padding, x.max(axis=0) + padding, GRID)
-    if model.settings.regression:
+    if model.settings.spec.regression:
         axes.scatter(x, y.astype(float), s=16, color=COLOURS[0], alpha=0.6)
         axes.plot(spans, model.nets(spans), color="black")
     else:
@@ -154,7 +154,7 @@ def _regions(axes: Axes, model: Model, spans: Array, x: Array, y: Array) -> None
     nets = model.nets(np.column_stack([across.ravel(), up.ravel()]))
     # These nets lie between the core's steps, so they are judged with a far finer one.
     fine = replace(model.settings, weight_format=Format(128, 64), init=None)
-    chosen = classes.decide(fine, nets * fine.net_one)
+    chosen = classes.decide(fine.spec, nets * fine.spec.net_one)
 
     # With several nodes, each combination of their outputs is a region and a kind of point.
     kinds, members = np.unique(np.vstack([y, chosen]), axis=0, return_inverse=True)

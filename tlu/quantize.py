@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from tlu.errors import InputError
-from tlu.formats import Code, Format, to_significant_bits
 from tlu.jit import for_size
 from tlu.machine import Array, integer_type
 from tlu.settings import RawInput
+from tlu.spec.formats import Code, Format, to_significant_bits
 
 
 @dataclass(frozen=True)

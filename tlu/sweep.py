@@ -9,8 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
 from tlu.errors import InputError
-from tlu.formats import Format
 from tlu.model import Model
+from tlu.spec.formats import Format
 from tlu.training import session
 from tlu.training.inference import infer
 from tlu.training.job import Job
@@ -76,7 +76,7 @@ def sweep(
     scores = [None if isinstance(cell, InputError) else cell for cell in cells]
     rows = [scores[k : k + len(weights)] for k in range(0, len(scores), len(weights))]
     return Sweep(
-        "rmse" if reference.settings.regression else "accuracy",
+        "rmse" if reference.settings.spec.regression else "accuracy",
         inputs,
         weights,
         rows,

@@ -6,7 +6,7 @@ from amaranth import ClockDomain, Module, Value
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import fields, timing
+from tlu.hdl import fields
 from tlu.hdl.axi import records
 from tlu.hdl.axi.decoder import Decoder
 from tlu.hdl.axi.lite import AXI_LITE, LitePort
@@ -61,9 +61,7 @@ class AxiCore(wiring.Component):
 
     def _join_handshakes(self, m: Module) -> None:
         core, rows, results = self.core, self.s_axis, self.m_axis
-        fastest = timing.cycles_per_row(core.settings, updating=False)
-        in_flight = timing.latency(core.settings) // fastest + 2
-        m.submodules.lasts = lasts = fifo.SyncFIFO(width=1, depth=in_flight)
+        m.submodules.lasts = lasts = fifo.SyncFIFO(width=1, depth=core.most_rows_inside)
         admitting = lasts.w_rdy & ~self.decoder.hold
         m.d.comb += [
             core.i.valid.eq(rows.tvalid & admitting),
@@ -80,7 +78,7 @@ class AxiCore(wiring.Component):
         settings = self.core.settings
         row, result = fields.unpack(self.core.i.payload), fields.unpack(self.core.o.payload)
         slots = {member.name: member.slots(self.s_axis.tdata) for member in self.row.members}
-        if settings.nodes == 1 and not settings.regression:
+        if settings.nodes == 1 and not settings.spec.regression:
             # Cut to the core's port, an index far past the last class could pass for a real one.
             overflows = slots["target"][0][len(row["target"]) :].any()
             slots["learn"] = [slots["learn"][0][0] & ~overflows]

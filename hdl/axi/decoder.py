@@ -20,7 +20,7 @@ class Decoder(wiring.Component):
 
     def __init__(self, settings: CoreSettings) -> None:
         self.settings = settings
-        members = {"access": In(ACCESS), "w": Out(ports.weight_port(settings))}
+        members = {"access": In(ACCESS), "w": Out(ports.weight_port(settings.spec))}
         for register in REGISTERS:
             if register.highest:
                 members[register.name.lower()] = Out(range(register.highest(settings) + 1))

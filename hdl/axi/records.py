@@ -31,12 +31,12 @@ class Record(NamedTuple):
 
 def row(settings: CoreSettings) -> Record:
     """Everything in the core's input but `shift`, which comes from a register."""
-    members = ports.row_layout(settings).members
+    members = ports.row_layout(settings.spec).members
     return _record({name: shape for name, shape in members.items() if name != "shift"})
 
 
 def result(settings: CoreSettings) -> Record:
-    return _record(ports.result_layout(settings).members)
+    return _record(ports.result_layout(settings.spec).members)
 
 
 def _record(shapes: dict[str, data.ArrayLayout | Shape | int]) -> Record:

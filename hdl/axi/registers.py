@@ -1,8 +1,6 @@
 """The register table. The decoder, the C header and the manual's page are all made from it."""
 
-import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from tlu.hdl.axi import records
@@ -26,21 +24,6 @@ def words_per_weight(settings: CoreSettings) -> int:
     return -(-settings.weight_format.width // 32)
 
 
-def fingerprint(settings: CoreSettings) -> int:
-    """Differs between cores that could give different results from the same weights."""
-    # Fixed values, not the defaults: a new default must not change what old headers hold.
-    plain = replace(
-        settings,
-        init=None,
-        lanes=None,
-        pipeline=None,
-        lookahead=False,
-        logic_multipliers=False,
-        counter_width=32,
-    )
-    return zlib.crc32(repr(plain).encode())
-
-
 def _fact(name: str, meaning: str, constant: Callable[[CoreSettings], int]) -> Register:
     return Register(name, "r", meaning, constant=constant)
 
@@ -51,11 +34,17 @@ def _setting(name: str, meaning: str, highest: Callable[[CoreSettings], int]) ->
 
 REGISTERS = (
     _fact("ID", f"0x{MAGIC:08X}, which spells TLU1: this register map.", lambda s: MAGIC),
-    _fact("FINGERPRINT", "A checksum of the shape, formats, scaling and rule.", fingerprint),
+    _fact(
+        "FINGERPRINT",
+        "A checksum of the shape, formats, scaling and rule.",
+        lambda s: s.spec.fingerprint,
+    ),
     _setting("HOLD", "1 stops rows from coming in.", lambda s: 1),
     Register("HELD", "r", "1 once HOLD is set and every result has been taken."),
-    _setting("UNIT", "The unit of WEIGHT, from 0.", lambda s: s.units - 1),
-    _setting("INDEX", "Its place in the unit; the bias is last.", lambda s: s.weights_per_unit - 1),
+    _setting("UNIT", "The unit of WEIGHT, from 0.", lambda s: s.spec.units - 1),
+    _setting(
+        "INDEX", "Its place in the unit; the bias is last.", lambda s: s.spec.weights_per_unit - 1
+    ),
     _setting("WORD", "Which 32 bits of it, from the lowest.", lambda s: words_per_weight(s) - 1),
     Register("WEIGHT", "rw", "That weight, sign-extended. Refused unless HELD is 1."),
     _setting("SHIFT", "Halves the rate so many times, for later rows.", lambda s: s.max_shift),
@@ -64,11 +53,15 @@ REGISTERS = (
     Register("SATURATIONS", "r", "Weights, and errors of the delta rule, that saturated."),
     Register("CLIPPED", "r", "Raw inputs that were clipped."),
     _fact("INPUTS", "Inputs in a row.", lambda s: s.inputs),
-    _fact("CLASSES", "Classes, or 0 for regression.", lambda s: 0 if s.regression else s.classes),
+    _fact(
+        "CLASSES", "Classes, or 0 for regression.", lambda s: 0 if s.spec.regression else s.classes
+    ),
     _fact("NODES", "Output nodes.", lambda s: s.nodes),
-    _fact("UNITS", "Units, and so nets in a result.", lambda s: s.units),
+    _fact("UNITS", "Units, and so nets in a result.", lambda s: s.spec.units),
     _fact("DEGREE", "The most inputs in one product.", lambda s: s.degree),
-    _fact("WEIGHTS_PER_UNIT", "Weights of one unit, with its bias.", lambda s: s.weights_per_unit),
+    _fact(
+        "WEIGHTS_PER_UNIT", "Weights of one unit, with its bias.", lambda s: s.spec.weights_per_unit
+    ),
     _fact("WORDS_PER_WEIGHT", "32-bit words in a weight.", words_per_weight),
     _fact("BASE", "2 or 10: the base of the weights' places.", lambda s: s.weight_format.base),
     _fact("INPUT_BITS", "The input format's width.", lambda s: s.input_format.width),

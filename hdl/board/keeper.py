@@ -13,10 +13,10 @@ def kept_port(settings: CoreSettings) -> wiring.Signature:
     """Reads or writes the weights, unit by unit. `value` follows `address` by a clock."""
     return wiring.Signature(
         {
-            "address": Out(range(settings.units * settings.weights_per_unit)),
+            "address": Out(range(settings.spec.units * settings.spec.weights_per_unit)),
             "write": Out(1),
-            "data": Out(ports.weight_shape(settings)),
-            "value": In(ports.weight_shape(settings)),
+            "data": Out(ports.weight_shape(settings.spec)),
+            "value": In(ports.weight_shape(settings.spec)),
         }
     )
 
@@ -34,7 +34,7 @@ class Keeper(wiring.Component):
                 "restore": In(1),
                 "save": In(1),
                 "done": Out(1),
-                "w": Out(ports.weight_port(settings)),
+                "w": Out(ports.weight_port(settings.spec)),
                 "kept": In(kept_port(settings)),
             }
         )
@@ -64,6 +64,6 @@ class Keeper(wiring.Component):
             m.d.sync += [place.eq(0), w.unit.eq(0), w.index.eq(0)]
         with m.Elif(w.ready):
             m.d.sync += [place.eq(place + 1), w.index.eq(w.index + 1)]
-            with m.If(w.index == settings.weights_per_unit - 1):
+            with m.If(w.index == settings.spec.weights_per_unit - 1):
                 m.d.sync += [w.unit.eq(w.unit + 1), w.index.eq(0)]
         return m

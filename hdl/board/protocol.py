@@ -68,7 +68,7 @@ class Outcome(NamedTuple):
 
 
 def stored_row(settings: CoreSettings) -> data.StructLayout:
-    members = ports.row_layout(settings).members
+    members = ports.row_layout(settings.spec).members
     return data.StructLayout({name: members[name] for name in ("x", "target")})
 
 

@@ -58,7 +58,7 @@ class Trainer(wiring.Component):
         m = Module()
         settings = self.settings
         # The keeper has the start weights, and the core's counters only have to last an epoch.
-        most_events = self.capacity * settings.units * (settings.weights_per_unit + 1)
+        most_events = self.capacity * settings.spec.units * (settings.spec.weights_per_unit + 1)
         inner = replace(settings, init=None, counter_width=most_events.bit_length())
         m.submodules.core = core = Core(inner)
         m.submodules.store = store = RowStore(settings, self.capacity)
@@ -130,7 +130,7 @@ class Trainer(wiring.Component):
         if "last" in row.shape().members:
             m.d.comb += row.last.eq(learning & store.last)
 
-        if self.settings.regression:
+        if self.settings.spec.regression:
             has_room, is_wrong = Const(1), Const(0)
         else:
             m.submodules.targets = targets = SyncFIFO(width=len(row.target), depth=ROWS_IN_FLIGHT)

@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from tlu.golden_model import classes, features
+from tlu.golden_model import classes, stages
 from tlu.machine import Array
 from tlu.settings import CoreSettings
+from tlu.spec.stages import Products
 
 _TRIES = 96
 """Changes tried in each half of a row. Every pair of them is a candidate."""
@@ -20,20 +21,22 @@ class RowAimer:
         self.settings, self.rng = settings, rng
         self._held = held = settings.input_format
         self._largest_feature = int(max(-held.lowest, held.one) ** settings.degree)
-        largest_net = self._largest_feature * settings.weights_per_unit
+        largest_net = self._largest_feature * settings.spec.weights_per_unit
         largest_net <<= settings.weight_format.width
 
-        self.cutoff = classes.least_firing_net(settings)
-        margin = math.floor((settings.margin or 0) * settings.net_one)
+        self.cutoff = classes.least_firing_net(settings.spec)
+        margin = math.floor((settings.margin or 0) * settings.spec.net_one)
         self.edges = self.cutoff - margin, self.cutoff + margin
         """About where a unit with target 0, and one with target 1, stops learning."""
         fits = max(largest_net, *map(abs, self.edges)) < 1 << 58
         self._type: type = np.int64 if fits else object
 
     def nets(self, weights: Array, rows: Array) -> Array:
-        nets: Array = (
-            features.expand(self.settings, rows, self._type) @ weights.astype(self._type).T
-        )
+        settings, x = self.settings, rows.astype(self._type)
+        if settings.degree > 1:
+            x = stages.multiply(Products(settings.degree), x, one=self._held.one)
+        features = stages.with_bias(x, settings.spec.feature_one, self._type)
+        nets: Array = features @ weights.astype(self._type).T
         return nets
 
     def values(self, lowest: int, highest: int, count: int) -> Array:

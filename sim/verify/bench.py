@@ -28,13 +28,13 @@ QUIET_CLOCKS = 8
 def stream_ports(settings: CoreSettings, *, own: bool) -> dict[str, Port]:
     """The ports that any design must have; for our `own`, also its controls, nets and weights."""
     inputs = dict.fromkeys(("clk", "rst", "i_valid", "o_ready"), 1)
-    for name, field in ports.row_layout(settings):
+    for name, field in ports.row_layout(settings.spec):
         if own or name in ("x", "target", "learn"):
             inputs[f"i_{name}"] = field.width
-    outputs = {"i_ready": 1, "o_valid": 1, "o_class": ports.class_shape(settings).width}
+    outputs = {"i_ready": 1, "o_valid": 1, "o_class": ports.class_shape(settings.spec).width}
     if own:
-        outputs["o_net"] = Shape.cast(ports.nets_layout(settings)).width
-        for name, member in ports.weight_port(settings).members.items():
+        outputs["o_net"] = Shape.cast(ports.nets_layout(settings.spec)).width
+        for name, member in ports.weight_port(settings.spec).members.items():
             side = inputs if member.flow == Out else outputs
             side[f"w_{name}"] = Shape.cast(member.shape).width
     return {

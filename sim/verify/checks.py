@@ -33,7 +33,7 @@ class Check:
 
 def default_rows(settings: CoreSettings, *, own: bool) -> int:
     """Enough to saturate Q8.8 weights both ways, and fewer where a row is slow to simulate."""
-    lanes = min(settings.lane_limit, settings.parallel_lanes)
+    lanes = settings.build.lanes
     work = (lanes + 4) * timing.cycles_per_row(settings, updating=True)
     rows = max(24, min(2500, 125_000 // work))
     return rows if own else 4 * rows  # one simulator to wait for, and less to see in each row

@@ -14,8 +14,8 @@ class Monitor:
         self.clocks = self.sent = self.received = 0
         self.reached = dict.fromkeys(SITUATIONS, 0)
         self._held: list[str] | None = None
-        self._class_bits = ports.class_shape(script.settings).width // script.settings.nodes
-        self._net_bits = ports.net_shape(script.settings).width
+        self._class_bits = ports.class_shape(script.settings.spec).width // script.settings.nodes
+        self._net_bits = ports.net_shape(script.settings.spec).width
 
     def see(self, line: str) -> None:
         handshake, *result = line.split()
@@ -62,7 +62,9 @@ class Monitor:
         classes, nets = _fields(decision, self._class_bits, settings.nodes), None
         if packed:
             sign = 1 << self._net_bits - 1
-            nets = [(n ^ sign) - sign for n in _fields(packed[0], self._net_bits, settings.units)]
+            nets = [
+                (n ^ sign) - sign for n in _fields(packed[0], self._net_bits, settings.spec.units)
+            ]
         self.script.compare(self.received, classes, nets)
 
 

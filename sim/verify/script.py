@@ -44,7 +44,7 @@ class Script:
 
     def compare(self, row: int, classes: list[int], nets: list[int] | None) -> None:
         """Raise `Fault` unless this is the golden model's result for `row`."""
-        one = self.settings.net_one
+        one = self.settings.spec.net_one
         expected_nets = self.expected.nets[row].tolist()
         for unit, (got, net) in enumerate(zip(nets or (), expected_nets, strict=False)):
             if got != net:
@@ -62,7 +62,7 @@ class Script:
             "x": (self.rows.x, 1 if settings.raw_input else settings.input_format.one),
             "target": (self.rows.target, target.one if target else 1),
             "learn": (self.schedule["learn"][:, None], 1),
-            "golden_net": (self.expected.nets, settings.net_one),
+            "golden_net": (self.expected.nets, settings.spec.net_one),
         }
         for name, (values, one) in shown.items():
             yield name, ", ".join(real(int(value), one) for value in values[row])

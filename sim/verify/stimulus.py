@@ -22,7 +22,7 @@ _MOST_WEIGHTS_WRITTEN = 1000
 def write_script(settings: CoreSettings, *, rows: int, seed: int, own: bool) -> Script:
     """Only our `own` core is known to have a weight port, and `last`, `shift` and `reverse`."""
     author = _Author(settings, np.random.default_rng(seed), controls=own)
-    corner = np.array([1] * (settings.weights_per_unit - 1) + [-1])
+    corner = np.array([1] * (settings.spec.weights_per_unit - 1) + [-1])
     # Short episodes come first, so that a plain fault shows on an early row with small weights.
     author.play(until=rows // 6)
     if own and author.weights.size <= _MOST_WEIGHTS_WRITTEN:
@@ -37,7 +37,7 @@ class _Author:
     def __init__(self, settings: CoreSettings, rng: np.random.Generator, controls: bool) -> None:
         self.settings, self.rng, self.controls = settings, rng, controls
         self.aim = RowAimer(settings, rng)
-        large = settings.units * settings.weights_per_unit > 100
+        large = settings.spec.units * settings.spec.weights_per_unit > 100
         self.golden = GoldenModel(replace(settings, counter_width=63), compiled=large)
         self.weights = self.golden.read_weights()
         self.log: list[tuple[Array, ...]] = []
@@ -57,8 +57,8 @@ class _Author:
         """An episode that drives one unit's weights to a corner of their range, and past it."""
         if len(self.log) >= until:
             return
-        unit, held = self.pick(self.settings.units), self.settings.weight_format
-        movable = slice(self.settings.weights_per_unit - self.settings.fixed_bias)
+        unit, held = self.pick(self.settings.spec.units), self.settings.weight_format
+        movable = slice(self.settings.spec.weights_per_unit - self.settings.fixed_bias)
         last_push = until - min(120, (until - len(self.log)) // 4)
         while len(self.log) < last_push:
             if (self.weights[unit] * corner)[movable].min() > held.highest * 63 // 64:
@@ -88,13 +88,13 @@ class _Author:
             self.weights = self.golden.read_weights()
             stop = min(until, len(self.log) + 1 + self.pick(2 * self.weights.size))
             if self.pick(2):
-                unit = self.pick(self.settings.units)
+                unit = self.pick(self.settings.spec.units)
                 self.push(unit, np.where(self.weights[unit] < 0, -1, 1), overshoot=True)
             self.mix(stop)
             self.reset()
 
     def mix(self, until: int) -> None:
-        port = self.settings.port_format
+        port = self.settings.spec.inputs.format
         while len(self.log) < until:
             learn, kind = self.pick(4) > 0, self.pick(8)
             if kind < 4:
@@ -111,16 +111,16 @@ class _Author:
         for _ in range(count):
             x = self.aim.values(held.lowest, held.highest, settings.inputs)
             nets = self.aim.nets(self.weights, x[None])
-            self.present(x, classes.decide(settings, nets)[0], learn=True)
+            self.present(x, classes.decide(settings.spec, nets)[0], learn=True)
 
     def probe(self, *, learn: bool) -> None:
         """A row right beside the edge of a decision, or of a margin."""
-        settings, unit = self.settings, self.pick(self.settings.units)
+        settings, unit = self.settings, self.pick(self.settings.spec.units)
         weights, goal = self.weights[unit].astype(object), self.aim.cutoff
         if learn:
             goal = self.aim.edges[self.pick(2)]
-        elif settings.classes > 2 and not settings.pairs:
-            rival = (unit + 1 + self.pick(settings.units - 1)) % settings.units
+        elif settings.classes > 2 and not settings.spec.outputs.pairs:
+            rival = (unit + 1 + self.pick(settings.spec.units - 1)) % settings.spec.units
             weights, goal = weights - self.weights[rival], self.pick(2)
         self.present(self.aim.near(weights, goal, above=bool(self.pick(2))), learn=learn)
 
@@ -131,10 +131,12 @@ class _Author:
             target[unit] = min(held.one, held.highest) * (1 if one else -1)
         elif settings.classes == 2:
             target[unit] = int(one)
-        elif settings.pairs:
-            target[0] = settings.pairs[unit][one]
+        elif settings.spec.outputs.pairs:
+            target[0] = settings.spec.outputs.pairs[unit][one]
         else:
-            target[0] = (unit + (not one) * (1 + self.pick(settings.units - 1))) % settings.units
+            target[0] = (
+                unit + (not one) * (1 + self.pick(settings.spec.units - 1))
+            ) % settings.spec.units
         self.send(self.aim.at_the_port(x), target, True, (settings.batch > 1, False, 0))
 
     def present(self, x: Array, target: Array | None = None, *, learn: bool) -> None:
@@ -144,12 +146,12 @@ class _Author:
     def send(self, x: Array, target: Array, learn: bool, controls: tuple[int, int, int]) -> None:
         settings = self.settings
         turn = np.array([(0, learn, *(controls if self.controls else (0, 0, 0)))], PRESENTATION)
-        target = target.astype(object if settings.regression else np.int64)
+        target = target.astype(object if settings.spec.regression else np.int64)
         nets, decided = self.golden.run(Rows(x[None], target[None]), turn)
         counters = self.golden.take_counters()
         self.log.append((x, target, turn[0], nets[0], decided[0]))
 
-        port, held = settings.port_format, settings.weight_format
+        port, held = settings.spec.inputs.format, settings.weight_format
         situations = {
             "extreme_inputs": port.lowest in x or port.highest in x,
             "exact_ties": self.is_tie(nets[0].tolist()),
@@ -170,9 +172,9 @@ class _Author:
         self.weights = self.golden.read_weights()
 
     def is_tie(self, nets: list[int]) -> bool:
-        if self.settings.classes > 2 and not self.settings.pairs:
+        if self.settings.classes > 2 and not self.settings.spec.outputs.pairs:
             return nets.count(max(nets)) > 1
-        return self.settings.threshold * self.settings.net_one in nets
+        return self.settings.threshold * self.settings.spec.net_one in nets
 
     def reset(self) -> None:
         start = self.episodes[-1].stop if self.episodes else 0

@@ -52,13 +52,13 @@ def test_a_model_keeps_its_kind_of_multipliers_through_further_training(cli):
         return model_file.load("next.json")
 
     model = trained("")
-    assert model.settings.multiplies_in_logic
-    assert not trained("--textbook").settings.multiplies_in_logic
+    assert model.settings.build.logic_multipliers
+    assert not trained("--textbook").settings.build.logic_multipliers
     # As version 1 has it: in the settings, though nobody typed it.
     on_dsp = replace(model, settings=replace(model.settings, logic_multipliers=False))
     model_file.save(on_dsp, "old.json")
-    assert not trained("--model old.json").settings.multiplies_in_logic
-    assert trained("--model old.json --logic-multipliers").settings.multiplies_in_logic
+    assert not trained("--model old.json").settings.build.logic_multipliers
+    assert trained("--model old.json --logic-multipliers").settings.build.logic_multipliers
 
 
 @pytest.mark.parametrize(

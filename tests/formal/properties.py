@@ -59,7 +59,7 @@ def engine(settings):
 
     row = dut.i.payload
     queue = Queue(
-        proof, row.as_value(), enters=moves(dut.i), leaves=dut.o.valid, size=settings.depth
+        proof, row.as_value(), enters=moves(dut.i), leaves=dut.o.valid, size=settings.build.depth
     )
     _claim_rows_keep_their_order(proof, dut, pipelines[0], queue)
 
@@ -84,8 +84,8 @@ def _claim_a_stall_changes_nothing(proof, twin):
 def _claim_rows_keep_their_order(proof, dut, p, queue):
     """The stages that a replay passes through are a ring, and a replay turns it exactly once."""
     settings = dut.settings
-    commits_apart = settings.depth > 1 and not settings.looks_ahead
-    stages = settings.depth - commits_apart
+    commits_apart = settings.build.depth > 1 and not settings.looks_ahead
+    stages = settings.build.depth - commits_apart
     ring = [(p.at("valid", k), Cat(fields.leaves(p.at("row", k)))) for k in range(stages)]
     turned = Signal(range(stages))
     proof.m.d.sync += turned.eq(Mux(dut.i.ready | (turned == stages - 1), 0, turned + 1))

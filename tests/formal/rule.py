@@ -31,7 +31,7 @@ class OneClockRule:
 
     def __init__(self, m, settings, row, taken):
         self.m, self.settings = m, settings
-        self.x = [*row.x, Const(settings.feature_one)]
+        self.x = [*row.x, Const(settings.spec.feature_one)]
         self.learns = row.learn & (row.target < settings.classes if settings.classes > 2 else 1)
         self.taken, self.ends_batch = taken, Const(1)
         self.nets, self.weights, self.moves = [], [], []
@@ -55,7 +55,7 @@ class OneClockRule:
                 )
 
     def _fires(self, net):
-        threshold = int(self.settings.threshold * self.settings.net_one)
+        threshold = int(self.settings.threshold * self.settings.spec.net_one)
         return net >= threshold if self.settings.tie else net > threshold
 
     def _unit(self, starts, one):
@@ -77,16 +77,18 @@ class OneClockRule:
 
     def _steps(self, net, one):
         settings = self.settings
-        per_feature = Fraction(1, settings.feature_one)
+        per_feature = Fraction(1, settings.spec.feature_one)
         if settings.rule == "delta":
-            miss = Mux(one, settings.net_one, -settings.net_one) - net
+            miss = Mux(one, settings.spec.net_one, -settings.spec.net_one) - net
             error = clamped(rounded(miss, settings.rate * per_feature), settings.weight_format)
             factor, gain = Mux(self.learns, error, 0), per_feature
         else:
             wrong = self._fires(net) != one
             if settings.margin is not None:
-                distance = net - int(settings.threshold * settings.net_one)
-                wrong = Mux(one, distance, -distance) <= int(settings.margin * settings.net_one)
+                distance = net - int(settings.threshold * settings.spec.net_one)
+                wrong = Mux(one, distance, -distance) <= int(
+                    settings.margin * settings.spec.net_one
+                )
             factor = Mux(self.learns & wrong, Mux(one, 1, -1), 0)
             gain = settings.rate * settings.weight_format.one * per_feature
         self.moves.append(factor != 0)

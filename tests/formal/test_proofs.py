@@ -10,7 +10,6 @@ import pytest
 
 from tests.formal import axi, properties
 from tests.formal.prover import Proof
-from tlu.formats import Format
 from tlu.hdl import arithmetic
 from tlu.hdl.axi.core import AxiCore
 from tlu.hdl.axi.lite import LitePort
@@ -21,6 +20,7 @@ from tlu.hdl.pipeline import Pipeline
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
 
 
 def small(**options):
@@ -37,7 +37,9 @@ class Job(NamedTuple):
 
 def engine(**options):
     settings = small(**options)
-    return Job(properties.engine, settings, "prove", settings.depth + 1 + settings.looks_ahead)
+    return Job(
+        properties.engine, settings, "prove", settings.build.depth + 1 + settings.looks_ahead
+    )
 
 
 ROUNDING = {"input_format": Format(3, 1), "weight_format": Format(4, 1), "rate": Fraction(1, 2)}

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from tlu.fpga import bitstream
-from tlu.fpga.parts import BOARDS
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.parts import BOARDS
 from tlu.training.core_from_options import core_for_board
 
 

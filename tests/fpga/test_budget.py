@@ -6,10 +6,10 @@ import pytest
 
 from tests.fpga.boards import planned
 from tlu.errors import InputError
-from tlu.formats import Format
 from tlu.fpga import budget, tools
-from tlu.fpga.parts import PARTS
+from tlu.parts import PARTS
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
 
 DELTA = {"rule": "delta", "rate": Fraction(1, 64)}
 
@@ -77,5 +77,5 @@ def test_rows_get_the_ram_that_is_left():
 
 
 def test_a_board_pipelines_the_delta_rule_unless_told_not_to():
-    assert planned("ulx3s", rule="delta").settings.depth == 4
-    assert planned("ulx3s", rule="delta", pipeline=1).settings.depth == 1
+    assert planned("ulx3s", rule="delta").settings.build.depth == 4
+    assert planned("ulx3s", rule="delta", pipeline=1).settings.build.depth == 1

@@ -7,8 +7,8 @@ import pytest
 
 from tlu.fpga.bitstream import OnPins
 from tlu.fpga.description import Description
-from tlu.fpga.parts import BOARDS
 from tlu.hdl.verilog import run_yosys
+from tlu.parts import BOARDS
 from tlu.settings import CoreSettings
 
 pytest.importorskip("amaranth_boards")

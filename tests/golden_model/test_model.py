@@ -10,10 +10,10 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from tests.oracle import Oracle
 from tests.strategies import cores, stimulus
-from tlu.formats import Format
-from tlu.golden_model import GoldenModel, features
+from tlu.golden_model import GoldenModel, stages
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
 
 
 @settings(max_examples=400)
@@ -24,7 +24,7 @@ def test_every_core_equals_exact_fractions(core, seed, compiled):
     results = model.run(rows, schedule)
     for k, (row, *controls) in enumerate(schedule.tolist()):
         nets, classes = oracle.present(rows.x[row].tolist(), rows.target[row].tolist(), *controls)
-        assert [Fraction(net, core.net_one) for net in results.nets[k].tolist()] == nets
+        assert [Fraction(net, core.spec.net_one) for net in results.nets[k].tolist()] == nets
         assert results.classes[k].tolist() == classes
     assert (
         model.read_weights().astype(object) * core.weight_format.step
@@ -47,7 +47,7 @@ def test_products_are_in_scikit_learns_order():
     x = np.array([[2, 3, 5], [-7, 11, 13]])
     core = CoreSettings(inputs=3, degree=3, input_format=Format(8, 0))
     expected = PolynomialFeatures(3, include_bias=False).fit_transform(x)
-    assert features.expand(core, x, int)[:, :-1].tolist() == expected.tolist()
+    assert stages.Stages(core.spec).apply(x)[0].tolist() == expected.tolist()
 
 
 def test_a_row_that_does_not_exist_is_refused():

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.strategies import formats, stimulus
-from tlu.formats import Format
 from tlu.golden_model import GoldenModel
 from tlu.hdl import Core, timing
 from tlu.machine import in_order
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
 
 both_engines = pytest.mark.parametrize("lanes", [None, 2])
 

@@ -151,7 +151,9 @@ class Session:
         if episode.preset is not None:
             golden.write_weights(episode.preset)
         # A folded core updates before it answers, so its last row's update is waited for too.
-        waited_for = self.script.schedule[episode.start : episode.stop - (not self.settings.folded)]
+        waited_for = self.script.schedule[
+            episode.start : episode.stop - (not self.settings.build.weights_in_ram)
+        ]
         golden.run(self.script.rows, waited_for)
         gaps = episode.stop - episode.start - 1
         slow = golden.take_counters().updates
@@ -168,7 +170,7 @@ class Session:
             seen = await self.tick(i_valid=1, **request)
             if seen["w_ready"]:
                 # A folded core may first have to reload its weights.
-                in_time = idle_for >= 2 if self.settings.folded else idle_for == 2
+                in_time = idle_for >= 2 if self.settings.build.weights_in_ram else idle_for == 2
                 self.require(in_time, "w_ready at the wrong time")
                 return seen["w_value"]
             idle_for += seen["idle"]
@@ -176,7 +178,7 @@ class Session:
 
     def addresses(self):
         """Every one that the port can name, with those that hold no weight last."""
-        indices = 1 << ports.weight_port(self.settings).members["index"].shape
+        indices = 1 << ports.weight_port(self.settings.spec).members["index"].shape
         return itertools.product(range(2), range(indices))
 
     async def write_weights(self, weights):
@@ -191,7 +193,7 @@ class Session:
             self.require(await self.access(unit, index) == weight % size, "wrong weight")
 
     async def scribble(self):
-        width, count = self.settings.weight_format.width, self.settings.weights_per_unit
+        width, count = self.settings.weight_format.width, self.settings.spec.weights_per_unit
         weights = [self.rng.getrandbits(width) for _ in range(count)]
         await self.write_weights(weights)
         await self.read_weights(weights)

@@ -6,12 +6,12 @@ from fractions import Fraction
 import pytest
 
 from tests.netlist.bench import script_for
-from tlu.formats import Format
 from tlu.fpga import tools
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
 from tlu.sim.verify import icarus
+from tlu.spec.formats import Format
 
 pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
 

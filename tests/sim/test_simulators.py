@@ -12,7 +12,6 @@ import pytest
 
 from tests.strategies import stimulus
 from tlu.errors import MismatchError
-from tlu.formats import Code, Format
 from tlu.golden_model import GoldenModel
 from tlu.hdl import rules
 from tlu.machine import in_order
@@ -22,6 +21,7 @@ from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
 from tlu.sim.simulator import STALL
+from tlu.spec.formats import Code, Format
 
 needs_compiler = pytest.mark.skipif(not compiler.find_compiler(), reason="no C++ compiler")
 SMALL = CoreSettings(inputs=2)

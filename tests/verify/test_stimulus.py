@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.strategies import cores
-from tlu.formats import Format
 from tlu.settings import CoreSettings
 from tlu.sim.pysim import PySimulator
 from tlu.sim.verify.aimed_rows import RowAimer
 from tlu.sim.verify.script import real
 from tlu.sim.verify.simulator_check import check_simulator
 from tlu.sim.verify.stimulus import write_script
+from tlu.spec.formats import Format
 
 
 @settings(max_examples=25)

@@ -9,8 +9,8 @@ from tlu import limits
 from tlu.cli.arguments import declared, output_file, require_distinct
 from tlu.cli.printing import say, table
 from tlu.cli.synth import usage
-from tlu.fpga.parts import BOARDS
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.parts import BOARDS
 from tlu.wording import counted
 
 
@@ -30,7 +30,7 @@ from tlu.wording import counted
     help="Training rows to make room for. Default: as many as fit, up to 4,096.",
 )
 @declared("shape", ShapeOptions)
-@declared("options", CoreOptions)
+@declared("options", CoreOptions, without=("part",))
 def command(
     name: str, output: Path | None, rows: int | None, shape: ShapeOptions, options: CoreOptions
 ) -> None:
@@ -39,7 +39,7 @@ def command(
     The rate, margin and formats default to those that suit standardized inputs.
     """
     from tlu.files import require_writable, write_atomically
-    from tlu.fpga import bitstream, budget
+    from tlu.fpga import bitstream
     from tlu.training.core_from_options import core_for_board
 
     board = BOARDS[name]
@@ -51,7 +51,7 @@ def command(
     built = bitstream.build(description, board, 1 if options.seed is None else options.seed)
     write_atomically(output, built.content)
 
-    lanes = counted(budget.lanes_used(description.settings), "lane")
+    lanes = counted(description.settings.build.lanes, "lane")
     facts = [
         ("Trainer", f"{lanes}, room for {counted(description.capacity, 'row')}"),
         ("Timing", f"met: {built.timing.fmax_mhz:.1f} MHz for a {built.clock_mhz:g} MHz clock"),

@@ -45,7 +45,7 @@ def command(
         span = inference.settings.input_format.span
         note(f"{counted(inference.clipped, 'value')} clipped; inputs span {span}.")
 
-    if model.settings.regression:
+    if model.settings.spec.regression:
         outputs = inference.nets.tolist()
     else:
         outputs = list(map(model.labels, inference.results.classes.tolist()))

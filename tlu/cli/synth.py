@@ -7,20 +7,13 @@ import click
 from tlu.cli.arguments import declared, json_flag
 from tlu.cli.printing import print_json, say, table
 from tlu.errors import InputError
-from tlu.fpga.parts import CELL_NAMES, DEFAULT_PART, PARTS, Cells, Part
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.parts import CELL_NAMES, PARTS, Cells, Part
 
 UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-dsp"
 
 
 @click.command("synth")
-@click.option(
-    "--part",
-    "part_name",
-    type=click.Choice(list(PARTS), case_sensitive=False),
-    default=DEFAULT_PART,
-    help=f"The FPGA. Default: {DEFAULT_PART}.",
-)
 @click.option("--no-dsp", is_flag=True, help="Build the products from LUTs.")
 @click.option(
     "--seeds",
@@ -34,7 +27,6 @@ UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions)
 def command(
-    part_name: str,
     no_dsp: bool,
     seeds: int,
     clock: int | None,
@@ -49,8 +41,9 @@ def command(
     from tlu.hdl.verilog import FlatCore
     from tlu.training.core_from_options import core_for
 
-    part = PARTS[part_name].without_dsp() if no_dsp else PARTS[part_name]
-    settings = budget.fitted(core_for(options, shape)[0], part)
+    settings, _ = core_for(options, shape)
+    part = PARTS[settings.part].without_dsp() if no_dsp else PARTS[settings.part]
+    settings = budget.fitted(settings, part)
     if clock and not part.timed:
         raise InputError(f"--clock cannot be checked, as {UNTIMED}")
     first_seed = 1 if options.seed is None else options.seed
@@ -61,8 +54,8 @@ def command(
 
     best, worst = (cycles_per_row(settings, updating=updating) for updating in (False, True))
     figures = {
-        "part": part_name,
-        "lanes": budget.lanes_used(settings),
+        "part": settings.part,
+        "lanes": settings.build.lanes,
         **measured.cells._asdict(),
         "available": part.cells._asdict(),
         "cycles_per_row": best,

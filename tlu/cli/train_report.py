@@ -97,13 +97,14 @@ def _core(model: Model) -> list[str]:
 
 
 def _structure(settings: CoreSettings) -> str:
-    units = counted(settings.units, "unit")
+    units = counted(settings.spec.units, "unit")
     if settings.classes > 2:
-        units += " (one-vs-one)" if settings.pairs else " (one-vs-rest)"
-    units += " multiplying in logic" * settings.multiplies_in_logic
-    if settings.folded:
-        return f"{units} folded over {counted(settings.lane_limit, 'lane')}"
-    return f"{units}, pipeline depth {settings.depth}" + " with lookahead" * settings.looks_ahead
+        units += " (one-vs-one)" if settings.spec.outputs.pairs else " (one-vs-rest)"
+    units += " multiplying in logic" * settings.build.logic_multipliers
+    lookahead = " with lookahead" * (settings.build.engine == "lookahead")
+    if settings.build.weights_in_ram:
+        return f"{units} folded over {counted(settings.build.lanes, 'lane')}"
+    return f"{units}, pipeline depth {settings.build.depth}" + lookahead
 
 
 def _course(training: Training) -> list[str]:
@@ -114,14 +115,14 @@ def _course(training: Training) -> list[str]:
         sentences[0] += " It did not converge."
     if run.separable is False:
         rounded = "" if training.model.textbook else f", rounded to {settings.input_format},"
-        which = "this unit" if settings.units == 1 else "these units"
+        which = "this unit" if settings.spec.units == 1 else "these units"
         sentences.append(
             f"The rows{rounded} are not separable by {which}; "
             f"--degree {settings.degree + 1} may do it."
         )
     if run.kept.number != len(run.mistakes):
         sentences.append(f"Kept the weights of epoch {run.kept.number}, the best.")
-    if not settings.regression:
+    if not settings.spec.regression:
         listed = list(map(str, run.mistakes))
         if len(listed) > MOST_LISTED:
             listed[MOST_LISTED - 4 : -3] = ["..."]
@@ -168,9 +169,13 @@ def _check(training: Training) -> str:
 
 def _weights(model: Model) -> list[str]:
     settings, names = model.settings, model.schema.feature_names
-    if max(settings.weights_per_unit, settings.units) > MOST_LISTED:
+    if max(settings.spec.weights_per_unit, settings.spec.units) > MOST_LISTED:
         return []
-    header = ["Weights", *("*".join(names[k] for k in term) for term in settings.terms), "bias"]
+    header = [
+        "Weights",
+        *("*".join(names[k] for k in term) for term in settings.spec.terms),
+        "bias",
+    ]
     rows = [
         [name, *(number(w, digits=10) for w in unit)]
         for name, unit in zip(model.unit_names, model.weights, strict=True)
@@ -180,7 +185,7 @@ def _weights(model: Model) -> list[str]:
 
 def _errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
     named = [("overall", evaluation.accuracy, evaluation.errors)]
-    if 1 < model.settings.units <= MOST_LISTED:
+    if 1 < model.settings.spec.units <= MOST_LISTED:
         named[:0] = zip(
             model.unit_names, evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
         )

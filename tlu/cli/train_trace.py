@@ -14,7 +14,7 @@ def records(training: Training) -> list[dict[str, Any]]:
     input_one = 1 if settings.raw_input else settings.input_format.one
     made = []
     for step in training.run.steps:
-        net = real(step.nets, settings.net_one).tolist()
+        net = real(step.nets, settings.spec.net_one).tolist()
         if settings.target_format:
             target, output = real(step.target, settings.target_format.one).tolist(), net
         else:

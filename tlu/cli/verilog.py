@@ -2,14 +2,19 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tlu.cli.arguments import declared, output_file, require_distinct
-from tlu.cli.printing import say
+from tlu.cli.printing import note, say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.parts import PARTS
+
+if TYPE_CHECKING:
+    from tlu.settings import CoreSettings
 
 
 @click.command("verilog")
@@ -41,6 +46,7 @@ def command(
     settings, model = core_for(options, shape)
     if bus and options.max_shift is None:
         settings = with_shift(settings)
+    _check_fit(settings, insist=bool(options.part))
     design = Design(settings, model, axi=bool(bus), name=name, command=_as_typed())
 
     files = {output: design.verilog()}
@@ -54,7 +60,19 @@ def command(
     for path, content in files.items():
         write_atomically(path, content)
     if not _is_stream(output):
-        say(*(f"Wrote {path}" for path in files))
+        say(design.summary, *(f"Wrote {path}" for path in files))
+
+
+def _check_fit(settings: "CoreSettings", *, insist: bool) -> None:
+    """Unless a part was named, the Verilog may be meant for one that `tlu` does not know."""
+    from tlu.fpga.budget import require_fit
+
+    try:
+        require_fit(settings, PARTS[settings.part])
+    except InputError as error:
+        if insist:
+            raise
+        note(str(error))
 
 
 def _is_stream(path: Path) -> bool:

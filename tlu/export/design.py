@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from amaranth.lib.wiring import Component, In
 
+from tlu.choose import costs
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
@@ -16,6 +17,7 @@ from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.training.configure import DEFAULT_MAX_SHIFT
+from tlu.wording import counted
 
 
 class Port(NamedTuple):
@@ -46,6 +48,24 @@ class Design:
             ports[name] = Port(member.flow == In, len(getattr(self._component, name)))
         return ports
 
+    @property
+    def summary(self) -> str:
+        """Its size and speed, in a line."""
+        spec, build = self.settings.spec, self.settings.build
+        multipliers = list(costs.multipliers(spec, build))
+        size = counted(sum(each.count for each in multipliers if not each.in_logic), "multiplier")
+        if in_logic := sum(each.count for each in multipliers if each.in_logic):
+            size += f" and {in_logic:,} in logic"
+        bits = sum(ram.count * ram.depth * ram.width for ram in costs.rams(spec, build))
+        fastest = timing.cycles_per_row(self.settings, updating=False)
+        slowest = timing.cycles_per_row(self.settings, updating=True)
+        speed = f"{counted(fastest, 'clock')} per row"
+        if slowest > fastest:
+            speed += (
+                f" ({slowest:,} if it {'saturates' if build.engine == 'lookahead' else 'updates'})"
+            )
+        return f"{size}, {counted(bits, 'RAM bit')}, {speed}"
+
     def verilog(self) -> str:
         module = to_verilog(self._component, name=self.name)
         if self.name in self.ports:
@@ -56,7 +76,7 @@ class Design:
             latency=timing.latency(self.settings),
             fastest=timing.cycles_per_row(self.settings, updating=False),
             slowest=timing.cycles_per_row(self.settings, updating=True),
-            net_width=ports.net_shape(self.settings).width,
+            net_width=ports.net_shape(self.settings.spec).width,
         )
         return comment + module
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tlu.bits import joined
-from tlu.formats import Code, Format
 from tlu.hdl import ports
 from tlu.hdl.axi import records
 from tlu.machine import Array, Results, Rows, in_order
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Code, Format
 
 Beat = dict[str, int]
 """What one handshake moves: an unsigned value for each port."""
@@ -42,11 +42,11 @@ def stimulus(settings: CoreSettings, count: int, seed: int = 0) -> Stimulus:
     schedule["learn"] = (np.arange(count) >= count // 8) & (generator.random(count) < 0.9)
     schedule["last"] |= generator.random(count) < 0.05
     schedule["shift"][count // 2 :] = generator.integers(0, settings.max_shift + 1, -(-count // 2))
-    return Stimulus(Rows(values(settings.port_format, settings.inputs), target), schedule)
+    return Stimulus(Rows(values(settings.spec.inputs.format, settings.inputs), target), schedule)
 
 
 def plain_rows(settings: CoreSettings, rows: Rows, schedule: Array) -> list[Beat]:
-    widths = {name: field.width for name, field in ports.row_layout(settings)}
+    widths = {name: field.width for name, field in ports.row_layout(settings.spec)}
     return [
         {f"i_{name}": joined(values, widths[name] // len(values)) for name, values in row.items()}
         for row in _row_fields(settings, rows, schedule)
@@ -54,7 +54,7 @@ def plain_rows(settings: CoreSettings, rows: Rows, schedule: Array) -> list[Beat
 
 
 def plain_results(settings: CoreSettings, results: Results) -> list[Beat]:
-    width = ports.net_shape(settings).width
+    width = ports.net_shape(settings.spec).width
     return [
         {"o_class": result["decision"][0], "o_net": joined(result["net"], width)}
         for result in _result_fields(results)
@@ -73,11 +73,11 @@ def axi_results(settings: CoreSettings, results: Results) -> list[int]:
 
 
 def _row_fields(settings: CoreSettings, rows: Rows, schedule: Array) -> list[dict[str, list[int]]]:
-    _, _, *controls = ports.row_layout(settings).members
+    _, _, *controls = ports.row_layout(settings.spec).members
     fields = []
     for shown in schedule:
         target = rows.target[shown["row"]].tolist()
-        if not settings.regression:
+        if not settings.spec.regression:
             target = [_bit_per_node(target)]
         row = {"x": rows.x[shown["row"]].tolist(), "target": target}
         fields.append(row | {name: [int(shown[name])] for name in controls})

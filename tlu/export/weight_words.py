@@ -22,8 +22,8 @@ def to_words(settings: CoreSettings, weights: RawWeights) -> list[int]:
 
 def from_words(settings: CoreSettings, words: list[int]) -> RawWeights:
     size, held = words_per_weight(settings), settings.weight_format
-    per_unit = settings.weights_per_unit
-    if len(words) != (needed := settings.units * per_unit * size):
+    per_unit = settings.spec.weights_per_unit
+    if len(words) != (needed := settings.spec.units * per_unit * size):
         raise InputError(
             f"there are {len(words):,} words, and this core has {needed:,}: "
             "give the --model and core options that `tlu verilog` was given"
@@ -66,7 +66,7 @@ def model_of(settings: CoreSettings, options: CoreOptions, original: Model | Non
     if original:
         return replace(original, settings=settings, options=original.options | given)
     labels = [str(k) for k in range(settings.classes)]
-    classes = [] if settings.regression else [labels] * settings.nodes
+    classes = [] if settings.spec.regression else [labels] * settings.nodes
     schema = Schema.numeric(
         (f"x{k + 1}" for k in range(settings.inputs)),
         (f"y{k + 1}" for k in range(settings.nodes)),

@@ -9,13 +9,14 @@ from amaranth import Elaboratable, Module
 from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import io
 
+from tlu.choose import costs
 from tlu.errors import InputError
 from tlu.fpga import budget, tools
 from tlu.fpga.description import Description
 from tlu.fpga.flow import Timing, open_flow
-from tlu.fpga.parts import Board, Cells, Part
 from tlu.hdl.board import Top
 from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, WORD_BYTES, words_per_row
+from tlu.parts import Board, Cells, Part
 from tlu.settings import CoreSettings
 
 MOST_DEFAULT_ROWS = 4096
@@ -34,7 +35,7 @@ class Bitstream(NamedTuple):
 
 def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     """Share the part out between lanes and rows. By default, the rows get what is left."""
-    weights = settings.units * settings.weights_per_unit
+    weights = settings.spec.units * settings.spec.weights_per_unit
     described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // WORD_BYTES + MOST_WORDS
     memories = (MOST_WORDS, WORD), (described, WORD), (weights, settings.weight_format.width)
     fixed = sum(part.ram_blocks(*memory, at_most=True) for memory in memories)
@@ -44,14 +45,11 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
 
     # The trainer keeps the start weights, and holds a row of its own.
     blank = settings.starting_from(None)
-    if blank.multiplies_in_logic and not blank.logic_multipliers:
-        # A board's clock is too slow to gain from them, so they must be asked for.
-        blank = replace(blank, logic_multipliers=False)
     beside = Cells(luts=LUTS_AROUND_THE_CORE + WORD * words_per_row(settings), ram_blocks=fixed)
     blank = budget.fitted(blank, part, beside)
-    if not (blank.folded or blank.pipeline) and blank.depth == 1:
+    if blank.build.depth == 1 and not blank.pipeline:
         blank = replace(blank, pipeline=SHALLOWEST_DEFAULT_PIPELINE)
-    spare = part.cells.ram_blocks - budget.least_cells(blank, part).ram_blocks
+    spare = part.cells.ram_blocks - costs.least_cells(blank.spec, blank.build, part).ram_blocks
     wanted = rows or MOST_DEFAULT_ROWS
     capacity = bisect.bisect_right(range(1, wanted + 1), spare, key=blocks)
     if capacity < (rows or 1):

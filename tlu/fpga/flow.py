@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from tlu.errors import InputError
 from tlu.fpga import tools
-from tlu.fpga.parts import CELL_NAMES, Cells, Part
+from tlu.fpga.budget import SMALLER, require_room
+from tlu.parts import Cells, Part
 
-SMALLER = "use fewer --lanes, narrower formats, fewer inputs or classes, or a larger FPGA"
 FASTER = "use a deeper --pipeline, fewer --lanes or narrower formats"
 
 
@@ -31,15 +31,6 @@ class Timing(NamedTuple):
             raise InputError(
                 f"the design reaches {self.fmax_mhz:.1f} MHz and misses the {clock_mhz:g} MHz "
                 f"clock: {FASTER}"
-            )
-
-
-def require_room(needed: Cells, part: Part, advice: str = SMALLER) -> None:
-    for name, count, available in zip(CELL_NAMES, needed, part.cells, strict=True):
-        if count > available:
-            raise InputError(
-                f"the design needs at least {count:,} {name} and the {part.title} has "
-                f"{available:,}: {advice}"
             )
 
 

@@ -8,8 +8,8 @@ import jinja2
 from amaranth.lib import wiring
 
 from tlu.fpga.flow import Timing, open_flow
-from tlu.fpga.parts import DEFAULT_PART, PARTS, Cells, Part
 from tlu.hdl.verilog import to_verilog
+from tlu.parts import DEFAULT_PART, PARTS, Cells, Part
 
 TARGET_MHZ = 200
 """More than any core reaches, so that nextpnr never settles for less than it can do."""

@@ -45,8 +45,8 @@ def adopt(job: Job, board: Description) -> tuple[Configuration, Model]:
 
 def _require_shape(job: Job, board: Description) -> None:
     schema, settings = job.schema, board.settings
-    if settings.regression == bool(schema.classes):
-        needed = "without --regress" if settings.regression else "with --regress"
+    if settings.spec.regression == bool(schema.classes):
+        needed = "without --regress" if settings.spec.regression else "with --regress"
         raise InputError(f"the board does not fit this kind of target: build it {needed}")
     shape = {"inputs": len(schema.feature_names), "nodes": len(schema.target_names)}
     shape["classes"] = len(schema.classes[0]) if schema.classes else settings.classes
@@ -98,7 +98,13 @@ def _held(settings: CoreSettings, name: str) -> Any:
     """A setting, as the option of that name would give it."""
     if name == "raw_input":
         return settings.raw_input and settings.raw_input.code
-    return getattr(settings, {"pipeline": "depth", "lanes": "lane_limit"}.get(name, name))
+    build = settings.build
+    built = {
+        "pipeline": build.depth,
+        "lanes": build.lanes,
+        "lookahead": build.engine == "lookahead",
+    }
+    return built[name] if name in built else getattr(settings, name)
 
 
 def _typed(options: dict[str, Any]) -> str:

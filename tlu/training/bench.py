@@ -43,7 +43,7 @@ def open_bench(
     vcd: Path | None = None,
 ) -> Iterator[Bench]:
     """Machines that hold `settings.init`, for a job of about `epochs` passes over `rows`."""
-    work = rows * epochs * settings.units * settings.weights_per_unit
+    work = rows * epochs * settings.spec.units * settings.spec.weights_per_unit
     golden = GoldenModel(settings, compiled=jit.pays(work))
     if simulator == "golden":
         if vcd:
@@ -73,11 +73,13 @@ def _quickest(settings: CoreSettings, rows: int, epochs: int, *, waveform: bool)
     if compiler.is_built(settings, waveform=waveform):
         return "cxxrtl"
     # Rough costs in seconds. They only have to tell a tiny job from a long one.
-    lanes = min(settings.lane_limit, settings.parallel_lanes)
+    lanes = settings.build.lanes
     per_row = (
         cycles_per_row(settings, updating=False) + cycles_per_row(settings, updating=True)
     ) / 2
-    clocks = epochs * (rows * per_row + 3 * settings.units * settings.weights_per_unit + 10)
+    clocks = epochs * (
+        rows * per_row + 3 * settings.spec.units * settings.spec.weights_per_unit + 10
+    )
     if clocks * (200 + 15 * lanes) * 1e-6 < 3 + lanes / 8:
         return "pysim"
     if compiler.find_compiler():

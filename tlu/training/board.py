@@ -32,7 +32,7 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
         if plan.shuffle:
             order = np.random.default_rng(plan.seed).permutation(len(rows.x))
             rows = Rows(rows.x[order], rows.target[order])
-        keep_best = plan.keep_best and not settings.regression
+        keep_best = plan.keep_best and not settings.spec.regression
         plan = replace(plan, shuffle=False, stalls=False, keep_best=keep_best)
 
         may_diverge = settings.rule == "delta" and settings.rate > configuration.stable_rate
@@ -85,7 +85,7 @@ def rehearse(
 def compare(outcome: Outcome, weights: Array, expected: Training) -> None:
     run, evaluation, settings = expected.run, expected.evaluation, expected.model.settings
     assert evaluation
-    wrong = 0 if settings.regression else evaluation.mistakes
+    wrong = 0 if settings.spec.regression else evaluation.mistakes
     figures = {
         "epochs": len(run.mistakes),
         "state": State.CONVERGED if run.stopped == "converged" else State.AT_LIMIT,

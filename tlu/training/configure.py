@@ -11,14 +11,14 @@ import numpy as np
 from tlu import limits, parsing
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
-from tlu.formats import Code, Format
-from tlu.golden_model.features import real_features
+from tlu.golden_model.stages import real_features
 from tlu.machine import Array
 from tlu.metrics import real
 from tlu.model import Model
 from tlu.options import CoreOptions, TrainingOptions
 from tlu.quantize import Scaling, quantize
 from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Code, Format
 from tlu.training import sizing, start
 from tlu.training.plan import Plan
 
@@ -67,7 +67,7 @@ class Configuration:
             multiclass=options.multiclass or "ovr",
             degree=options.degree or 1,
         )
-        cells = len(data.x) * (self.shape.weights_per_unit + self.shape.units)
+        cells = len(data.x) * (self.shape.spec.weights_per_unit + self.shape.spec.units)
         if cells > limits.CELLS:
             raise InputError(
                 f"the rows' features and nets are {cells:,} values; the limit is {limits.CELLS:,}"
@@ -92,7 +92,6 @@ class Configuration:
             "levels": self.levels,
             "threshold": sum(self.levels) / 2 if options.threshold is None else options.threshold,
             "reversible": bool(options.noise and options.noise.update),
-            "logic_multipliers": self.logic_multipliers,
             "init": start.to_raw(self.start_weights, self.weight_format),
         }
         return Model(
@@ -177,7 +176,7 @@ class Configuration:
         if raw := self.raw_input:
             x = (x - raw.offsets) * np.array(raw.gains, float)
         raw_x, _ = quantize(x, held, None if self.raw_input else self.scaling)
-        return real_features(self.shape, real(raw_x, held.one))
+        return real_features(self.shape.degree, real(raw_x, held.one))
 
     @cached_property
     def stable_rate(self) -> Fraction:
@@ -223,19 +222,10 @@ class Configuration:
         if self.previous:
             return self.previous.settings.margin
         # An update moves its own row's net by rate · x·x, so the margin is so many updates wide.
-        length = self.shape.weights_per_unit
+        length = self.shape.spec.weights_per_unit
         if not self.scaled:
             length = round((self.features**2).sum(axis=1).mean())
         return MARGIN_PER_WEIGHT * length * self.rate
-
-    @property
-    def logic_multipliers(self) -> bool | None:
-        if self.options.logic_multipliers is not None:
-            return self.options.logic_multipliers
-        if self.previous:
-            return self.previous.settings.logic_multipliers
-        # A student looks for each w·x in the waveform.
-        return False if self.options.textbook else None
 
     @cached_property
     def start_weights(self) -> start.RealWeights | None:

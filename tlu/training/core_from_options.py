@@ -10,10 +10,10 @@ import numpy as np
 from tlu import limits, model_file
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
-from tlu.formats import Code, Format
 from tlu.model import Model
 from tlu.options import CoreOptions, ShapeOptions, TrainingOptions, spelled
 from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Code, Format
 from tlu.training import sizing, start
 from tlu.training.configure import DEFAULT_MAX_SHIFT, Configuration, chosen_settings
 
@@ -103,7 +103,7 @@ def _hardest_data(settings: CoreSettings) -> tuple[Schema, Dataset]:
 
 def _require_shape(shape: ShapeOptions, settings: CoreSettings) -> None:
     for name, value in shape.given().items():
-        actual = settings.regression if name == "regress" else getattr(settings, name)
+        actual = settings.spec.regression if name == "regress" else getattr(settings, name)
         if value != actual:
             raise InputError(f"{spelled(name)} is {value}, but --model has {actual}")
 

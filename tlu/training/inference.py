@@ -21,7 +21,7 @@ class Inference(NamedTuple):
 
     @property
     def nets(self) -> Array:
-        return real(self.results.nets, self.settings.net_one)
+        return real(self.results.nets, self.settings.spec.net_one)
 
     @property
     def evaluation(self) -> Evaluation:

@@ -88,7 +88,7 @@ def train(
     ceiling = _mse_at_start(Evaluation.of(settings, rows, scorer(rows))) if may_diverge else np.inf
     clean = always_clean = not (plan.resample or plan.noise)
     watched = scored or trace or compared or plan.stops_early or not always_clean
-    at_once = 1 if watched else max(1, NETS_AT_ONCE // (count * settings.units))
+    at_once = 1 if watched else max(1, NETS_AT_ONCE // (count * settings.spec.units))
 
     for done in range(0, plan.epochs, at_once):
         number = min(done + at_once, plan.epochs)
@@ -98,7 +98,7 @@ def train(
         else:
             results = machine.run(presented, schedule)
         weights, counters = machine.read_weights(), machine.take_counters()
-        if settings.regression:
+        if settings.spec.regression:
             run.mistakes += [None] * (number - done)
         else:
             order = None if plan.same_every_epoch else schedule["row"].reshape(-1, count)

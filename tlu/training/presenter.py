@@ -42,7 +42,7 @@ class Presenter:
         schedule["row"] = self._in_order["row"]
         schedule["reverse"] = self._random.random(size) < float(plan.noise.update)
         x = self._corrupt(self.rows.x, order, float(plan.noise.input), discrete=False)
-        classes = not self.settings.regression
+        classes = not self.settings.spec.regression
         target = self._corrupt(self.rows.target, order, float(plan.noise.target), discrete=classes)
         return Rows(x, target), schedule
 

@@ -122,6 +122,7 @@ def _attempt(
 def _require_movement(model: Model, rows: Rows) -> None:
     """The settings were checked against the format's largest input; the data's may be smaller."""
     settings = model.settings
-    if settings.rule == "perceptron" and not (settings.bias_moves or settings.raw_input):
+    if settings.rule == "perceptron" and not (settings.spec.bias_moves or settings.raw_input):
         largest = max(int(rows.x.max()), -int(rows.x.min()))
-        settings.require_movement(largest * settings.input_format.step)
+        size = largest * settings.input_format.step
+        settings.spec.require_movement(max(size, size**settings.degree))

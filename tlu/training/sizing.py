@@ -8,9 +8,9 @@ import numpy as np
 
 from tlu import limits
 from tlu.errors import InputError
-from tlu.formats import Format, is_dyadic
 from tlu.machine import Array
 from tlu.quantize import as_written
+from tlu.spec.formats import Format, is_dyadic
 
 FINE_PLACES = 40
 """Binary places where nothing can be exact: twelve decimal digits, to keep six through training."""

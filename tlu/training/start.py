@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 
 from tlu.errors import InputError
-from tlu.formats import Format
 from tlu.model import Model
 from tlu.options import CoreOptions, TrainingOptions, spelled
 from tlu.settings import CoreSettings, RawWeights
+from tlu.spec.formats import Format
 
 RealWeights = list[list[Fraction]]
 
@@ -24,7 +24,7 @@ GIVE_WEIGHTS_MEANING = ("multiclass", "degree", "raw_input", "scale", "textbook"
 def real_weights(
     options: CoreOptions, shape: CoreSettings, previous: Model | None
 ) -> RealWeights | None:
-    units, size = shape.units, shape.weights_per_unit
+    units, size = shape.spec.units, shape.spec.weights_per_unit
     if previous:
         step = previous.settings.weight_format.step
         return [[raw * step for raw in unit] for unit in previous.settings.start_weights]

@@ -60,11 +60,11 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
                 break
         outcome = Outcome(*(ctx.get(getattr(trainer, name)) for name in Outcome._fields))
         weights = []
-        for address in range(core.units * core.weights_per_unit):
+        for address in range(core.spec.units * core.spec.weights_per_unit):
             ctx.set(trainer.kept.address, address)
             await ctx.tick()
             weights.append(ctx.get(trainer.kept.value))
-        results.extend([outcome, np.array(weights, object).reshape(core.units, -1)])
+        results.extend([outcome, np.array(weights, object).reshape(core.spec.units, -1)])
 
     simulator = Simulator(trainer)
     simulator.add_clock(1e-6)
@@ -74,7 +74,7 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
 
 
 def in_the_golden_model(core, rows, plan):
-    classes = [] if core.regression else [range(core.classes)] * core.nodes
+    classes = [] if core.spec.regression else [range(core.classes)] * core.nodes
     schema = Schema.numeric(range(core.inputs), range(core.nodes), classes, named=False)
     return rehearse(Model(settings=core, schema=schema, scaling=None, options={}), rows, plan)
 
@@ -84,12 +84,12 @@ def in_the_golden_model(core, rows, plan):
 def test_every_trainer_matches_the_golden_model(core, count, seed, data):
     core = replace(core, counter_width=32)
     rows, _ = stimulus(core, count, seed)
-    if not core.regression:
+    if not core.spec.regression:
         rows = Rows(rows.x, rows.target % core.classes)
     plan = Plan(
         epochs=data.draw(st.sampled_from([4, 1])),
         stops_early=data.draw(st.booleans()),
-        keep_best=not core.regression and not data.draw(st.booleans()),
+        keep_best=not core.spec.regression and not data.draw(st.booleans()),
     )
     compare(*on_chip(core, rows, plan), in_the_golden_model(core, rows, plan))
 

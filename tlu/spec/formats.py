@@ -73,7 +73,7 @@ class Code:
     signed: bool
 
     def __post_init__(self) -> None:
-        limits.require_between("a raw input's width", self.width, 2, 32)
+        limits.require_between("a raw input's width", self.width, 1, 32)
 
     @classmethod
     def parse(cls, text: str) -> Self:

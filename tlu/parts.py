@@ -13,6 +13,9 @@ class Cells(NamedTuple):
     """DSP blocks"""
     ram_blocks: int = 0
 
+    def plus(self, *others: "Cells") -> "Cells":
+        return Cells(*map(sum, zip(self, *others, strict=True)))
+
 
 CELL_NAMES = ("LUTs", "flip-flops", "multipliers", "RAM blocks")
 
@@ -31,6 +34,7 @@ class Family:
     """A block's depths and widths."""
     most_loose_bits: int
     """Yosys spends no RAM block on this many bits or fewer."""
+    most_loose_rom_bits: int
     primitives: Mapping[str, Cells]
     """What each primitive takes, by the start of its name."""
     board_options: tuple[str, ...]
@@ -49,6 +53,7 @@ ECP5 = Family(
     without_dsp="-nodsp",
     ram_shapes=((512, 36), (1024, 18), (2048, 9), (4096, 4), (8192, 2), (16384, 1)),
     most_loose_bits=2048,
+    most_loose_rom_bits=2048,
     board_options=("--lpf", "top.lpf", "--textcfg", "top.placed"),
     packer=("ecppack", "--compress"),
     suffix=".bit",
@@ -71,6 +76,7 @@ ICE40 = Family(
     without_dsp="",
     ram_shapes=((256, 16), (512, 8), (1024, 4), (2048, 2)),
     most_loose_bits=64,
+    most_loose_rom_bits=1024,
     board_options=("--pcf", "top.pcf", "--asc", "top.placed"),
     packer=("icepack",),
     suffix=".bin",
@@ -107,6 +113,11 @@ class Part:
             shapes = tuple(shape for shape in shapes if depth <= 4 * shape[0]) or shapes[-1:]
         blocks = min(-(-depth // deep) * -(-width // wide) for deep, wide in shapes)
         return blocks if depth * width > blocks * self.family.most_loose_bits else 0
+
+    def rom_blocks(self, depth: int, width: int) -> int:
+        """The same for a memory that is never written, which is cheaper to build from LUTs."""
+        blocks = self.ram_blocks(depth, width)
+        return blocks if depth * width > blocks * self.family.most_loose_rom_bits else 0
 
 
 def _ecp5(size: int, luts: int, multipliers: int, ram_blocks: int) -> Part:

@@ -1,0 +1,24 @@
+# amaranth: UnusedElaboratable=no
+"""The engines: the part of a core that holds the weights. Start reading at `engine`."""
+
+from amaranth.lib import stream
+
+from tlu.build import Build
+from tlu.hdl.engines.batch import BatchEngine
+from tlu.hdl.engines.engine import Engine
+from tlu.hdl.engines.folded import FoldedEngine
+from tlu.hdl.engines.lookahead import LookaheadEngine
+from tlu.hdl.engines.parallel import ParallelEngine
+from tlu.hdl.engines.tables import TableEngine
+from tlu.settings import RawWeights
+from tlu.spec import Spec
+
+
+def engine_of(spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> Engine:
+    kinds: dict[str, type[Engine]] = {
+        "parallel": BatchEngine if spec.rule.batch > 1 else ParallelEngine,
+        "lookahead": LookaheadEngine,
+        "folded": FoldedEngine,
+        "tables": TableEngine,
+    }
+    return kinds[build.engine](spec, build, start, rows)

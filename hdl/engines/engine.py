@@ -1,0 +1,64 @@
+"""What every engine has in common."""
+
+from typing import NamedTuple
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.build import Build
+from tlu.hdl import ports
+from tlu.settings import RawWeights
+from tlu.spec import Spec
+
+
+class Timing(NamedTuple):
+    """In clocks, while rows keep coming and results are taken."""
+
+    latency: int
+    """from a row going in to its result being valid, if nothing is in its way"""
+    fastest: int
+    """from one row to the next, when none updates"""
+    slowest: int
+    """the same when it updates, ends a batch or saturates"""
+
+
+class Engine(wiring.Component):
+    """Holds the weights, turns rows of features into nets, and learns. It owns the timing.
+
+    i, o
+        `rows`, and each row's nets from the weights that the row before it left.
+    w
+        The weight port. It is used only while no row is inside, and only for weights that exist.
+    updated, saturated
+        A pulse for each row that taught some unit, and a count of this clock's saturations.
+    busy
+        An update is still being made, though its row's nets have gone out.
+    """
+
+    def __init__(self, spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> None:
+        self.spec, self.build, self.start = spec, build, start
+        super().__init__(
+            {
+                "i": In(rows),
+                "o": Out(stream.Signature(ports.nets_layout(spec))),
+                "w": In(ports.weight_port(spec)),
+                "updated": Out(1),
+                "saturated": Out(range(spec.units * (spec.features.size + 2) + 1)),
+                "busy": Out(1),
+            }
+        )
+
+    @property
+    def timing(self) -> Timing:
+        raise NotImplementedError
+
+
+def answer_after(
+    m: Module, w: wiring.PureInterface, clocks: int, *, able: Value | int = 1
+) -> Value:
+    """Pulse `w.ready` so many clocks after a request. Bit `k` is high `k + 1` clocks after it."""
+    since = Signal(clocks, name="since_request")
+    m.d.sync += since.eq(since << 1 | w.valid & able & ~since.any())
+    m.d.comb += w.ready.eq(since[-1])
+    return since

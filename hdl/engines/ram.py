@@ -1,0 +1,42 @@
+"""A RAM that is read at one address and written at another."""
+
+from collections.abc import Sequence
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+
+class SimpleRam(wiring.Component):
+    """`read_data` follows a `read` by a clock. A word cannot be read while it is being written."""
+
+    def __init__(self, width: int, depth: int, init: Sequence[int] = ()) -> None:
+        self._depth, self._init = depth, init
+        super().__init__(
+            {
+                "read": In(1),
+                "read_address": In(range(depth)),
+                "read_data": Out(width),
+                "write": In(1),
+                "write_address": In(range(depth)),
+                "write_data": In(width),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        memory = Memory(shape=len(self.read_data), depth=self._depth, init=self._init)
+        m.submodules.memory = memory
+        read, write = memory.read_port(), memory.write_port()
+        # Saying so spares the logic that synthesis would add to settle which of the two is first.
+        collides = self.write & (self.write_address == self.read_address)
+        m.d.comb += [
+            read.en.eq(self.read & ~collides),
+            read.addr.eq(self.read_address),
+            self.read_data.eq(read.data),
+            write.en.eq(self.write),
+            write.addr.eq(self.write_address),
+            write.data.eq(self.write_data),
+        ]
+        return m

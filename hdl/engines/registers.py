@@ -1,0 +1,92 @@
+"""What the engines with a register and a multiplier for every weight have in common."""
+
+from amaranth import Const, Module, Signal, Value, signed
+from amaranth.lib import stream
+
+from tlu.build import Build
+from tlu.hdl import fields, ports
+from tlu.hdl.arithmetic import choose, saturate, times
+from tlu.hdl.counters import count_later
+from tlu.hdl.dot_product import products
+from tlu.hdl.engines.engine import Engine, answer_after
+from tlu.hdl.engines.replay import Replay
+from tlu.hdl.ports import Row
+from tlu.settings import RawWeights
+from tlu.spec import Spec
+
+
+class RegisterEngine(Engine):
+    """Everything waits while `o.ready` is low, so that should come straight from a register."""
+
+    replay: Replay
+
+    def __init__(self, spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> None:
+        super().__init__(spec, build, start, rows)
+        assert build.depth
+        self.depth = build.depth
+        self.moved = Signal(spec.units, name="moved")
+        """The units that the row in the last stage teaches."""
+        self.weights = [
+            [
+                Signal(ports.weight_shape(spec), init=weight, name=f"weight_{unit}_{index}")
+                for index, weight in enumerate(weights)
+            ]
+            for unit, weights in enumerate(start)
+        ]
+        self._writing = Signal(name="writing")
+
+    def net_terms(
+        self, weights: list[Value], x: list[Value], goal: Value, *, in_logic: bool
+    ) -> list[Value]:
+        """Terms that add up to `weights · x - goal`. The last weight is the bias."""
+        *others, bias = weights
+        return [times(bias, self.spec.feature_one) - goal, *products(others, x, in_logic=in_logic)]
+
+    def teaching_inputs(self, row: Row) -> list[Value]:
+        """`x`, and the bias's input. A fixed bias learns from an input of 0, so it never moves."""
+        one = self.spec.feature_one
+        return [
+            *row.x,
+            Const(0 if self.spec.rule.fixed_bias else one, signed(one.bit_length() + 1)),
+        ]
+
+    def stepped(self, steps: list[list[Value]]) -> list[list[Value]]:
+        units = zip(self.weights, steps, strict=True)
+        return [[w + step for w, step in zip(*unit, strict=True)] for unit in units]
+
+    def commit(self, m: Module, stepped: list[list[Value]]) -> list[Value]:
+        """Saturate and store the new weights of each unit that `moved`. Flags each saturation."""
+        saturations = []
+        for unit, moved in enumerate(self.moved):
+            for index, weight in enumerate(self.weights[unit]):
+                held, outside = saturate(stepped[unit][index], len(weight))
+                self.store(m, weight, unit, index, (self.o.ready & moved, held))
+                saturations.append(moved & outside)
+        return saturations
+
+    def store(
+        self, m: Module, register: Signal, unit: int, index: int, *loads: tuple[Value, Value]
+    ) -> None:
+        """Load a register from the weight port, or else from the first value that is enabled."""
+        with m.If(self._writing & (self.w.unit == unit) & (self.w.index == index)):
+            m.d.sync += register.eq(self.w.data)
+        for enable, value in loads:
+            with m.Elif(enable):
+                m.d.sync += register.eq(value)
+
+    def drive_ports(
+        self, m: Module, valid: Value, nets: list[Value], saturations: list[Value], counted: Value
+    ) -> None:
+        """The `saturations` count on clocks when `counted` is high."""
+        m.d.comb += [
+            self.o.valid.eq(valid),
+            *fields.assign(list(self.o.payload), nets),
+            self.updated.eq(self.o.ready & self.moved.any()),
+            self.saturated.eq(count_later(m, saturations, when=counted)),
+        ]
+        since_request = answer_after(m, self.w, clocks=2)
+        m.d.comb += self._writing.eq(since_request[0] & self.w.write)
+        addressed = [choose(self.w.index, weights) for weights in self.weights]
+        read = fields.registers_like(addressed, "read")
+        m.d.sync += fields.assign(read, addressed)
+        m.d.comb += self.w.value.eq(choose(self.w.unit, read))

@@ -1,0 +1,176 @@
+"""Weights in RAM, a tile at a time."""
+
+from typing import NamedTuple
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from tlu.bits import joined
+from tlu.build import Tiling
+from tlu.hdl import fields, ports
+from tlu.hdl.arithmetic import choose, quotient, times
+from tlu.hdl.counters import count_round
+from tlu.hdl.engines.engine import answer_after
+from tlu.hdl.engines.ram import SimpleRam
+from tlu.settings import RawWeights
+from tlu.spec import Spec
+
+READ_CLOCKS = 2
+ACCESS_CLOCKS = 5
+
+
+class Place(NamedTuple):
+    """Where a weight is."""
+
+    lane: Value
+    address: Value
+    unit: Value
+    """within the word"""
+
+
+class WeightRam(wiring.Component):
+    """A RAM for each lane of a tile. A word has that lane's weight for each unit of a group.
+
+    With batches, each weight has its batch's running sum beside it. With tables, a lane has a word
+    for each of a table's places, where it otherwise has one for a feature.
+
+    `weight[unit][lane]` and `batch_sum` follow `address[lane]` by `READ_CLOCKS` that `advance`.
+    Their `new_` forms are written on `store`. Unless there are tables, which leave no room for a
+    second copy, a reset loads the start weights again while `loading` is high.
+    """
+
+    def __init__(self, spec: Spec, tiling: Tiling, start: RawWeights) -> None:
+        self.tiling, self.start, self.reloads = tiling, start, not spec.tables
+        self.places = spec.tables.places if spec.tables else 1
+        self.depth = tiling.tiles * self.places
+        self._shapes = {"weight": ports.weight_shape(spec)}
+        if spec.rule.batch > 1:
+            self._shapes["batch_sum"] = ports.batch_sum_shape(spec)
+        members = {
+            "advance": In(1),
+            "address": In(range(self.depth)).array(tiling.width),
+            "new_address": In(range(self.depth)).array(tiling.width),
+            "store": In(1),
+            "loading": Out(1),
+            "w": In(ports.weight_port(spec)),
+        }
+        for name, shape in self._shapes.items():
+            members[name] = Out(shape).array(tiling.height, tiling.width)
+            members[f"new_{name}"] = In(shape).array(tiling.height, tiling.width)
+        super().__init__(members)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        lanes = range(self.tiling.width)
+        loaded_address, start_words = self._reload(m)
+        since_request = answer_after(m, self.w, ACCESS_CLOCKS, able=~self.loading)
+        place = self._locate(m)
+        patched = self._serve(m, place)
+        reads, writes = since_request[1], self.w.ready & self.w.write
+
+        for lane in lanes:
+            init = () if self.reloads else self._start_words(lane)
+            m.submodules[f"lane_{lane}"] = ram = SimpleRam(len(patched), self.depth, init)
+            m.d.comb += [
+                ram.read.eq(self.advance),
+                ram.read_address.eq(Mux(reads, place.address, self.address[lane])),
+            ]
+            word = data.StructLayout(
+                {name: data.ArrayLayout(s, self.tiling.height) for name, s in self._shapes.items()}
+            )(ram.read_data)
+            with m.If(self.advance):
+                m.d.sync += fields.assign(self._word(lane), fields.unpack(word))
+
+            def write(enable: Value, address: Value, word: Value, ram: SimpleRam = ram) -> None:
+                m.d.comb += [
+                    ram.write.eq(enable),
+                    ram.write_address.eq(address),
+                    ram.write_data.eq(word),
+                ]
+
+            with m.If(self.loading):
+                write(Const(1), loaded_address, start_words[lane])
+            with m.Elif(self.w.ready):
+                write(writes & (place.lane == lane), place.address, patched)
+            with m.Else():
+                write(self.store, self.new_address[lane], Cat(self._word(lane, "new_")))
+        return m
+
+    def _word(self, lane: int, prefix: str = "") -> list[list[Value]]:
+        return [[unit[lane] for unit in getattr(self, prefix + name)] for name in self._shapes]
+
+    def _locate(self, m: Module) -> Place:
+        """The place of the weight that the port names, two clocks later."""
+        tiling, w, bits = self.tiling, self.w, exact_log2(self.places)
+        feature = w.index[bits:]
+        group, chunk = Signal(range(tiling.groups)), Signal(range(tiling.chunks))
+        m.d.sync += group.eq(quotient(w.unit, tiling.height))
+        m.d.sync += chunk.eq(quotient(feature, tiling.width))
+        place = Place(
+            lane=Signal(range(tiling.width), name="port_lane"),
+            address=Signal(range(self.depth), name="port_address"),
+            unit=Signal(range(tiling.height), name="port_unit"),
+        )
+        m.d.sync += [
+            place.lane.eq(feature - times(chunk, tiling.width)),
+            place.address.eq(Cat(w.index[:bits], times(group, tiling.chunks) + chunk)),
+            place.unit.eq(w.unit - times(group, tiling.height)),
+        ]
+        return place
+
+    def _serve(self, m: Module, place: Place) -> Value:
+        """Answer the port from the word that was read. Returns it with the port's data put in."""
+        lanes = [list(fields.leaves(self._word(lane))) for lane in range(self.tiling.width)]
+        word = fields.registers_like(self._word(0), "port_word")
+        m.d.sync += fields.assign(
+            word, [choose(place.lane, each) for each in zip(*lanes, strict=True)]
+        )
+        m.d.comb += self.w.value.eq(choose(place.unit, word[0]))
+        return Cat(
+            Mux(place.unit == unit, self.w.data, value)[: len(value)]
+            for values in word
+            for unit, value in enumerate(values)
+        )
+
+    def _reload(self, m: Module) -> tuple[Value, list[Value]]:
+        """An address that counts through the RAM after a reset, and each lane's word for it."""
+        if not self.reloads:
+            return Const(0), [Const(0)] * self.tiling.width
+        fetching, fetched = Signal(init=1), Signal()
+        fetch_address, address = Signal(range(self.depth)), Signal(range(self.depth))
+        m.d.sync += [fetched.eq(fetching), address.eq(fetch_address)]
+        with m.If(fetching):
+            m.d.sync += fetching.eq(~count_round(m, fetch_address, self.depth))
+        m.d.comb += self.loading.eq(fetching | fetched)
+
+        words = []
+        for lane in range(self.tiling.width):
+            start_words = self._start_words(lane)
+            if not any(start_words):
+                words.append(Const(0))
+                continue
+            width = self.tiling.height * sum(shape.width for shape in self._shapes.values())
+            m.submodules[f"start_{lane}"] = rom = Memory(
+                shape=width, depth=self.depth, init=start_words
+            )
+            read = rom.read_port()
+            m.d.comb += read.addr.eq(fetch_address)
+            words.append(read.data)
+        return address, words
+
+    def _start_words(self, lane: int) -> list[int]:
+        tiling, words = self.tiling, []
+        for address in range(self.depth):
+            tile, place = divmod(address, self.places)
+            group, chunk = divmod(tile, tiling.chunks)
+            index = (chunk * tiling.width + lane) * self.places + place
+            units = self.start[group * tiling.height : (group + 1) * tiling.height]
+            weights = [unit[index] for unit in units if index < len(unit)]
+            word = 0
+            for shape in reversed(self._shapes.values()):
+                word = word << shape.width * tiling.height | joined(weights, shape.width)
+            words.append(word)
+        return words

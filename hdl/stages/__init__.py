@@ -1,0 +1,40 @@
+# amaranth: UnusedElaboratable=no
+"""The hardware of a spec's stages. Start reading at `stage`."""
+
+from tlu.build import Build
+from tlu.hdl import ports
+from tlu.hdl.stages.chunks import FeatureChunks
+from tlu.hdl.stages.products import ProductChunks, ProductStage
+from tlu.hdl.stages.scaling import ScalingStage
+from tlu.hdl.stages.stage import Stage
+from tlu.hdl.stages.threshold_units import ComparingFirst, SelectingFirst
+from tlu.hdl.stages.window import WindowStage
+from tlu.spec import Spec
+from tlu.spec.formats import Format
+from tlu.spec.stages import Products, RawScaling, Tables, Window
+
+
+def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
+    """The stages in order, by name. If the weights are in RAM, the last gives chunks."""
+    controls, tiling = ports.controls_layout(spec), build.tiling
+    made: dict[str, Stage] = {}
+    for stage, source, result in zip(spec.stages, spec.vectors, spec.vectors[1:], strict=False):
+        layouts = ports.array_of(source), ports.array_of(result), controls
+        match stage:
+            case RawScaling():
+                made["scaling"] = ScalingStage(*layouts, stage)
+            case Window():
+                made["window"] = WindowStage(*layouts)
+            case Products():
+                assert isinstance(source.format, Format)
+                terms, one = stage.terms(source.size), source.format.one
+                if build.weights_in_ram:
+                    return made | {"products": ProductChunks(*layouts, tiling, terms, one)}
+                made["products"] = ProductStage(*layouts, terms, one)
+            case Tables():
+                form = ComparingFirst if build.compares_first else SelectingFirst
+                return made | {"threshold_units": form(*layouts, tiling, stage)}
+    if build.weights_in_ram:
+        features = ports.array_of(spec.features)
+        made["chunks"] = FeatureChunks(features, controls, tiling, spec.feature_one)
+    return made

@@ -1,0 +1,89 @@
+"""Handing a row on in chunks, one per clock, to an engine with its weights in RAM."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Const, Module, Shape, Signal, Value, signed
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
+
+from tlu.build import Tiling
+from tlu.hdl import fields
+from tlu.hdl.arithmetic import choose
+from tlu.hdl.counters import count_round
+from tlu.hdl.pipeline import Cut, Pipeline
+from tlu.hdl.stages.stage import Stage
+
+
+class ChunkingStage(Stage):
+    """Holds each row while `chunk` counts through it. `transform` makes that chunk's features.
+
+    Chunk `c` has features `c * width` and up. Its latency runs to the last chunk.
+    """
+
+    def __init__(
+        self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, tiling: Tiling
+    ) -> None:
+        self.chunks, self.width = tiling.chunks, tiling.width
+        self.chunk = Signal(range(self.chunks), name="chunk")
+        super().__init__(source, data.ArrayLayout(feature, self.width), controls)
+
+    @property
+    def latency(self) -> int:
+        return self.chunks + len(self.cuts)
+
+    def accept(self, m: Module, advance: Value) -> tuple[Value, dict[str, Any]]:
+        arriving = fields.unpack(self.i.payload)
+        holding, row = Signal(name="holding"), fields.registers_like(arriving, "row")
+        with m.If(holding & advance):
+            at_the_last = count_round(m, self.chunk, self.chunks)
+        m.d.comb += self.i.ready.eq(~holding | advance & at_the_last)
+        with m.If(self.i.ready):
+            m.d.sync += [holding.eq(self.i.valid), *fields.assign(row, arriving)]
+        return holding, row
+
+    def by_lane(self, items: Sequence[Any], padding: Any) -> list[list[Any]]:
+        """For each lane, the item that it has in each chunk."""
+        padded = [*items, *[padding] * (self.chunks * self.width - len(items))]
+        return [padded[lane :: self.width] for lane in range(self.width)]
+
+    def select(self, p: Pipeline, choices: list[list[Value]]) -> list[Value]:
+        """From each list, the present chunk's value. Each of two stages does half the choosing."""
+        low_bits = len(self.chunk) // 2
+        size, high = 1 << low_bits, p.carry(self.chunk[low_bits:], "chunk_high")
+        fewer = [
+            [choose(self.chunk, values[k : k + size]) for k in range(0, len(values), size)]
+            for values in choices
+        ]
+        fewer = p.register(fewer, "choice", Cut.CHOICES)
+        return [choose(high.now, values) for values in fewer]
+
+    def look_up(self, m: Module, shape: Shape | range, numbers: list[int]) -> Value:
+        """The present chunk's number, from a ROM."""
+        if len(set(numbers)) == 1:
+            return Const(numbers[0], Shape.cast(shape))
+        rom = Memory(shape=shape, depth=len(numbers), init=numbers)
+        m.submodules += rom
+        read = rom.read_port(domain="comb")
+        m.d.comb += read.addr.eq(self.chunk)
+        return read.data
+
+
+class FeatureChunks(ChunkingStage):
+    """The features as they are, and after them the bias's input, which is `one`."""
+
+    cuts = (Cut.CHOICES,)
+
+    def __init__(
+        self, source: data.ArrayLayout, controls: data.StructLayout, tiling: Tiling, one: int
+    ) -> None:
+        self.one = one
+        super().__init__(source, wide_enough_for(one, source.elem_shape), controls, tiling)
+
+    def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
+        return self.select(p, self.by_lane([*x, Const(self.one)], padding=Const(0)))
+
+
+def wide_enough_for(one: int, feature: Shape) -> Shape:
+    """The bias's input is the value 1, even where the features' format cannot hold that."""
+    return signed(max(feature.width, one.bit_length() + 1))

@@ -1,0 +1,54 @@
+"""What every stage has in common."""
+
+from typing import Any
+
+from amaranth import Module, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl import fields, ports
+from tlu.hdl.pipeline import Cut, Pipeline
+
+
+class Stage(wiring.Component):
+    """Turns each row's `x` from `source` into `result`, and passes its controls on.
+
+    A subclass lists its `cuts`, which give its latency, and writes `transform`. Everything waits
+    while the output does.
+    """
+
+    cuts: tuple[Cut, ...]
+
+    def __init__(
+        self,
+        source: data.ArrayLayout,
+        result: data.ArrayLayout,
+        controls: data.StructLayout,
+        **more_ports: wiring.Member,
+    ) -> None:
+        i, o = ports.row_stream(source, controls), ports.row_stream(result, controls)
+        super().__init__({"i": In(i), "o": Out(o), **more_ports})
+
+    @property
+    def latency(self) -> int:
+        return len(self.cuts)
+
+    def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
+        raise NotImplementedError
+
+    def accept(self, m: Module, advance: Value) -> tuple[Value, dict[str, Any]]:
+        """Whether there is a row to work on, and that row."""
+        m.d.comb += self.i.ready.eq(advance)
+        return self.i.valid, fields.unpack(self.i.payload)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        p = Pipeline(m, self.cuts, advance=~self.o.valid | self.o.ready)
+        present, row = self.accept(m, p.advance)
+        self.valid = p.carry_flag(present, "valid")
+        controls = p.carry(row["controls"], "controls")
+        x = self.transform(m, p, row["x"])
+        p.finish()
+        m.d.comb += self.o.valid.eq(self.valid.now)
+        m.d.comb += fields.assign(fields.unpack(self.o.payload), [x, controls.now])
+        return m

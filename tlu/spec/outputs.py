@@ -1,0 +1,70 @@
+"""What a core's units stand for."""
+
+import itertools
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, get_args
+
+from tlu import limits
+from tlu.errors import InputError
+from tlu.spec.formats import Format
+
+Multiclass = Literal["ovr", "ovo", "joint"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    """Classes, several yes-or-no nodes, or values to fit."""
+
+    classes: int = 2
+    nodes: int = 1
+    """Two-class or regression outputs that learn side by side."""
+    multiclass: Multiclass = "ovr"
+    target_format: Format | None = None
+    """Set for regression, where a target is a value instead of a class."""
+    threshold: Fraction = Fraction(0)
+    tie: int = 0
+    """A unit's output when its net equals the threshold."""
+
+    def __post_init__(self) -> None:
+        limits.require_between("--classes", self.classes, 2, limits.CLASSES)
+        limits.require_between("--nodes", self.nodes, 1, limits.CLASSES)
+        limits.require_between("--tie", self.tie, 0, 1)
+        if self.multiclass not in get_args(Multiclass):
+            raise InputError(f"--multiclass is ovr, ovo or joint, not {self.multiclass!r}")
+        if self.classes == 2:  # which have one unit, however more would be handled
+            object.__setattr__(self, "multiclass", "ovr")
+        elif self.nodes > 1 or self.regression:
+            raise InputError("--classes cannot go with --nodes or --regress")
+        if self.joint and (self.threshold or self.tie):
+            raise InputError(
+                "--multiclass joint compares the nets with each other, so it cannot go with "
+                "--threshold or --tie"
+            )
+        if self.units > limits.UNITS:
+            raise InputError(
+                f"--multiclass ovo makes {self.units:,} units of {self.classes} classes; "
+                f"the limit is {limits.UNITS:,}"
+            )
+
+    @property
+    def regression(self) -> bool:
+        return self.target_format is not None
+
+    @property
+    def joint(self) -> bool:
+        return self.multiclass == "joint"
+
+    @cached_property
+    def pairs(self) -> tuple[tuple[int, int], ...]:
+        """One-vs-one's units, as (class of output 0, class of output 1). Empty otherwise."""
+        if self.multiclass != "ovo":
+            return ()
+        return tuple(itertools.combinations(range(self.classes), 2))
+
+    @property
+    def units(self) -> int:
+        if self.classes == 2:
+            return self.nodes
+        return len(self.pairs) or self.classes

@@ -1,0 +1,133 @@
+"""The stages between a row as it arrives and the features that the weights apply to.
+
+Each says how many values it gives, and in what format. `hdl/stages/` and
+`golden_model/stages.py` each do the work on their own.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from tlu import limits
+from tlu.errors import InputError
+from tlu.spec.formats import Code, Format, is_dyadic
+
+
+class Vector(NamedTuple):
+    """So many values, all in one format."""
+
+    size: int
+    format: Format | Code
+
+
+@dataclass(frozen=True)
+class RawScaling:
+    """Input `k` becomes `(code - offsets[k]) * gains[k]`, rounded and clipped to `format`."""
+
+    offsets: tuple[int, ...]
+    gains: tuple[Fraction, ...]
+    format: Format
+
+    def output(self, source: Vector) -> Vector:
+        if {len(self.offsets), len(self.gains)} != {source.size}:
+            raise InputError(f"--raw-input needs {source.size} offsets and gains")
+        if not all(gain > 0 and is_dyadic(gain) for gain in self.gains):
+            raise InputError("a raw input's gain must be a positive integer over a power of two")
+        return Vector(source.size, self.format)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The last `length` rows side by side, the newest first. After a reset the others are zero."""
+
+    length: int
+
+    def output(self, source: Vector) -> Vector:
+        limits.require_between("--window", self.length, 1, limits.INPUTS)
+        size = source.size * self.length
+        if size > limits.INPUTS:
+            raise InputError(
+                f"--window {self.length} makes {size:,} inputs; the limit is {limits.INPUTS:,}"
+            )
+        return Vector(size, source.format)
+
+
+@dataclass(frozen=True)
+class Products:
+    """The inputs and their products of up to `degree`, all in the step of the longest product."""
+
+    degree: int
+
+    def terms(self, inputs: int) -> list[tuple[int, ...]]:
+        """For each value that comes out, the inputs that it is the product of."""
+        return [
+            term
+            for length in range(1, self.degree + 1)
+            for term in itertools.combinations_with_replacement(range(inputs), length)
+        ]
+
+    def output(self, source: Vector) -> Vector:
+        limits.require_between("--degree", self.degree, 1, limits.DEGREE)
+        held = source.format
+        assert isinstance(held, Format)
+        largest = max(-held.lowest, held.one) ** self.degree
+        if largest.bit_length() >= limits.FORMAT_BITS:
+            raise InputError(
+                f"--degree {self.degree} makes products past {limits.FORMAT_BITS} bits"
+            )
+        products = Format(largest.bit_length() + 1, held.places * self.degree, held.base)
+        return Vector(math.comb(source.size + self.degree, self.degree) - 1, products)
+
+
+class Comparison(NamedTuple):
+    """A fixed threshold unit. It gives 1 if `x[first] + sign * x[second] > threshold`.
+
+    The threshold is in steps of the input format. With a `sign` of 0 it looks at one input.
+    """
+
+    first: int
+    sign: Literal[-1, 0, 1]
+    second: int
+    threshold: int
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Fixed threshold units. Each `bits` of them, the first lowest, form a table's address."""
+
+    bits: int
+    wiring: tuple[Comparison, ...]
+
+    @property
+    def count(self) -> int:
+        return len(self.wiring) // self.bits
+
+    @property
+    def places(self) -> int:
+        """The weights that one table holds for one unit."""
+        return 1 << self.bits
+
+    def output(self, source: Vector) -> Vector:
+        limits.require_between("--table-bits", self.bits, 1, limits.TABLE_BITS)
+        limits.require_between("--tables", self.count, 1, limits.TABLES)
+        if len(self.wiring) % self.bits:
+            raise InputError(f"the wiring needs {self.bits} threshold units for each table")
+        reach = 2 << source.format.width
+        for number, (first, sign, second, threshold) in enumerate(self.wiring):
+            for index in (first, second):
+                if not 0 <= index < source.size:
+                    raise InputError(
+                        f"threshold unit {number} of the wiring names input {index}, "
+                        f"and the inputs are 0 to {source.size - 1}"
+                    )
+            if sign not in (-1, 0, 1) or abs(threshold) > reach:
+                raise InputError(
+                    f"threshold unit {number} of the wiring needs a sign of -1, 0 or 1, "
+                    f"and a threshold within ±{reach}"
+                )
+        return Vector(self.count, Code(self.bits, signed=False))
+
+
+Stage = RawScaling | Window | Products | Tables
