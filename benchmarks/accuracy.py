@@ -1,4 +1,4 @@
-"""Hold-out error under default settings, beside scikit-learn's scaled perceptron."""
+"""Hold-out error: the default beside logistic regression, and tables beside a random forest."""
 
 import os
 import warnings
@@ -7,51 +7,69 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-from sklearn.linear_model import Perceptron
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.figures import Figure
 from tlu import TLUClassifier, data
-from tlu.estimators import ClippingWarning
 
 BUNDLED = ["iris", "wine", "digits", "breast_cancer"]
-FILES = ["sonar.csv", "ionosphere.csv", "data_banknote_authentication.arff"]
+SMALL = ["sonar.csv", "ionosphere.csv", "data_banknote_authentication.arff"]
+LARGER = ["letter", "pendigits", "phoneme", "satimage", "segment", "spambase", "vehicle"]
+FILES = [*SMALL, *(f"larger/{name}.csv.gz" for name in LARGER)]
 UNSEEN = ["Heart.csv", "voting_with_missing.arff", "winequality-red.csv", "heart_scale"]
 """Sets that the defaults were not chosen on."""
 
+ADDED_ERROR = 0.002
+"""So that a set which both nearly solve does not decide the mean."""
 
-def errors(source: str, seed: int, count: int = 10) -> tuple[float, float]:
+RACES = [
+    (
+        "default / logistic regression",
+        TLUClassifier(simulator="golden"),
+        make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+        {"floor": 1.0},
+    ),
+    (
+        "`--tables 256` / random forest",
+        TLUClassifier(simulator="golden", tables=256),
+        RandomForestClassifier(random_state=0),
+        {"floor": 0.88, "aim": 0.7},
+    ),
+]
+
+
+def error(model: BaseEstimator, source: str) -> float:
+    """The mean over stratified 70/30 splits, of which a small set needs more."""
     _, rows, _ = data.load(source)
-    splits = StratifiedShuffleSplit(count, test_size=0.3, random_state=seed)
+    count = 30 if len(rows.x) < 1000 else 10 if len(rows.x) < 3000 else 3
+    splits = StratifiedShuffleSplit(count, test_size=0.3, random_state=0)
+    scores = cross_val_score(model, rows.x, rows.y[:, 0], cv=splits, error_score="raise")
+    return 1 - np.mean(scores)
+
+
+def compared(what: str, pairs: list[tuple[float, float]], **goals: float) -> Figure:
     ours, peer = (
-        1 - np.mean(cross_val_score(model, rows.x, rows.y[:, 0], cv=splits))
-        for model in (
-            TLUClassifier(simulator="golden"),
-            make_pipeline(StandardScaler(), Perceptron()),
-        )
+        geometric_mean(np.add(errors, ADDED_ERROR)) for errors in zip(*pairs, strict=True)
     )
-    return ours, peer
-
-
-def overall(what: str, pairs: list[tuple[float, float]], floor: float | None) -> Figure:
-    ours, peer = map(geometric_mean, zip(*pairs, strict=True))
-    return Figure(what, f"{ours:.2%}", f"{peer:.2%}", ours / peer, "", floor, lower_is_better=True)
+    shown = (f"{mean - ADDED_ERROR:.2%}" for mean in (ours, peer))
+    return Figure(what, *shown, ours / peer, "", lower_is_better=True, **goals)
 
 
 def measure() -> Iterator[Figure]:
-    warnings.simplefilter("ignore", ClippingWarning)
+    warnings.simplefilter("ignore")  # of test rows that are clipped
     folder = os.environ.get("TLU_TEST_DATA")
     sources = BUNDLED + [str(Path(folder, name)) for name in FILES] if folder else BUNDLED
-    floor = 0.7 if folder else None
-    pairs = [errors(source, seed=0) for source in sources]
-    for source, pair in zip(sources, pairs, strict=True):
-        yield overall(Path(source).stem, [pair], None)
-    yield overall(f"geometric mean of the {len(sources)}", pairs, floor)
-    for seed in (101, 202, 303):
-        yield overall(f"the same, split by seed {seed}", [errors(s, seed) for s in sources], floor)
-    yield overall("the same, over 100 splits", [errors(s, 404, 100) for s in sources], floor)
-    if folder:
-        unseen = [errors(str(Path(folder, name)), seed=0) for name in UNSEEN]
-        yield overall("heart (two forms), voting and wine quality", unseen, None)
+    for race, ours, peer, goals in RACES:
+        pairs = [(error(ours, source), error(peer, source)) for source in sources]
+        for source, pair in zip(sources, pairs, strict=True):
+            yield compared(Path(source).name.partition(".")[0], [pair])
+        yield compared(f"**{race}**, all {len(sources)}", pairs, **goals if folder else {})
+        if folder:
+            unseen = [str(Path(folder, name)) for name in UNSEEN]
+            pairs = [(error(ours, source), error(peer, source)) for source in unseen]
+            yield compared("heart (two forms), voting and wine quality", pairs)

@@ -15,6 +15,7 @@ import click
 import numpy as np
 
 from tlu import model_file
+from tlu.choose.without_data import core_for
 from tlu.cli.printing import say, table
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Rows, in_order
@@ -22,7 +23,6 @@ from tlu.options import CoreOptions, ShapeOptions
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
-from tlu.training.core_from_options import core_for
 
 ZEROS, SPREADS = np.array([1500, 2400, 2000, 900]), np.array([250, 300, 120, 180])
 ZERO_DRIFTS = np.array([1.0, -1.0, 0.5, 0.8])

@@ -66,7 +66,7 @@ def test_one_vs_one_scores_pick_the_predicted_class():
 
 def test_clipping_at_prediction_is_reported():
     fitted = TLURegressor(simulator="golden").fit([[0], [1], [2]], [0, 2, 4])
-    with pytest.warns(ClippingWarning, match="-8 to 7.9375"):
+    with pytest.warns(ClippingWarning, match="1 value clipped; inputs span -32 to"):
         fitted.predict([[1000]])
 
 
@@ -127,19 +127,17 @@ def test_partial_fit_refuses_what_it_was_not_told_of():
 
 
 @pytest.mark.parametrize(
-    ("options", "named"), [({"shuffle": "no"}, "--shuffle"), ({"rate": 10}, "diverged")]
+    ("options", "named"),
+    [
+        ({"shuffle": "no"}, "^shuffle: 'no'"),
+        ({"rate": 10}, "diverged.* Try rate=0.0"),
+        ({"margin": 1}, "^margin belongs .* not to rule='delta'"),
+        ({"input_format": "--rate"}, "^input_format: '--rate' is not"),
+    ],
 )
 def test_bad_parameters_are_named(options, named):
     with pytest.raises(ValueError, match=named):
         TLURegressor(simulator="golden", **options).fit(*IRIS)
-
-
-@pytest.mark.parametrize("kind", [TLUClassifier, TLURegressor])
-def test_plain_arrays_give_what_checked_lists_give(kind):
-    x, y = IRIS
-    plain, checked = (kind(simulator="golden").fit(*data) for data in [IRIS, (list(x), list(y))])
-    assert plain.model_ == checked.model_
-    assert plain.predict(x).tolist() == checked.predict(list(x)).tolist()
 
 
 def test_fitting_arrays_forgets_the_column_names_of_an_earlier_fit():

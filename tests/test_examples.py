@@ -59,5 +59,10 @@ def test_cover(printed):
     assert learned == formula == ("4", "8", "14", "22", "32", "44", "58")
 
 
+def test_equalizer(printed):
+    as_received, equalized = percentages(printed)
+    assert equalized < 0.5 < 10 < as_received
+
+
 def test_every_example_has_a_test():
     assert {f"test_{path.stem}" for path in EXAMPLES.glob("*.py")} <= set(globals())

@@ -12,7 +12,7 @@ from tlu import limits
 from tlu.machine import Array, Machine, Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
-from tlu.training.bench import open_bench
+from tlu.training.machines import open_machines
 
 MOST_INPUTS = 5
 NODES = 8
@@ -32,8 +32,10 @@ def count_separable(inputs: int, simulator: str | None = None) -> int:
         pipeline=1,
     )
     groups = np.resize(tables, (-(-len(tables) // settings.nodes), settings.nodes, len(x)))
-    with open_bench(settings, simulator, rows=len(x), epochs=len(groups) * len(x)) as bench:
-        learned = np.concatenate([_learnable(bench.machine, Rows(x, group.T)) for group in groups])
+    with open_machines(settings, simulator, rows=len(x), epochs=len(groups) * len(x)) as machines:
+        learned = np.concatenate(
+            [_learnable(machines.checked, Rows(x, group.T)) for group in groups]
+        )
     return sum(2 ** _inputs_used(table, inputs) for table in tables[learned[: len(tables)]])
 
 

@@ -1,10 +1,8 @@
 """scikit-learn estimators over the same training as `tlu train`."""
 
-import math
 import warnings
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,22 +10,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tlu import limits
+from tlu import limits, model_file
+from tlu.choose.resume import resumed
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.golden_model import classes as golden_classes
 from tlu.machine import Array
 from tlu.model import Model
 from tlu.options import TrainingOptions
-from tlu.training import session, start
-from tlu.training.inference import Inference, infer
-
-ROWS_TO_FIX_THE_SCALING = 100
-"""Until `partial_fit` has seen this many rows, it keeps them and starts over at each call."""
+from tlu.parameters import in_python, naming_parameters
+from tlu.training import session
+from tlu.training.inference import Inference, clipping_notes, infer
+from tlu.training.stream import Stream
 
 
 class ClippingWarning(UserWarning):
-    """Rows to predict lie so far from the training rows that the input format cannot hold them."""
+    """Fixed point could not follow the data: a cell was wild, or a value did not fit its format."""
 
 
 class _Estimator(BaseEstimator, TrainingOptions):
@@ -35,80 +33,68 @@ class _Estimator(BaseEstimator, TrainingOptions):
 
     model_: Model
 
+    @naming_parameters()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from the start, or from the file that `model` names."""
-        self._early_rows: Dataset | None = None
-        self._learn(TrainingOptions.of(self), self._prepare(X, y, first=True), self._saved())
+        data = self._prepare(X, y, first=True)
+        previous = self._saved()
+        options, schema = self._job(data, previous)
+        self._keep(session.train(options, schema, data, previous=previous, evaluate=False))
+        self.n_iter_ = len(self.mistakes_)
+        self._stream = Stream(epochs=self.n_iter_, rows=self.n_iter_ * len(data.x))
         return self
 
+    @naming_parameters()
     def save(self, path: str | Path) -> None:
         """Write the model file that `tlu predict` and `tlu verilog --model` read."""
-        from tlu import model_file
-
         check_is_fitted(self)
         model_file.save(self.model_, path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    @naming_parameters()
     def _partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         first = not self.__sklearn_is_fitted__()
         data = self._prepare(X, y, first=first, classes=classes)
-        early = None if first else self._early_rows
-        previous, epochs = (self._saved(), 0) if first or early else (self.model_, self.n_iter_)
-        if early:
-            data = Dataset(np.vstack([early.x, data.x]), np.vstack([early.y, data.y]))  # type: ignore[list-item]
-
-        options = TrainingOptions.of(self)
-        decay = None if options.decay == "auto" else options.decay
-        seed = (options.seed or 0) + epochs
-        self._learn(
-            replace(options, epochs=1, keep="last", decay=decay, seed=seed), data, previous, epochs
-        )
-        unsettled = not previous and options.scales and len(data.x) < ROWS_TO_FIX_THE_SCALING
-        self._early_rows = replace(data, x=data.x.copy()) if unsettled else None
+        if first:
+            self._stream = Stream()
+        previous = self._saved() if first else self.model_
+        options, schema = self._job(data, previous)
+        self._keep(self._stream.learn(options, schema, data, previous))
+        self.n_iter_ = self._stream.epochs
         return self
 
     def _saved(self) -> Model | None:
-        if not self.model:
-            return None
-        from tlu import model_file
+        return model_file.load(self.model) if self.model else None
 
-        return model_file.load(self.model)
+    def _job(self, data: Dataset, previous: Model | None) -> tuple[TrainingOptions, Schema]:
+        """The options and columns to train with, which a `previous` model has a say in."""
+        options, schema = TrainingOptions.of(self), self._schema(data)
+        if not previous:
+            return options, schema
+        saved = previous.schema
+        if (len(saved.feature_names), saved.classes) != (data.x.shape[1], schema.classes):
+            raise InputError("X and y do not have the features and classes of the saved model")
+        return resumed(options, previous), saved
 
-    def _learn(
-        self, options: TrainingOptions, data: Dataset, previous: Model | None, epochs: int = 0
-    ) -> None:
-        schema = self._schema(data)
-        if previous:
-            options = start.resumed(options, previous)
-            if (len(previous.schema.feature_names), previous.schema.classes) != (
-                data.x.shape[1],
-                schema.classes,
-            ):
-                raise InputError("X and y do not have the features and classes of the saved model")
-            schema = previous.schema
-        training = session.train(
-            options, schema, data, previous=previous, epochs_before=epochs, evaluate=False
-        )
+    def _keep(self, training: session.Training) -> None:
         if training.run.stopped == "diverged":
             raise InputError(training.divergence)
         self.model_ = training.model
         self.mistakes_, self.stopped_ = training.run.mistakes, training.run.stopped
-        self.n_iter_ = epochs + len(self.mistakes_)
         self.saturations_, self.clipped_ = training.run.counters.saturations, training.clipped
+        _warn(training.notes)
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, *, first: bool, classes: ArrayLike | None = None
     ) -> Dataset:
         raise NotImplementedError
 
-    def _validate(self, x: Any, y: Any, *, first: bool, **checks: bool) -> tuple[Array, Array]:
-        plain = _is_plain(x, 2, float) and _is_plain(y, 1, int, float) and len(x) == len(y)
-        if plain and first and not hasattr(self, "feature_names_in_"):
-            self.n_features_in_ = x.shape[1]
-            return x, y
-        return validate_data(self, x, y, reset=first, dtype=np.float64, order="C", **checks)
+    def _validate(
+        self, X: ArrayLike, y: ArrayLike, *, first: bool, **checks: bool
+    ) -> tuple[Array, Array]:
+        return validate_data(self, X, y, reset=first, dtype=np.float64, order="C", **checks)
 
     def _schema(self, data: Dataset) -> Schema:
         assert data.y is not None
@@ -123,21 +109,18 @@ class _Estimator(BaseEstimator, TrainingOptions):
         labels = [self.classes_] if hasattr(self, "classes_") else []
         return Schema.numeric(names, targets, labels, named=named)
 
+    @naming_parameters()
     def _infer(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
-        x: Any = X
-        named = hasattr(self, "feature_names_in_")
-        if named or not _is_plain(x, 2, float) or x.shape[1] != self.n_features_in_:
-            x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
+        x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
         inference = infer(self.model_, Dataset(x, None), TrainingOptions.of(self).simulator)
-        if inference.clipped:
-            span = inference.settings.input_format.span
-            message = f"some inputs were clipped to {span}; a wider input_format would hold them"
-            warnings.warn(message, ClippingWarning, stacklevel=3)
+        _warn(clipping_notes(inference.settings, inference.clipped))
         return inference
 
     def _in_user_units(self) -> Array:
         check_is_fitted(self)
+        if self.model_.settings.tables:
+            raise AttributeError("a model with tables is not linear: it has no coef_ or intercept_")
         return self.model_.weights_in_user_units
 
 
@@ -148,7 +131,9 @@ class TLUClassifier(ClassifierMixin, _Estimator):
     golden model alone, which gives the same bits much sooner.
 
     `coef_` and `intercept_` have a row per unit and apply to `X` as given; with a `degree`, to the
-    columns of `PolynomialFeatures(degree, include_bias=False)`.
+    columns of `PolynomialFeatures(degree, include_bias=False)`. With a `window`, the rows of `X`
+    are successive samples, and there is a coefficient for each feature of each, the newest first.
+    A model with `tables` has neither.
     """
 
     classes_: Array
@@ -164,13 +149,13 @@ class TLUClassifier(ClassifierMixin, _Estimator):
     def decision_function(self, X: ArrayLike) -> Array:
         """Each unit's net minus the threshold. One-vs-one gives votes, with the nets below them."""
         inference = self._infer(X)
-        settings = inference.settings
-        if settings.spec.outputs.pairs:
-            votes, support = golden_classes.tally(settings.spec, inference.results.nets)
-            support = (support / settings.spec.net_one).astype(float)
+        spec = inference.settings.spec
+        if spec.outputs.pairs:
+            votes, support = golden_classes.tally(spec, inference.results.nets)
+            support = (support / spec.net_one).astype(float)
             return np.asarray(votes + support / (3 * (1 + np.abs(support))))
-        scores = inference.nets - float(settings.threshold)
-        return scores[:, 0] if settings.spec.units == 1 else scores
+        scores = inference.nets - float(spec.outputs.threshold)
+        return scores[:, 0] if spec.units == 1 else scores
 
     @property
     def coef_(self) -> Array:
@@ -187,8 +172,7 @@ class TLUClassifier(ClassifierMixin, _Estimator):
         if labels.dtype.kind not in "biu":
             check_classification_targets(labels)
         if first:
-            # Asked for counts, NumPy sorts: for a few classes, ten times as fast as it hashes.
-            self.classes_, _ = np.unique(labels if classes is None else classes, return_counts=True)
+            self.classes_ = np.unique(labels if classes is None else classes)
             if len(self.classes_) < 2:
                 raise InputError(
                     f"there is only one class, {self.classes_[0]}; it takes two to learn"
@@ -198,9 +182,7 @@ class TLUClassifier(ClassifierMixin, _Estimator):
         if not first or classes is not None:
             for unknown in labels[~np.isin(labels, self.classes_)][:1]:
                 raise InputError(f"the label {unknown} is not among {self.classes_.tolist()}")
-        two = len(self.classes_) == 2
-        indices = labels == self.classes_[1] if two else np.searchsorted(self.classes_, labels)
-        return Dataset(x, indices[:, None])
+        return Dataset(x, np.searchsorted(self.classes_, labels)[:, None])
 
 
 class TLURegressor(MultiOutputMixin, RegressorMixin, _Estimator):
@@ -237,9 +219,6 @@ class TLURegressor(MultiOutputMixin, RegressorMixin, _Estimator):
         return Dataset(x, targets)
 
 
-def _is_plain(values: Any, dimensions: int, *types: type) -> bool:
-    """Whether scikit-learn's checks, which take as long as a small fit, would change nothing."""
-    if type(values) is not np.ndarray or values.dtype not in types or values.ndim != dimensions:
-        return False
-    with np.errstate(all="ignore"):
-        return values.size > 0 and values.flags.c_contiguous and math.isfinite(values.sum())
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(in_python(note), ClippingWarning, stacklevel=2)

@@ -99,7 +99,10 @@ class Evaluation:
 
     @property
     def _fires(self) -> Array:
-        return self.results.nets >= classes.least_firing_net(self.settings.spec)
+        spec = self.settings.spec
+        if spec.outputs.joint:  # whose nets mean something only beside each other
+            return self.results.classes == np.arange(spec.units)
+        return self.results.nets >= classes.least_firing_net(spec)
 
     @cached_property
     def _outputs_and_targets(self) -> tuple[Array, Array]:

@@ -2,17 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
-from tlu.golden_model.stages import real_features
-from tlu.machine import Array, Rows
+from tlu.golden_model import stages
+from tlu.machine import Array, Rows, integer_type
 from tlu.quantize import Scaling, quantize
 from tlu.settings import CoreSettings, RawWeights
+from tlu.spec.stages import Window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,12 @@ class Model:
         return np.array([[raw / one for raw in unit] for unit in self.settings.start_weights])
 
     @property
+    def input_names(self) -> list[str]:
+        """The features' names, and with a window those of each earlier sample after them."""
+        names, window = self.schema.feature_names, self.settings.window
+        return [f"{name}[-{age}]" if age else name for age in range(window) for name in names]
+
+    @property
     def standardization(self) -> tuple[Array, Array]:
         """Offsets and gains from the user's units to the core's inputs, on chip or off."""
         if raw := self.settings.raw_input:
@@ -58,41 +65,42 @@ class Model:
     @property
     def weights_in_user_units(self) -> Array:
         """The weights, with the scaling multiplied out. The last column is the constant term."""
-        offsets, gains = self.standardization
+        return self.weights_before(*self.standardization)
+
+    def weights_before(self, offsets: Array, gains: Array) -> Array:
+        """The weights that give from `x` what this model's give from `(x - offsets) * gains`."""
+        assert not self.settings.tables
+        window = self.settings.window
         terms = [*self.settings.spec.terms, ()]
-        places = {term: k for k, term in enumerate(terms)}
-        expanded = np.zeros(self.weights.shape)
-        for term, weights in zip(terms, self.weights.T, strict=True):
-            # Each factor is gain · x - gain · offset, so it gives a term with x and one without.
-            for with_x in itertools.product((True, False), repeat=len(term)):
-                factors = (
-                    gains[k] * (1 if has else -offsets[k])
-                    for k, has in zip(term, with_x, strict=True)
-                )
-                expanded[:, places[tuple(itertools.compress(term, with_x))]] += weights * math.prod(
-                    factors
-                )
-        return expanded
+        return _multiplied_out(
+            self.weights, terms, np.tile(offsets, window), np.tile(gains, window)
+        )
 
     @property
     def unit_names(self) -> list[str]:
         if self.settings.classes == 2:
             return list(self.schema.target_names)
-        (labels,) = self.schema.classes
-        return [f"{labels[b]} vs {labels[a]}" for a, b in self.settings.spec.outputs.pairs] or list(
-            labels
-        )
+        (labels,), pairs = self.schema.classes, self.settings.spec.outputs.pairs
+        return [f"{labels[b]} vs {labels[a]}" for a, b in pairs] or list(labels)
 
     def labels(self, classes: Iterable[int]) -> list[str]:
         """One row's class indices, a node each, as labels."""
         return [labels[k] for labels, k in zip(self.schema.classes, classes, strict=True)]
 
     def nets(self, x: Array) -> Array:
-        """The nets in floating point, without rounding the inputs: smooth, for drawing."""
+        """The nets in floating point, for drawing. Only tables round their inputs."""
+        settings = self.settings
         offsets, gains = self.standardization
-        return np.asarray(
-            real_features(self.settings.degree, (x - offsets) * gains) @ self.weights.T
-        )
+        inputs = (x - offsets) * gains
+        if settings.window > 1:
+            inputs, _ = stages.slide(Window(settings.window), inputs)
+        if not (tables := settings.tables):
+            return stages.real_features(settings.degree, inputs) @ self.weights.T
+        raw, _ = quantize(inputs, held := settings.input_format)
+        addresses = stages.addresses(tables, raw.astype(integer_type(held.width + 1)))
+        addressed = stages.weight_indices(tables, addresses)
+        by_place = self.weights.T
+        return sum((by_place[places] for places in addressed.T), np.zeros((len(x), 1)))
 
     def with_weights(self, raw: Array) -> "Model":
         weights: RawWeights = tuple(map(tuple, raw.tolist()))
@@ -107,20 +115,11 @@ class Model:
             x, clipped = quantize(data.x, settings.input_format, self.scaling)
         if data.y is None:
             return Rows(x, np.zeros((len(x), settings.nodes), np.uint8)), clipped
+        y = data.y if data.labelled is None else np.where(data.labelled[:, None], data.y, 0)
         if settings.target_format:
-            target, clipped_targets = quantize(data.y, settings.target_format)
+            target, clipped_targets = quantize(y, settings.target_format)
             return Rows(x, target), clipped + clipped_targets
-        return Rows(x, data.y.astype(np.uint8)), clipped
-
-    def crushed_features(self, x: Array) -> list[str]:
-        """Features whose outliers set the scale, so that most rows round to about one value."""
-        if not (self.scaling or self.settings.raw_input):
-            return []
-        sample = x[:: 1 + len(x) // 10_000].astype(float)
-        low, middle, high = np.percentile(sample, [10, 50, 90], axis=0, method="nearest")
-        steps = (high - low) * self.standardization[1] * self.settings.input_format.one
-        crushed = (low < middle) & (middle < high) & (steps < 2)
-        return list(itertools.compress(self.schema.feature_names, crushed))
+        return Rows(x, y.astype(np.uint8)), clipped
 
     def _codes(self, x: Array) -> Array:
         assert self.settings.raw_input
@@ -133,3 +132,19 @@ class Model:
                 f"a whole number from {code.lowest} to {code.highest}"
             )
         return x.astype(np.int64)
+
+
+def _multiplied_out(
+    weights: Array, terms: Sequence[tuple[int, ...]], offsets: Array, gains: Array
+) -> Array:
+    places = {term: k for k, term in enumerate(terms)}
+    expanded = np.zeros(weights.shape)
+    for term, of_term in zip(terms, weights.T, strict=True):
+        # Each factor is gain · x - gain · offset, so it gives a term with x and one without.
+        for with_x in itertools.product((True, False), repeat=len(term)):
+            factors = (
+                gains[k] * (1 if has else -offsets[k]) for k, has in zip(term, with_x, strict=True)
+            )
+            shorter = tuple(itertools.compress(term, with_x))
+            expanded[:, places[shorter]] += of_term * math.prod(factors)
+    return expanded

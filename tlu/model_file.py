@@ -20,7 +20,9 @@ _MODEL = TypeAdapter(Model)
 def save(model: Model, path: str | Path) -> None:
     content = _MODEL.dump_python(model, mode="json")
     document = {"format": "tlu model", "version": FORMAT_VERSION, "checksum": _checksum(content)}
-    write_atomically(Path(path), json.dumps(document | content, indent=1) + "\n")
+    # With a line for each, the many small weights of tables would be mostly spaces.
+    layout: dict[str, Any] = {"separators": (",", ":")} if model.settings.tables else {"indent": 1}
+    write_atomically(Path(path), json.dumps(document | content, **layout) + "\n")
 
 
 def load(path: str | Path) -> Model:

@@ -84,8 +84,20 @@ class CoreOptions(Options):
         or_words(parsing.reals, random="random"), "W,...,BIAS|random", "The start weights."
     )
     fixed_bias: bool = switch("Do not learn the bias.")
-    multiclass: Literal["ovr", "ovo"] | None = choice("ovr|ovo", "One-vs-rest or one-vs-one.")
+    multiclass: Literal["joint", "ovr", "ovo"] | None = choice(
+        "joint|ovr|ovo", "Train the classes' units together, one-vs-rest, or one-vs-one."
+    )
+    window: int | None = option(
+        whole(1, limits.INPUTS), "N", "Rows are successive samples, and the core keeps the last N."
+    )
     degree: int | None = option(whole(1, limits.DEGREE), "D", "Add products of up to D inputs.")
+    tables: int | None = option(
+        whole(1, limits.TABLES), "T", "Learn curved boundaries, in T tables of weights. Try 128."
+    )
+    table_bits: int | None = option(
+        whole(1, limits.TABLE_BITS), "K", "Threshold units that address each table. Default: 6."
+    )
+    wiring_seed: int | None = option(whole(0), "S", "Draws the threshold units. Default: 0.")
     input_format: Format | None = option(parsing.number_format, "Qm.n", "The inputs' format.")
     weight_format: Format | None = option(parsing.number_format, "Qm.n", "The weights' format.")
     target_format: Format | None = option(
@@ -104,7 +116,7 @@ class CoreOptions(Options):
     pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
     lookahead: bool | None = switch("Spend multipliers so that an update costs no clocks.", None)
     logic_multipliers: bool | None = switch("Multiply with adders, and spare the DSP blocks.", None)
-    seed: int | None = option(whole(0), "S", "Seeds everything that is random.")
+    seed: int | None = option(whole(0), "S", "Seeds all that is random, but the wiring.")
     model: str | None = option(str, "MODEL", "Start from a saved model.")
 
 
@@ -119,7 +131,14 @@ class SimulatorOptions(Options):
 class TrainingOptions(SimulatorOptions, CoreOptions):
     textbook: bool = switch("As on paper: raw values, file order, the plain rule, exact decimals.")
     epochs: int | None = option(whole(1, limits.EPOCHS), "N", "Train for exactly N epochs.")
+    patience: int | Literal["auto"] | None = option(
+        or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
+        "N|none",
+        "Stop when N epochs bring no progress.",
+        "auto",
+    )
     scale: bool | None = switch("Scale each feature to mean 0 and deviation 1.", None)
+    exact: bool | None = switch("Choose formats so wide that nothing is rounded.", None)
     shuffle: bool | None = switch("Present the rows in a new order each epoch.", None)
     resample: bool = switch("Draw rows at random, with replacement.")
     keep: Literal["best", "last"] | None = choice("best|last", "Which epoch's weights to keep.")
@@ -128,10 +147,6 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
         "P|input=P,target=P,update=P",
         "The chance of a wrong input or target, or of a wrong-way update.",
     )
-
-    @property
-    def scales(self) -> bool:
-        return not self.textbook if self.scale is None else self.scale
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

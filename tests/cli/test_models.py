@@ -41,6 +41,7 @@ def test_a_file_of_each_version_opens_whole(cli, version):
     model_file.save(model_file.load(saved), "again.json")
     latest = json.loads(saved.read_text()) | {"version": model_file.FORMAT_VERSION}
     del latest["checksum"]
+    latest["settings"]["lookahead"] = None  # which leaves the choice open, as False did
     assert holds(json.loads(Path("again.json").read_text()), latest)
     rows = cli.csv([("coat", "mass"), ("short", 3.5), ("long", 28), ("none", 0.2)])
     assert cli("predict", saved, rows).stdout.split() == ["cat", "dog", "fish"]
@@ -52,13 +53,12 @@ def test_a_model_keeps_its_kind_of_multipliers_through_further_training(cli):
         return model_file.load("next.json")
 
     model = trained("")
-    assert model.settings.build.logic_multipliers
-    assert not trained("--textbook").settings.build.logic_multipliers
+    assert not model.settings.build.logic_multipliers
     # As version 1 has it: in the settings, though nobody typed it.
-    on_dsp = replace(model, settings=replace(model.settings, logic_multipliers=False))
-    model_file.save(on_dsp, "old.json")
-    assert not trained("--model old.json").settings.build.logic_multipliers
-    assert trained("--model old.json --logic-multipliers").settings.build.logic_multipliers
+    in_logic = replace(model, settings=replace(model.settings, logic_multipliers=True))
+    model_file.save(in_logic, "old.json")
+    assert trained("--model old.json").settings.build.logic_multipliers
+    assert not trained("--model old.json --no-logic-multipliers").settings.build.logic_multipliers
 
 
 @pytest.mark.parametrize(

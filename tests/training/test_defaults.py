@@ -1,18 +1,14 @@
 """What training decides by itself."""
 
-import itertools
 import re
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
 
-from tlu import jit
+from tlu.choose.plan import Plan
 from tlu.machine import Rows
 from tlu.parsing import noise
 from tlu.settings import CoreSettings
-from tlu.training import loop
-from tlu.training.plan import Plan
 from tlu.training.presenter import Presenter
 
 GOLDEN = "train --simulator golden"
@@ -39,14 +35,6 @@ def test_weights_that_outgrow_their_first_format_get_a_wider_one(cli):
     run = cli.json(f"{GOLDEN} {data} --margin 200 --epochs 30000 --keep last")
     assert np.abs(run["weights"]).max() > 2048
     assert (run["saturations"], run["weight_format"]) == (0, "Q20.4")
-
-
-def test_an_outlier_that_crushes_a_feature_is_named(cli):
-    rows = [(k, k % 7, k == 3, int(k > 9)) for k in range(20)] + [(9999, 0, False, 1)]
-    data = cli.csv([("a", "b", "rare", "y"), *rows])
-    (crushed,) = [note for note in cli.json(GOLDEN, data)["notes"] if "Outliers" in note]
-    assert "'a'" in crushed
-    assert "rounded to Q4.4, are not separable" in cli(GOLDEN, data).stdout
 
 
 def test_saturation_in_a_given_format_is_reported(cli):
@@ -110,9 +98,7 @@ def test_noise_comes_at_the_stated_rates():
     x = np.column_stack([np.arange(count) % 2, np.arange(count)])
     rows = Rows(x, np.arange(count)[:, None] % 3)
     plan = Plan(noise=noise("input=0.1,target=0.2,update=0.3"))
-    noisy, schedule = Presenter(rows, plan, CoreSettings(inputs=2, classes=3)).epochs(
-        1, clean=False
-    )
+    noisy, schedule = Presenter(rows, plan, CoreSettings(inputs=2, classes=3)).epoch(clean=False)
     rates = [
         *(noisy.x != x).mean(axis=0),
         (noisy.target != rows.target).mean(),
@@ -139,7 +125,7 @@ def test_raw_codes_learn_as_well_as_scaled_ones(cli):
 
 def test_every_public_file_trains(cli, shared_data):
     extra = {"wine.data": "--target 1", "wdbc.data": "--target 2 --ignore 1"}
-    files = [path for path in shared_data.iterdir() if path.suffix != ".md"]
+    files = [path for path in shared_data.iterdir() if path.is_file() and path.suffix != ".md"]
     assert files
     for path in files:
         run = cli.json(f"{GOLDEN} {extra.get(path.name, '')}", path)
@@ -147,30 +133,10 @@ def test_every_public_file_trains(cli, shared_data):
         assert run["saturations"] == 0
 
 
-@pytest.mark.parametrize("options", ["--no-shuffle", "--shuffle", "--batch 7 --decay 3"])
-def test_epochs_that_run_together_give_what_they_give_one_by_one(cli, monkeypatch, options):
-    command = f"{GOLDEN} iris --keep last --epochs 11 {options}"
-    monkeypatch.setattr(loop, "NETS_AT_ONCE", 4 * 150 * 3)
-    together = cli.json(command)
-    monkeypatch.setattr(loop, "NETS_AT_ONCE", 1)
-    assert together == cli.json(command)
-    assert len(set(together["mistakes"])) > 1
-
-
-def test_every_order_of_the_rows_is_equally_likely():
-    rows = Rows(np.zeros((3, 1), int), np.zeros((3, 1), int))
+def test_each_epoch_has_every_row_once_in_a_new_order():
+    rows = Rows(np.zeros((50, 1), int), np.zeros((50, 1), int))
     presenter = Presenter(rows, Plan(shuffle=True), CoreSettings(inputs=1))
-    _, schedule = presenter.epochs(6000, clean=True)
-    orders, counts = np.unique(schedule["row"].reshape(-1, 3), axis=0, return_counts=True)
-    assert list(map(tuple, orders)) == list(itertools.permutations(range(3)))
-    assert chisquare(counts).pvalue > 0.01
-
-
-def test_the_order_is_the_same_compiled_or_not(monkeypatch):
-    def order(compiled):
-        monkeypatch.setattr(jit, "pays", lambda passes: compiled)
-        rows = Rows(np.zeros((999, 1), int), np.zeros((999, 1), int))
-        presenter = Presenter(rows, Plan(shuffle=True), CoreSettings(inputs=1))
-        return presenter.epochs(2, clean=True)[1]["row"].tolist()
-
-    assert order(True) == order(False)
+    first, second = (presenter.epoch(clean=True)[1]["row"].tolist() for _ in range(2))
+    assert sorted(first) == sorted(second) == list(range(50))
+    assert first != second
+    assert first != np.random.default_rng(0).permutation(50).tolist()

@@ -38,9 +38,9 @@ def command(
 
     The rate, margin and formats default to those that suit standardized inputs.
     """
+    from tlu.choose.without_data import core_for_board
     from tlu.files import require_writable, write_atomically
     from tlu.fpga import bitstream
-    from tlu.training.core_from_options import core_for_board
 
     board = BOARDS[name]
     output = output or Path(f"tlu-{name}{board.part.family.suffix}")

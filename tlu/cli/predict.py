@@ -9,7 +9,6 @@ import click
 from tlu.cli.arguments import declared, json_flag
 from tlu.cli.printing import note, print_json, printable, say
 from tlu.options import FileOptions, SimulatorOptions
-from tlu.wording import counted
 
 
 @click.command("predict")
@@ -26,7 +25,7 @@ def command(
     Columns are found by name, and the label's may be there or not.
     """
     from tlu import data, model_file
-    from tlu.training.inference import infer
+    from tlu.training.inference import clipping_notes, infer
 
     model = model_file.load(model_path)
     rows = data.load_like(
@@ -39,11 +38,8 @@ def command(
         exact=model.textbook,
     )
     inference = infer(model, rows, running.simulator)
-    for line in rows.notes:
+    for line in (*rows.notes, *clipping_notes(inference.settings, inference.clipped)):
         note(line)
-    if inference.clipped:
-        span = inference.settings.input_format.span
-        note(f"{counted(inference.clipped, 'value')} clipped; inputs span {span}.")
 
     if model.settings.spec.regression:
         outputs = inference.nets.tolist()

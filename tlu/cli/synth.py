@@ -35,11 +35,11 @@ def command(
     options: CoreOptions,
 ) -> None:
     """Measure the core's size and speed on an FPGA."""
+    from tlu.choose.without_data import core_for
     from tlu.fpga import budget
     from tlu.fpga.measure import measure
     from tlu.hdl.timing import cycles_per_row
     from tlu.hdl.verilog import FlatCore
-    from tlu.training.core_from_options import core_for
 
     settings, _ = core_for(options, shape)
     part = PARTS[settings.part].without_dsp() if no_dsp else PARTS[settings.part]

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Train the simulated hardware, and check it against the golden model.
 
-    DATA is a file, a classic (and, or, nand, xor, worked-example, homework), or one of
+    DATA is a file, a classic (and, or, nand, xor, worked-example, homework, spirals), or one of
     scikit-learn's sets (iris, wine, digits, breast_cancer, diabetes).
     """
     from tlu.cli import progress, train_json, train_report, train_trace

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tlu.cli.train_report import data_notes, outlier_notes
+from tlu.cli.train_report import data_notes
 from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.training.inference import Inference
@@ -30,23 +30,25 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         **evaluation.errors._asdict(),
         "outputs": _outputs(model, evaluation),
         "confusion": _per_node([matrix.tolist() for matrix in evaluation.confusion]),
-        "test_samples": len(test.rows.x) if test else None,
+        "test_samples": len(test.evaluation.target) if test else None,
         "test_accuracy": test.evaluation.accuracy if test else None,
         "test_rmse": test.evaluation.errors.rmse if test else None,
         "updates": run.counters.updates,
         "saturations": run.counters.saturations,
         "clipped": training.clipped,
         "test_clipped": test.clipped if test else None,
+        "multiclass": settings.multiclass if settings.classes > 2 else None,
         "rule": settings.rule,
         "rate": float(settings.rate),
         "margin": None if settings.margin is None else float(settings.margin),
         "decay": settings.decay,
         "input_format": str(settings.input_format),
+        "why_wider": training.why_wider,
         "weight_format": str(settings.weight_format),
         "cycles": training.cycles,
         "simulator": training.simulator,
         "matches_golden_model": None if training.simulator == "golden" else True,
-        "notes": [*data_notes(job), *outlier_notes(model, job)],
+        "notes": [*data_notes(job), *training.notes],
     }
 
 

@@ -7,7 +7,7 @@ from tlu.cli.printing import number, table
 from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.settings import CoreSettings
-from tlu.training.inference import Inference
+from tlu.training.inference import Inference, clipping_notes
 from tlu.training.job import Job
 from tlu.training.session import Training
 from tlu.wording import counted, quoted
@@ -15,6 +15,10 @@ from tlu.wording import counted, quoted
 MOST_LISTED = 12
 """Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
 
+WELL_SHORT = 0.9
+"""Below this training accuracy, a straight boundary is likely to be what holds a run back."""
+
+MULTICLASS = {"joint": "joint", "ovr": "one-vs-rest", "ovo": "one-vs-one"}
 ENDINGS = {
     "converged": "Converged after {}: a pass over every row made no update.",
     "cycle": "Stopped after {}: the weights repeat, so more would change nothing.",
@@ -29,13 +33,13 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     summary = _data(source, job)
     sections = {
         "Data": [summary, *data_notes(job)],
-        "Core": _core(model),
+        "Core": [*_core(model), *filter(None, [training.why_wider])],
         "Training": _course(training),
         "Result": [
             _score("training", evaluation),
             *([_score("test", test.evaluation)] if test else []),
         ],
-        "Limits": [*_limits(training, test), *outlier_notes(model, job)],
+        "Limits": _limits(training, test),
         "Check": [_check(training)],
     }
     for title, sentences in sections.items():
@@ -81,6 +85,8 @@ def _core(model: Model) -> list[str]:
         rule.append(f"threshold {number(settings.threshold)}")
     if settings.batch > 1:
         rule.append(f"batches of {settings.batch:,}")
+    if settings.window > 1:
+        rule.append(f"window of {settings.window}")
     if settings.degree > 1:
         rule.append(f"degree {settings.degree}")
 
@@ -88,7 +94,7 @@ def _core(model: Model) -> list[str]:
     if settings.raw_input:
         inputs += f" (scaled on chip from {settings.raw_input.code})"
     elif model.scaling:
-        inputs += " (standardized)"
+        inputs += " (scaled)"
     weights = "weights and errors" if settings.rule == "delta" else "weights"
     formats = [inputs, f"{weights} {settings.weight_format}"]
     if settings.target_format:
@@ -99,7 +105,10 @@ def _core(model: Model) -> list[str]:
 def _structure(settings: CoreSettings) -> str:
     units = counted(settings.spec.units, "unit")
     if settings.classes > 2:
-        units += " (one-vs-one)" if settings.spec.outputs.pairs else " (one-vs-rest)"
+        units += f" ({MULTICLASS[settings.multiclass]})"
+    if tables := settings.tables:
+        lanes = counted(settings.build.lanes, "lane")
+        return f"{units} in {counted(tables.count, 'table')} of {tables.bits} bits, on {lanes}"
     units += " multiplying in logic" * settings.build.logic_multipliers
     lookahead = " with lookahead" * (settings.build.engine == "lookahead")
     if settings.build.weights_in_ram:
@@ -120,6 +129,10 @@ def _course(training: Training) -> list[str]:
             f"The rows{rounded} are not separable by {which}; "
             f"--degree {settings.degree + 1} may do it."
         )
+    accuracy = training.evaluation.accuracy if training.evaluation else None
+    linear = settings.degree == 1 and not settings.tables
+    if linear and run.stopped != "epochs" and accuracy is not None and accuracy < WELL_SHORT:
+        sentences.append("The classes may need a curved boundary: try --tables 128.")
     if run.kept.number != len(run.mistakes):
         sentences.append(f"Kept the weights of epoch {run.kept.number}, the best.")
     if not settings.spec.regression:
@@ -139,25 +152,8 @@ def _score(rows: str, evaluation: Evaluation) -> str:
 
 
 def _limits(training: Training, test: Inference | None) -> list[str]:
-    settings, sentences = training.model.settings, []
-    for rows, clipped in (("training", training.clipped), ("test", test.clipped if test else 0)):
-        if clipped:
-            span = settings.input_format.span
-            sentences.append(
-                f"{counted(clipped, 'value')} in the {rows} rows clipped; inputs span {span}."
-            )
-    if saturations := training.run.counters.saturations:
-        span = settings.weight_format.span
-        sentences.append(f"Weights saturated {counted(saturations, 'time')}; they span {span}.")
-    return sentences
-
-
-def outlier_notes(model: Model, job: Job) -> list[str]:
-    return [
-        f"Outliers in {name!r} set its scale, so most rows round to about one value. If they "
-        "stand for gaps, blank them; otherwise give --input-format more places."
-        for name in model.crushed_features(job.train.x)
-    ]
+    in_test = clipping_notes(test.settings, test.clipped, " in the test rows") if test else []
+    return [*training.notes, *in_test]
 
 
 def _check(training: Training) -> str:
@@ -168,8 +164,8 @@ def _check(training: Training) -> str:
 
 
 def _weights(model: Model) -> list[str]:
-    settings, names = model.settings, model.schema.feature_names
-    if max(settings.spec.weights_per_unit, settings.spec.units) > MOST_LISTED:
+    settings, names = model.settings, model.input_names
+    if settings.tables or max(settings.spec.weights_per_unit, settings.spec.units) > MOST_LISTED:
         return []
     header = [
         "Weights",

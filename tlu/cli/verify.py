@@ -67,8 +67,8 @@ def command(
     options: CoreOptions,
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
+    from tlu.choose.without_data import core_for
     from tlu.sim.verify.checks import default_rows, verify_core, verify_verilog
-    from tlu.training.core_from_options import core_for
 
     if top and not files:
         raise InputError("--top goes with --verilog")

@@ -38,10 +38,10 @@ def command(
 
     Its opening comment gives the ports, formats and timing.
     """
+    from tlu.choose.without_data import core_for
     from tlu.export.c_header import c_header
     from tlu.export.design import Design, with_shift
     from tlu.export.testbench import bench_and_vectors
-    from tlu.training.core_from_options import core_for
 
     settings, model = core_for(options, shape)
     if bus and options.max_shift is None:

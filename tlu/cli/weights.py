@@ -24,8 +24,8 @@ def command(
     and core options that `tlu verilog` was given.
     """
     from tlu import model_file
+    from tlu.choose.without_data import core_for
     from tlu.export.weight_words import from_words, model_of, read_words
-    from tlu.training.core_from_options import core_for
 
     require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)

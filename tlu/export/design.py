@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from amaranth.lib.wiring import Component, In
 
 from tlu.choose import costs
+from tlu.choose.rule import DEFAULT_MAX_SHIFT
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
@@ -16,7 +17,6 @@ from tlu.hdl.axi import FlatAxiCore, records
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
-from tlu.training.configure import DEFAULT_MAX_SHIFT
 from tlu.wording import counted
 
 

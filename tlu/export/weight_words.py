@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tlu.choose import resume
 from tlu.data import Schema
 from tlu.data.text import as_text
 from tlu.errors import InputError
@@ -11,7 +12,6 @@ from tlu.hdl.axi.registers import words_per_weight
 from tlu.model import Model
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings, RawWeights
-from tlu.training import start
 from tlu.wording import quoted
 
 
@@ -62,7 +62,7 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
 
 def model_of(settings: CoreSettings, options: CoreOptions, original: Model | None) -> Model:
     """A core as a model. With no `original`, its inputs are unscaled and its classes numbered."""
-    given = start.remembered(options)
+    given = resume.remembered(options)
     if original:
         return replace(original, settings=settings, options=original.options | given)
     labels = [str(k) for k in range(settings.classes)]

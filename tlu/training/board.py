@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from tlu.choose.on_board import adopt
+from tlu.choose.plan import Plan
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.link import open_link
 from tlu.fpga.remote import RemoteTrainer
@@ -11,11 +13,10 @@ from tlu.hdl.board.protocol import WORD, Order, Outcome, State
 from tlu.machine import Array, Rows, in_order
 from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.seeds import stream
 from tlu.training import loop
-from tlu.training.adopt_board import adopt
-from tlu.training.bench import open_bench
 from tlu.training.job import Job
-from tlu.training.plan import Plan
+from tlu.training.machines import open_machines
 from tlu.training.session import Training, Watchers
 
 HIGHEST_COUNT = (1 << WORD) - 1
@@ -26,23 +27,23 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
     _refuse_what_needs_a_host(job, watchers)
     with open_link(device) as link:
         board = RemoteTrainer(link)
-        configuration, model = adopt(job, board.description)
-        settings, plan = model.settings, configuration.plan
+        choice = adopt(board.description, job.options, job.schema, job.train, job.previous)
+        model, plan = choice.model, choice.plan
         rows, clipped = model.rows(job.train)
         if plan.shuffle:
-            order = np.random.default_rng(plan.seed).permutation(len(rows.x))
+            order = stream(plan.seed, "board order").permutation(len(rows.x))
             rows = Rows(rows.x[order], rows.target[order])
-        keep_best = plan.keep_best and not settings.spec.regression
-        plan = replace(plan, shuffle=False, stalls=False, keep_best=keep_best)
+        plan = replace(plan, shuffle=False)
 
-        may_diverge = settings.rule == "delta" and settings.rate > configuration.stable_rate
-        expected = rehearse(model, rows, plan, may_diverge=may_diverge, history=watchers.history)
+        expected = rehearse(
+            model, rows, plan, may_diverge=choice.may_diverge, history=watchers.history
+        )
         if expected.run.stopped == "diverged":
-            return replace(expected, stable_rate=configuration.stable_rate)
+            return replace(expected, stable_rate=choice.stable_rate)
         on_rows = watchers.on_rows or (lambda count: None)
         outcome, weights = board.train(
             rows,
-            np.array(settings.start_weights, object),
+            np.array(model.settings.start_weights, object),
             Order(len(rows.x), plan.epochs, plan.stops_early, plan.keep_best),
             on_epochs=lambda epochs: on_rows(epochs * len(rows.x)),
         )
@@ -50,6 +51,7 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
     return replace(
         expected,
         clipped=expected.clipped + clipped,
+        inputs=choice.inputs,
         simulator="board",
         cycles=outcome.cycles if outcome.cycles < HIGHEST_COUNT else None,
     )
@@ -60,13 +62,14 @@ def rehearse(
 ) -> Training:
     """What a board must do with these rows, by the golden model."""
     settings, count = model.settings, len(rows.x)
-    with open_bench(settings, "golden", rows=count, epochs=plan.epochs) as bench:
-        golden = bench.golden
+    with open_machines(settings, "golden", rows=count, epochs=plan.epochs) as machines:
+        golden = machines.golden
 
         def attempt(plan: Plan) -> loop.Run:
             golden.reset()
+            golden.write_weights(np.array(settings.start_weights, object))
             return loop.train(
-                golden, rows, plan, scorer=golden.look, may_diverge=may_diverge, history=history
+                golden, rows, plan, golden=golden, may_diverge=may_diverge, history=history
             )
 
         run = attempt(plan)
@@ -115,7 +118,7 @@ def _refuse_what_needs_a_host(job: Job, watchers: Watchers) -> None:
         "--simulator": options.simulator,
         "--trace": watchers.trace,
         "--vcd": watchers.vcd,
-        "--keep best in regression": options.keep == "best" and not job.schema.classes,
+        "--window": (options.window or 1) > 1,
     }
     if option := next(filter(asked.get, asked), None):
         raise InputError(f"{option} cannot go with --port: the board runs the epochs by itself")

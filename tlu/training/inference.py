@@ -3,21 +3,25 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from tlu.choose import formats
+from tlu.choose.inputs import labelled_targets
 from tlu.data import Dataset
 from tlu.machine import Array, Results, Rows, in_order
 from tlu.metrics import Evaluation, real
 from tlu.model import Model
 from tlu.settings import CoreSettings
-from tlu.training import sizing
-from tlu.training.bench import open_bench
+from tlu.training.machines import open_machines
+from tlu.wording import counted
 
 
 class Inference(NamedTuple):
     settings: CoreSettings
     rows: Rows
     results: Results
+    """for every row, labelled or not"""
     clipped: int
     simulator: str
+    labelled: Array | None = None
 
     @property
     def nets(self) -> Array:
@@ -25,31 +29,43 @@ class Inference(NamedTuple):
 
     @property
     def evaluation(self) -> Evaluation:
-        return Evaluation.of(self.settings, self.rows, self.results)
+        scored = slice(None) if self.labelled is None else self.labelled
+        results = Results(self.results.nets[scored], self.results.classes[scored])
+        return Evaluation(self.settings, self.rows.target[scored], results)
 
 
 def infer(model: Model, data: Dataset, simulator: str | None = None) -> Inference:
+    """The rows go in one after another from a reset, so that a window sees them as a stream."""
     model = _with_room_for(model, data)
     rows, clipped = model.rows(data)
-    with open_bench(model.settings, simulator, rows=len(rows.x), epochs=1) as bench:
-        results = bench.machine.run(rows, in_order(len(rows.x), learn=False))
-        clipped += bench.machine.take_counters().clipped
-    name = bench.hardware.name if bench.hardware else "golden"
-    return Inference(model.settings, rows, results, clipped, name)
+    with open_machines(model.settings, simulator, rows=len(rows.x), epochs=1) as machines:
+        results = machines.checked.run(rows, in_order(len(rows.x), learn=False))
+        clipped += machines.checked.take_counters().clipped
+    return Inference(model.settings, rows, results, clipped, machines.name, data.labelled)
+
+
+def clipping_notes(settings: CoreSettings, clipped: int, where: str = "") -> list[str]:
+    if not clipped:
+        return []
+    span = settings.input_format.span
+    return [f"{counted(clipped, 'value')}{where} clipped; inputs span {span}."]
 
 
 def _with_room_for(model: Model, data: Dataset) -> Model:
     """Formats that were cut to fit the training rows are let out to fit these, and clip nothing."""
     settings = model.settings
-    held = settings.input_format
+    inputs, targets = settings.input_format, settings.target_format
     if not (model.scaling or settings.raw_input or "input_format" in model.options):
-        if model.textbook:
-            needed = sizing.exact_format("--input-format", data.x, held.base)
+        if model.options.get("exact", model.textbook) and not settings.tables:
+            needed = formats.exact_format("--input-format", data.x, inputs.base)
         else:
-            needed = sizing.holding("--input-format", sizing.magnitude(data.x), held.places)
-        settings = replace(settings, input_format=sizing.covering(held, needed))
-    if settings.target_format and data.y is not None:
-        held = settings.target_format
-        needed = sizing.holding("--target-format", sizing.magnitude(data.y), held.places)
-        settings = replace(settings, target_format=sizing.covering(held, needed))
-    return replace(model, settings=settings)
+            needed = formats.holding("--input-format", formats.magnitude(data.x), inputs.places)
+        inputs = formats.covering(inputs, needed)
+    if targets and data.y is not None:
+        largest = formats.magnitude(labelled_targets(data))
+        targets = formats.covering(
+            targets, formats.holding("--target-format", largest, targets.places)
+        )
+    if (inputs, targets) == (settings.input_format, settings.target_format):
+        return model
+    return replace(model, settings=replace(settings, input_format=inputs, target_format=targets))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from tlu import data
+from tlu.choose import resume
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.model import Model
 from tlu.options import DataOptions, TrainingOptions, spelled
-from tlu.training import start
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class Job:
             from tlu import model_file
 
             previous = model_file.load(options.model)
-            options = start.resumed(options, previous)
+            options = resume.resumed(options, previous)
         reading: dict[str, Any] = {"header": chosen.header, "decimal": chosen.decimal}
         reading |= {"missing": chosen.missing, "exact": options.textbook}
+        reading["window"] = options.window if options.window != 1 else None
 
         if previous:
             _require_same_columns(chosen, previous)

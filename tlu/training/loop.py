@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tlu.choose.plan import Plan
+from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Counters, Machine, Results, Rows
 from tlu.metrics import Evaluation, wrong_rows
-from tlu.training.plan import Plan
 from tlu.training.presenter import Presenter
 from tlu.training.separability import is_separable
 from tlu.training.stopping import Reason, Stopping
-
-NETS_AT_ONCE = 1 << 16
-"""Short epochs that nothing looks between run together, up to this many results."""
 
 
 class Epoch(NamedTuple):
@@ -58,51 +56,48 @@ def train(
     rows: Rows,
     plan: Plan,
     *,
-    scorer: Callable[[Rows], Results],
+    golden: GoldenModel,
     may_diverge: bool = False,
     history: bool = False,
     trace: bool = False,
-    compared: bool = False,
     on_rows: Callable[[int], object] | None = None,
 ) -> Run:
     """Train from the weights that `machine` has, and leave it with the ones that are kept.
 
-    `scorer` gives the results of the machine's present weights, at no cost in clocks. A machine
-    that is `compared` has its weights and counters read after every epoch, even if unused.
+    `golden` learns beside the machine, or is the machine. It scores weights at no cost in clocks.
     """
-    settings, count = machine.settings, len(rows.x)
+    settings = machine.settings
     presenter = Presenter(rows, plan, settings)
-    stopping = Stopping(plan, settings, count, lambda: is_separable(settings, rows))
+    stopping = Stopping(plan, settings, lambda: is_separable(settings, rows))
+    # Tables take long to read out. Their nets are compared on every row, and they at the end.
+    read_weights = golden.read_weights if settings.tables else machine.read_weights
     delta = settings.rule == "delta"
-    scored = plan.keep_best or plan.stalls or may_diverge or history
+    scored = plan.keep_best or plan.patience or may_diverge or history
 
     def score() -> tuple[float | None, float | None]:
         if not scored:
             return None, None
-        evaluation = Evaluation.of(settings, rows, scorer(rows))
+        evaluation = Evaluation.of(settings, rows, golden.look(rows))
         return evaluation.accuracy, evaluation.errors.mse if delta else None
 
-    run = Run(kept=Epoch(0, None, machine.read_weights(), None, None))
+    run = Run(kept=Epoch(0, None, read_weights(), None, None))
     if plan.stops_early:
         stopping.repeats(0, run.kept.weights)
-    ceiling = _mse_at_start(Evaluation.of(settings, rows, scorer(rows))) if may_diverge else np.inf
+    ceiling = (
+        _mse_at_start(Evaluation.of(settings, rows, golden.look(rows))) if may_diverge else np.inf
+    )
     clean = always_clean = not (plan.resample or plan.noise)
-    watched = scored or trace or compared or plan.stops_early or not always_clean
-    at_once = 1 if watched else max(1, NETS_AT_ONCE // (count * settings.spec.units))
 
-    for done in range(0, plan.epochs, at_once):
-        number = min(done + at_once, plan.epochs)
-        presented, schedule = presenter.epochs(number - done, clean=clean)
+    for number in range(1, plan.epochs + 1):
+        presented, schedule = presenter.epoch(clean=clean)
         if trace:
-            results = _trace(machine, presented, schedule, number, run.steps)
+            results = _trace(machine, read_weights, presented, schedule, number, run.steps)
         else:
             results = machine.run(presented, schedule)
-        weights, counters = machine.read_weights(), machine.take_counters()
-        if settings.spec.regression:
-            run.mistakes += [None] * (number - done)
-        else:
-            order = None if plan.same_every_epoch else schedule["row"].reshape(-1, count)
-            run.mistakes += _mistakes_by_epoch(results, presented, order)
+        weights, counters = read_weights(), machine.take_counters()
+        run.mistakes.append(
+            None if settings.spec.regression else _mistakes(results, presented, schedule)
+        )
         epoch = Epoch(number, run.mistakes[-1], weights, *score())
 
         run.counters = Counters(*map(int.__add__, run.counters, counters))
@@ -123,7 +118,7 @@ def train(
             run.stopped = "converged"
         elif stopping.repeats(number, weights):
             run.stopped = "diverged" if growth > 2 else "cycle"
-        elif plan.stalls and stopping.stalls(number, _loss(epoch)):
+        elif plan.patience and stopping.stalls(number, _loss(epoch)):
             run.stopped = "diverged" if growth > 2 else "stalled"
         if run.stopped != "epochs":
             break
@@ -132,15 +127,16 @@ def train(
 
     if run.stopped in ("cycle", "stalled") and not delta and run.kept.accuracy != 1:
         run.separable = stopping.separable
+    if settings.tables:
+        machine.read_weights()
     if run.kept.number != len(run.mistakes):
         machine.write_weights(run.kept.weights)
     return run
 
 
-def _mistakes_by_epoch(results: Results, rows: Rows, order: Array | None) -> list[int]:
-    target = rows.target if order is None else rows.target.take(order, 0)
-    wrong = wrong_rows(results.classes.reshape(-1, *rows.target.shape), target)
-    return [int(np.count_nonzero(epoch)) for epoch in wrong]
+def _mistakes(results: Results, rows: Rows, schedule: Array) -> int:
+    targets = rows.target.take(schedule["row"], axis=0)
+    return int(np.count_nonzero(wrong_rows(results.classes, targets)))
 
 
 def _merit(epoch: Epoch) -> float:
@@ -157,13 +153,20 @@ def _mse_at_start(start: Evaluation) -> float:
     return max(start.errors.mse, blank.errors.mse, sys.float_info.min)
 
 
-def _trace(machine: Machine, rows: Rows, schedule: Array, epoch: int, steps: list[Step]) -> Results:
+def _trace(
+    machine: Machine,
+    read_weights: Callable[[], Array],
+    rows: Rows,
+    schedule: Array,
+    epoch: int,
+    steps: list[Step],
+) -> Results:
     """An epoch, with the weights read out of the machine after every row."""
-    before, results = machine.read_weights(), []
+    before, results = read_weights(), []
     for k, row in enumerate(schedule["row"]):
         results.append(machine.run(rows, schedule[k : k + 1]))
         (nets,), (classes,) = results[-1]
-        after = machine.read_weights()
+        after = read_weights()
         steps.append(Step(epoch, rows.x[row], rows.target[row], before, nets, classes, after))
         before = after
     return Results(*map(np.concatenate, zip(*results, strict=True)))

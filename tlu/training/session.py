@@ -5,14 +5,19 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
+from tlu.choose.inputs import Inputs
+from tlu.choose.with_data import Choice, choose_model
 from tlu.data import Dataset, Schema
 from tlu.machine import Rows, in_order
 from tlu.metrics import Evaluation
 from tlu.model import Model
 from tlu.options import TrainingOptions
+from tlu.settings import CoreSettings
 from tlu.training import loop
-from tlu.training.bench import open_bench
-from tlu.training.configure import Configuration
+from tlu.training.examples import examples_for
+from tlu.training.inference import clipping_notes, infer
+from tlu.training.machines import open_machines
+from tlu.wording import counted
 
 MORE_HEADROOM = 8
 
@@ -39,6 +44,24 @@ class Training:
     """clocks that the epochs took, without reading weights or evaluating"""
     stable_rate: Fraction | None = None
     """a rate to try, if this one diverged"""
+    inputs: Inputs | None = None
+    """what was chosen for them, and why"""
+
+    @property
+    def why_wider(self) -> str | None:
+        return self.inputs.why_wider if self.inputs else None
+
+    @property
+    def notes(self) -> list[str]:
+        """Where fixed point could not simply follow the data."""
+        settings = self.model.settings
+        notes = list(self.inputs.notes if self.inputs else ())
+        notes += clipping_notes(settings, self.clipped, " in the training rows")
+        saturations = self.run.counters.saturations
+        if saturations and not settings.tables:
+            span = settings.weight_format.span
+            notes.append(f"Weights saturated {counted(saturations, 'time')}; they span {span}.")
+        return notes
 
     @property
     def divergence(self) -> str:
@@ -56,73 +79,79 @@ def train(
     data: Dataset,
     *,
     previous: Model | None = None,
-    epochs_before: int = 0,
+    halvings: int = 0,
     evaluate: bool = True,
     watchers: Watchers | None = None,
 ) -> Training:
-    """Train a new model, or go on from `previous`, whose rate has decayed for `epochs_before`."""
+    """Train a new model, or go on from `previous`, whose rate may have had some `halvings`."""
     headroom = 0
     while True:
-        configuration = Configuration(options, schema, data, previous, headroom)
-        training = _attempt(configuration, epochs_before, evaluate, watchers or Watchers())
+        choice = choose_model(options, schema, data, previous, headroom)
+        settings = choice.model.settings
+        shift = min(halvings, settings.max_shift)
+        choice = replace(choice, plan=replace(choice.plan, shift=shift))
+        training = _attempt(choice, data, options.simulator, evaluate, watchers or Watchers())
         # No useful bound says how large weights will grow, so a guess that proves short is redone.
-        guessed_short = training.run.counters.saturations and not options.weight_format
-        if not guessed_short or training.run.stopped == "diverged":
+        guessed = not (options.weight_format or settings.tables)
+        if (
+            not (guessed and training.run.counters.saturations)
+            or training.run.stopped == "diverged"
+        ):
             return training
         headroom += MORE_HEADROOM
 
 
 def _attempt(
-    configuration: Configuration, epochs_before: int, evaluate: bool, watchers: Watchers
+    choice: Choice, data: Dataset, simulator: str | None, evaluate: bool, watchers: Watchers
 ) -> Training:
-    model, plan, options = configuration.model, configuration.plan, configuration.options
-    settings = model.settings
-    rows, clipped = model.rows(configuration.data)
-    _require_movement(model, rows)
-    if settings.decay:
-        plan = replace(plan, shift=min(settings.max_shift, epochs_before // settings.decay))
-    may_diverge = settings.rule == "delta" and settings.rate > configuration.stable_rate
+    model, plan = choice.model, choice.plan
+    core, rows, clipped, as_given = examples_for(model, choice.inputs, data)
+    _require_movement(core, rows)
     count = len(rows.x)
     likely_epochs = min(plan.epochs, 2 * count + 10) if plan.stops_early else plan.epochs
 
-    with open_bench(
-        settings, options.simulator, rows=count, epochs=likely_epochs, vcd=watchers.vcd
-    ) as bench:
-        hardware = bench.hardware
+    evaluation = None
+    with open_machines(
+        core, simulator, rows=count, epochs=likely_epochs, vcd=watchers.vcd
+    ) as machines:
+        hardware = machines.hardware
         if hardware and watchers.on_rows:
             hardware.on_rows = watchers.on_rows
         run = loop.train(
-            bench.machine,
+            machines.checked,
             rows,
             plan,
-            scorer=bench.golden.look,
-            may_diverge=may_diverge,
+            golden=machines.golden,
+            may_diverge=choice.may_diverge,
             history=watchers.history,
             trace=watchers.trace,
-            compared=hardware is not None,
             on_rows=None if hardware else watchers.on_rows,
         )
         cycles = hardware.cycles if hardware else None
-        evaluation = None
-        if evaluate:
-            results = bench.machine.run(rows, in_order(count, learn=False))
-            evaluation = Evaluation.of(settings, rows, results)
-            clipped += bench.machine.take_counters().clipped
+        if evaluate and as_given:
+            results = machines.checked.run(rows, in_order(count, learn=False))
+            evaluation = Evaluation.of(core, rows, results)
+            clipped += machines.checked.take_counters().clipped
+
+    model = model.with_weights(run.kept.weights)
+    if evaluate and not as_given:  # the figures are those of the core that will be built
+        inference = infer(model, data, machines.name)
+        evaluation, clipped = inference.evaluation, inference.clipped
     return Training(
-        model=model.with_weights(run.kept.weights),
+        model=model,
         run=run,
         evaluation=evaluation,
         clipped=clipped,
-        simulator=hardware.name if hardware else "golden",
+        simulator=machines.name,
         cycles=cycles,
-        stable_rate=configuration.stable_rate if run.stopped == "diverged" else None,
+        stable_rate=choice.stable_rate if run.stopped == "diverged" else None,
+        inputs=choice.inputs,
     )
 
 
-def _require_movement(model: Model, rows: Rows) -> None:
+def _require_movement(settings: CoreSettings, rows: Rows) -> None:
     """The settings were checked against the format's largest input; the data's may be smaller."""
-    settings = model.settings
-    if settings.rule == "perceptron" and not (settings.spec.bias_moves or settings.raw_input):
-        largest = max(int(rows.x.max()), -int(rows.x.min()))
-        size = largest * settings.input_format.step
-        settings.spec.require_movement(max(size, size**settings.degree))
+    spec = settings.spec
+    if not (spec.rule.is_delta or spec.bias_moves or settings.raw_input or spec.tables):
+        largest = max(int(rows.x.max()), -int(rows.x.min())) * settings.input_format.step
+        spec.require_movement(max(largest, largest**settings.degree))

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
+from tlu.choose.plan import Plan
 from tlu.machine import Array
 from tlu.settings import CoreSettings
-from tlu.training.plan import Plan
 
 Reason = Literal["converged", "cycle", "stalled", "epochs", "diverged"]
 
@@ -20,11 +20,9 @@ class Stopping:
     """
 
     def __init__(
-        self, plan: Plan, settings: CoreSettings, rows: int, is_separable: Callable[[], bool | None]
+        self, plan: Plan, settings: CoreSettings, is_separable: Callable[[], bool | None]
     ) -> None:
         self.plan, self.settings, self._is_separable = plan, settings, is_separable
-        # Few rows make an epoch a short look at the problem, so they get more of them.
-        self.patience = max(10, 400 // rows, 2 * (settings.decay or 0))
         self._seen: set[bytes] = set()
         self._least_loss, self._last_progress = float("inf"), 0
 
@@ -48,7 +46,7 @@ class Stopping:
         """`loss` is the error rate for a perceptron, and the MSE for the delta rule."""
         if loss < self._least_loss * (1 - 1e-4):
             self._least_loss, self._last_progress = loss, epoch
-        if epoch - self._last_progress < self.patience:
+        if not self.plan.patience or epoch - self._last_progress < self.plan.patience:
             return False
         can_improve = self.settings.rule == "perceptron" and self._least_loss > 0
         return not (can_improve and self.separable)

@@ -4,12 +4,12 @@ import numpy as np
 
 from tests.emitted import needs
 from tests.fpga.boards import planned
+from tlu.choose.on_board import adopt
 from tlu.hdl.board.protocol import Order
 from tlu.hdl.verilog import to_verilog
 from tlu.machine import Rows
 from tlu.options import DataOptions, TrainingOptions
 from tlu.sim.cocotb_runner import run_bench
-from tlu.training.adopt_board import adopt
 from tlu.training.board import rehearse
 from tlu.training.job import Job
 
@@ -20,10 +20,11 @@ DIVISOR = 4
 def test_iris_over_cocotbext_uart(tmp_path):
     description = planned("ulx3s", inputs=4, classes=3, rows=150)
     job = Job.load("iris", DataOptions(), TrainingOptions(epochs=4))
-    configuration, model = adopt(job, description)
+    choice = adopt(description, job.options, job.schema, job.train)
+    model = choice.model
     rows, order = model.rows(job.train)[0], np.random.default_rng(0).permutation(150)
     rows = Rows(rows.x[order], rows.target[order])
-    expected = rehearse(model, rows, replace(configuration.plan, shuffle=False))
+    expected = rehearse(model, rows, replace(choice.plan, shuffle=False))
     assert expected.evaluation.accuracy > 0.85
     run_bench(
         to_verilog(description.top(DIVISOR), name="board"),

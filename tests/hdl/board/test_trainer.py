@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.strategies import cores, stimulus
+from tlu.choose.plan import Plan
 from tlu.data import Schema
 from tlu.errors import MismatchError
 from tlu.fpga.remote import pack_rows
@@ -18,7 +19,6 @@ from tlu.machine import Rows
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.training.board import compare, rehearse
-from tlu.training.plan import Plan
 
 CORNERS = np.array([[0, 0], [0, 16], [16, 0], [16, 16]])
 AND, XOR = (Rows(CORNERS, np.array([y]).T) for y in ([0, 0, 0, 1], [0, 1, 1, 0]))

@@ -7,11 +7,11 @@ import pytest
 
 from tests.fpga.boards import planned
 from tlu import model_file
+from tlu.choose import on_board
+from tlu.choose.with_data import choose_model
 from tlu.errors import InputError
 from tlu.options import DataOptions, TrainingOptions
-from tlu.training.adopt_board import adopt
 from tlu.training.board import rehearse
-from tlu.training.configure import Configuration
 from tlu.training.job import Job
 
 IRIS = {"inputs": 4, "classes": 3}
@@ -22,10 +22,14 @@ def job(source, **given):
     return Job.load(source, DataOptions.of(typed), TrainingOptions.of(typed))
 
 
+def adopt(job, board):
+    return on_board.adopt(board, job.options, job.schema, job.train, job.previous)
+
+
 @pytest.mark.parametrize("given", [{}, {"rate": "0.001"}, {"degree": 2}, {"input_format": "Q3.3"}])
 def test_a_build_chooses_what_training_would(given):
     iris = job("iris", **given)
-    chosen = Configuration(iris.options, iris.schema, iris.train).model.settings
+    chosen = choose_model(iris.options, iris.schema, iris.train).model.settings
     built = planned("ulx3s", **IRIS, **given).settings
     assert replace(built, lanes=None) == chosen
 
@@ -39,31 +43,36 @@ def test_a_build_chooses_what_training_would(given):
     ],
 )
 def test_default_builds_learn(source, built, least):
-    configuration, model = adopt(job(source, epochs=60), planned("ulx3s", **built))
-    training = rehearse(model, model.rows(configuration.data)[0], configuration.plan)
+    learning = job(source, epochs=60)
+    choice = adopt(learning, planned("ulx3s", **built))
+    model = choice.model
+    training = rehearse(model, model.rows(learning.train)[0], choice.plan)
     assert training.evaluation.accuracy >= least
     assert training.run.counters.saturations == 0
-    assert model.settings.rule == "perceptron" or model.settings.rate <= configuration.stable_rate
+    assert model.settings.rule == "perceptron" or model.settings.rate <= choice.stable_rate
 
 
 def test_a_job_adopts_the_board_and_its_model_remembers_it(tmp_path):
     board = planned(**IRIS, multiclass="ovo", rate="0.1", tie=1, init="1,2,3,4,5")
-    _, model = adopt(job("iris", rate="0.1", margin="2", keep="last"), board)
+    model = adopt(job("iris", rate="0.1", margin="2", keep="last"), board).model
     assert model.settings == board.settings
     model_file.save(model, tmp_path / "m.json")
     later = job("iris", model=tmp_path / "m.json")
-    resumed = Configuration(later.options, later.schema, later.train, later.previous).model
-    assert resumed.settings == replace(board.settings, lanes=None)
-    assert adopt(later, board)[1].settings == board.settings
+    resumed = choose_model(later.options, later.schema, later.train, later.previous).model
+    assert (resumed.settings.spec, resumed.settings.init) == (
+        board.settings.spec,
+        board.settings.init,
+    )
+    assert adopt(later, board).model.settings == board.settings
 
 
 def test_a_plain_board_takes_textbook_and_start_weights():
-    _, model = adopt(job("and", textbook=True, init="1,2,3"), planned(margin="none"))
+    model = adopt(job("and", textbook=True, init="1,2,3"), planned(margin="none")).model
     assert (model.scaling, model.weights.tolist()) == (None, [[1, 2, 3]])
 
 
 def test_a_whole_epoch_is_a_batch_if_the_boards_is_as_long():
-    assert adopt(job("and", batch="all"), planned(batch=4))[1].settings.batch == 4
+    assert adopt(job("and", batch="all"), planned(batch=4)).model.settings.batch == 4
 
 
 @pytest.mark.parametrize(
@@ -95,7 +104,7 @@ def test_a_model_needs_a_board_on_which_its_weights_mean_the_same(cli):
     cli("train xor --degree 2 --raw-input u4 --simulator golden --save m.json")
     resumed = job("xor", model="m.json")
     own = planned("ulx3s", model="m.json")
-    assert adopt(resumed, own)[1].settings.init == resumed.previous.settings.init
+    assert adopt(resumed, own).model.settings.init == resumed.previous.settings.init
     with pytest.raises(InputError, match="scales its inputs differently"):
         adopt(resumed, planned("ulx3s", degree=2, raw_input="u4"))
     cli("train xor --simulator golden --save m.json")

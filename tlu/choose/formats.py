@@ -1,4 +1,4 @@
-"""Formats and rates that suit the data, for when the user names none."""
+"""Formats that hold given values."""
 
 import math
 from fractions import Fraction
@@ -10,7 +10,7 @@ from tlu import limits
 from tlu.errors import InputError
 from tlu.machine import Array
 from tlu.quantize import as_written
-from tlu.spec.formats import Format, is_dyadic
+from tlu.spec.formats import Format
 
 FINE_PLACES = 40
 """Binary places where nothing can be exact: twelve decimal digits, to keep six through training."""
@@ -70,32 +70,3 @@ def covering(first: Format, second: Format) -> Format:
 def largest_input(held: Format) -> Fraction:
     """The largest size in this format, or the bias's 1 if that is more."""
     return Fraction(max(held.one, -held.lowest), held.one)
-
-
-def perceptron_room(
-    rate: Fraction, inputs: Format, margin: Fraction | None, max_shift: int
-) -> tuple[Fraction, int]:
-    """How large a perceptron's weights usually get, and the binary places that hold its steps."""
-    places = bits_below_one(rate) + 4
-    if is_dyadic(rate):
-        places = min(rate.denominator.bit_length() - 1, places + 4)
-    longest_step = rate * largest_input(inputs)
-    # A bias may have to cross the whole margin on its own.
-    return max(256 * longest_step, 4 * Fraction(margin or 0)), inputs.places + places + max_shift
-
-
-def weights_up_to(largest: Fraction, places: int, base: Literal[2, 10] = 2) -> Format:
-    # A little less, so that a power of two does not cost a bit of its own.
-    return holding("--weight-format", largest - Fraction(2, base**places), places, base)
-
-
-def stable_rate(features: Array, batch: int, *, fixed_rows: bool) -> Fraction:
-    """A power of two at which no batch of these rows overshoots under the delta rule.
-
-    The sum over a batch of x·xᵀ has no eigenvalue above the batch size times the longest x·x,
-    nor, unless rows can repeat or change, above the largest eigenvalue of the whole set.
-    """
-    curvature = batch * np.einsum("ij,ij->i", features, features).max()
-    if batch > 1 and fixed_rows:
-        curvature = min(curvature, np.linalg.norm(features, 2) ** 2)
-    return Fraction(2) ** -math.ceil(math.log2(curvature))

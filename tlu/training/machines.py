@@ -26,29 +26,34 @@ class SlowSimulatorWarning(UserWarning):
 
 
 @dataclass(frozen=True)
-class Bench:
-    machine: Machine
+class Machines:
+    checked: Machine
     """the hardware checked against `golden`, or `golden` alone"""
     golden: GoldenModel
     hardware: "Simulator | None"
 
+    @property
+    def name(self) -> str:
+        return self.hardware.name if self.hardware else "golden"
+
 
 @contextmanager
-def open_bench(
+def open_machines(
     settings: CoreSettings,
     simulator: str | None,
     *,
     rows: int,
     epochs: int,
     vcd: Path | None = None,
-) -> Iterator[Bench]:
+) -> Iterator[Machines]:
     """Machines that hold `settings.init`, for a job of about `epochs` passes over `rows`."""
-    work = rows * epochs * settings.spec.units * settings.spec.weights_per_unit
+    spec = settings.spec
+    work = rows * epochs * spec.units * (spec.features.size + 1)
     golden = GoldenModel(settings, compiled=jit.pays(work))
     if simulator == "golden":
         if vcd:
             raise InputError("--vcd needs a hardware simulator, not --simulator golden")
-        yield Bench(golden, golden, None)
+        yield Machines(golden, golden, None)
         return
 
     from tlu.sim.cxxrtl import CompiledSimulator
@@ -63,7 +68,7 @@ def open_bench(
         hardware = stack.enter_context(backend(blank, vcd=draft))
         if settings.init:
             hardware.write_weights(np.array(settings.init, object))
-        yield Bench(Lockstep(hardware, golden), golden, hardware)
+        yield Machines(Lockstep(hardware, golden), golden, hardware)
 
 
 def _quickest(settings: CoreSettings, rows: int, epochs: int, *, waveform: bool) -> str:

@@ -1,0 +1,58 @@
+"""Training with a delay line: windows may be shuffled, and samples never."""
+
+import numpy as np
+import pytest
+
+from tlu import TLURegressor
+
+GOLDEN = "train --simulator golden"
+
+
+def rising(count=400):
+    """Codes, and whether each is higher than the one before: no single sample can tell."""
+    codes = np.random.default_rng(0).integers(1000, 3000, count)
+    return [[code, int(up)] for code, up in zip(codes, np.diff(codes, prepend=0) > 0, strict=True)]
+
+
+def test_an_lms_filter_finds_its_taps():
+    x = np.random.default_rng(0).normal(5, 2, (2000, 1))
+    y = np.convolve(x[:, 0] - 5, [0.5, -1, 0.25])[:2000]
+    fitted = TLURegressor(simulator="golden", window=4).fit(x, y)
+    assert fitted.coef_ == pytest.approx([0.5, -1, 0.25, 0], abs=0.01)
+    assert fitted.predict(x)[3:] == pytest.approx(y[3:], abs=0.05)
+
+
+@pytest.mark.parametrize("options", ["", "--raw-input u12", "--raw-input u12 --tables 32"])
+def test_the_reported_accuracy_is_that_of_the_stream(cli, options):
+    rows = rising()
+    run = cli.json(f"{GOLDEN} {cli.csv(rows)} --window 2 --save m.json {options}")
+    labels = cli("predict m.json data.csv --simulator golden").stdout.split()
+    assert run["accuracy"] == np.mean(np.array(labels, int) == np.array(rows)[:, 1]) > 0.97
+
+
+def test_a_row_with_no_label_is_still_a_sample(cli):
+    rows = [[code, up if k % 2 else ""] for k, (code, up) in enumerate(rising())]
+    run = cli.json(f"{GOLDEN} {cli.csv(rows)} --window 2 --test data.csv --save m.json")
+    assert run["test_accuracy"] == run["accuracy"] > 0.97
+    assert np.sum(run["confusion"]) == run["test_samples"] == 200
+    assert len(cli("predict m.json data.csv --simulator golden").stdout.split()) == 400
+
+
+def test_held_out_stretches_are_scored(cli):
+    run = cli.json(f"{GOLDEN} {cli.csv(rising(2000))} --window 2 --holdout 0.3")
+    assert run["test_accuracy"] > 0.97
+
+
+def test_the_weights_are_named_by_their_samples_age(cli):
+    assert "x[-1]" in cli(GOLDEN, cli.csv([("x", "up"), *rising()]), "--window", 2).stdout
+
+
+def test_a_model_keeps_its_window(cli):
+    cli(f"{GOLDEN} {cli.csv(rising())} --window 2 --save m.json")
+    assert cli.json(f"{GOLDEN} data.csv --model m.json --epochs 1")["accuracy"] > 0.95
+    assert "--window" in cli.error(f"{GOLDEN} data.csv --model m.json --window 3")
+
+
+def test_boards_refuse_a_window(cli):
+    assert "--window" in cli.error("build --board icebreaker --window 2")
+    assert "--window" in cli.error(f"train {cli.csv(rising())} --window 2 --port no-board")

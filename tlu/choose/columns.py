@@ -1,0 +1,113 @@
+"""What each column of the training rows is like, once its wild cells are set aside."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tlu.machine import Array
+from tlu.seeds import stream
+
+SAMPLE_CELLS = 1 << 17
+SAMPLE_ROWS = (256, 4096)
+"""The fewest and the most rows that stand in for a long table."""
+SPARSE_SHARE = 0.8
+"""A column is sparse if this share of its cells hold one value."""
+LEAST_GAP = 5
+"""Wild cells lie further from all others than this many times the others' whole range."""
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Each array has an entry per column."""
+
+    means: Array
+    deviations: Array
+    lows: Array
+    highs: Array
+    wild_rows: dict[int, Array]
+    """by column, the rows whose cells are left out of the figures above"""
+    sample: Array
+    """some cells of each column, sorted"""
+
+    @classmethod
+    def of(cls, x: Array, values: Array | None = None) -> Self:
+        """`values` are a regression's targets, which tell a wild cell from a true extreme."""
+        sample = np.sort(x[sample_rows(*x.shape)], axis=0)
+        lower, medians, upper = _quantiles(sample, 0.15, 0.5, 0.85)
+        wild_rows = {}
+        # Values too huge for a float's arithmetic are refused later, by `Scaling`.
+        with np.errstate(all="ignore"):
+            means, deviations, lows, highs = _figures(x)
+            for k in np.flatnonzero(highs - lows > LEAST_GAP * (upper - lower)).tolist():
+                column = x[:, k].copy()
+                wild = _wild_cells(column, medians[k], values)
+                if wild.any():
+                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~wild])
+                    wild_rows[k] = np.flatnonzero(wild)
+        return cls(means, deviations, lows, highs, wild_rows, sample)
+
+    @property
+    def medians(self) -> Array:
+        return self.sample[len(self.sample) // 2]
+
+    @property
+    def sparse(self) -> Array:
+        return (self.sample == self.medians).mean(axis=0) >= SPARSE_SHARE
+
+    def reach_from(self, centres: Array) -> Array:
+        return np.maximum(self.highs - centres, centres - self.lows)
+
+    def coarsest_steps(self, levels: int) -> Array:
+        """The step that leaves the middle half of the cells so many levels, or all they have."""
+        lower, medians, upper = _quantiles(self.sample, 0.25, 0.5, 0.75)
+        gaps = np.diff(self.sample, axis=0)
+        smallest_gaps = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
+        varied = (lower < medians) & (medians < upper)
+        return np.where(varied, np.maximum((upper - lower) / levels, smallest_gaps), np.inf)
+
+
+def sample_rows(rows: int, columns: int) -> Array:
+    """Which rows to look at, where looking at them all would be slow."""
+    wanted = int(np.clip(SAMPLE_CELLS // columns, *SAMPLE_ROWS))
+    if rows <= wanted:
+        return np.arange(rows)
+    # Not every nth row, which could keep step with a pattern in the file.
+    return np.sort(stream(0, "summary").choice(rows, wanted, replace=False))
+
+
+def _quantiles(sample: Array, *shares: float) -> list[Array]:
+    return [sample[int(share * len(sample))] for share in shares]
+
+
+def _figures(x: Array) -> tuple[Array, Array, Array, Array]:
+    return x.mean(axis=0), x.std(axis=0), x.min(axis=0), x.max(axis=0)
+
+
+def _wild_cells(column: Array, median: float, values: Array | None) -> Array:
+    """A few cells beyond a wide gap, such as a placeholder of 9999 or a slipped decimal point.
+
+    A rare flag has no others to be far from, and a long tail has no such gap.
+    """
+    distances = np.abs(column - median)
+    ranked = np.sort(distances[distances > 0])
+    outermost = ranked[-(len(ranked) // 10) - 1 :]
+    for before_gap in outermost[:-1][outermost[1:] > LEAST_GAP * outermost[:-1]]:
+        far = distances > before_gap
+        others = column[~far]
+        span = np.ptp(others)
+        # The longer a tail is, the wider are the gaps that chance leaves in it.
+        wide_gap = max(LEAST_GAP, span / others.std()) * span
+        apart = distances[far].min() - before_gap > wide_gap
+        few = len(np.unique(column[far])) <= max(3, len(column) // 100)
+        if apart and few and not _targets_follow(far, values):
+            return far
+    return np.zeros(len(column), bool)
+
+
+def _targets_follow(far: Array, values: Array | None) -> bool:
+    """Whether most of the far rows have targets that no other row comes up to."""
+    if values is None:
+        return False
+    beyond = (values[far] < values[~far].min(axis=0)) | (values[far] > values[~far].max(axis=0))
+    return bool(beyond.any(axis=1).mean() > 0.5)

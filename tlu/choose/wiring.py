@@ -1,0 +1,102 @@
+"""Drawing the fixed threshold units that address the tables. It never looks at a target."""
+
+import numpy as np
+
+from tlu.machine import Array
+from tlu.seeds import stream
+from tlu.settings import CoreSettings
+from tlu.spec.formats import Format
+from tlu.spec.stages import Comparison, Tables
+
+MOST_INPUTS_FOR_PAIRS = 256
+NEIGHBOURS = 30
+"""With many inputs, a table looks only at so many that vary together, such as a patch of pixels."""
+TRIES = 2
+"""Each unit is the best of so many, judged by how evenly they spread rows over the table."""
+ROWS_PER_TABLE = 128
+ROWS = 4096
+"""The rows that are enough to draw from."""
+
+
+def is_wide(shape: CoreSettings) -> bool:
+    """With many inputs, a unit compares just one: selecting two would take most of the part."""
+    return shape.inputs * shape.window > MOST_INPUTS_FOR_PAIRS
+
+
+def wire_to_rows(shape: CoreSettings, x: Array, seed: int) -> Tables:
+    """Thresholds that fall among the rows `x`, which count steps of the input format."""
+    assert shape.tables
+    random, x = stream(seed, "wiring"), x.astype(float)
+    count, bits = shape.tables.count, shape.tables.bits
+    wiring: list[Comparison] = []
+    for inputs in _inputs_by_table(x, count, is_wide(shape), random):
+        rows = x[np.ix_(random.integers(len(x), size=ROWS_PER_TABLE), inputs)]
+        addresses = np.zeros(len(rows), int)
+        for _ in range(bits):
+            tries = [_unit_among(rows, not is_wide(shape), random) for _ in range(TRIES)]
+            extended = [2 * addresses + _fires(unit, rows) for unit in tries]
+            best = int(np.argmin([_collisions(each) for each in extended]))
+            addresses, (first, sign, second, threshold) = extended[best], tries[best]
+            wiring.append(Comparison(int(inputs[first]), sign, int(inputs[second]), threshold))
+    return Tables(bits, tuple(wiring))
+
+
+def wire_to_format(shape: CoreSettings, held: Format, seed: int, *, filled: bool) -> Tables:
+    """With no data: thresholds for standardized inputs, or for a format that is `filled`."""
+    assert shape.tables
+    random = stream(seed, "wiring")
+    largest = -held.lowest
+    deviation = largest / 3 if filled else max(largest / 6, min(held.one, largest / 2.5))
+    wiring = []
+    for _ in shape.tables.wiring:
+        unit = _operands(shape.inputs * shape.window, not is_wide(shape), random)
+        terms = 1 + abs(unit.sign)
+        threshold = random.normal(0, deviation * np.sqrt(terms))
+        most = terms * held.highest - 1
+        wiring.append(unit._replace(threshold=int(np.clip(np.floor(threshold), -most, most))))
+    return Tables(shape.tables.bits, tuple(wiring))
+
+
+def _inputs_by_table(x: Array, count: int, wide: bool, random: np.random.Generator) -> list[Array]:
+    """The inputs that each table may look at."""
+    deviations = x.std(axis=0)
+    varied = np.flatnonzero(deviations)
+    if not wide or len(varied) <= NEIGHBOURS:
+        return [varied if len(varied) else np.arange(x.shape[1])] * count
+    x, deviations = x[:, varied], deviations[varied]
+    standard = (x - x.mean(axis=0)) / deviations
+    centres = random.choice(len(varied), count, p=deviations / deviations.sum())
+    correlations = np.abs(standard[:, centres].T @ standard)
+    # Rounded, so that the last digits of a machine's matrix product cannot change the order.
+    ranked = np.argsort(-correlations.round(6), axis=1, kind="stable")
+    return list(varied[ranked[:, :NEIGHBOURS]])
+
+
+def _operands(inputs: int, pairs: bool, random: np.random.Generator) -> Comparison:
+    first, second = random.integers(inputs, size=2).tolist()
+    if first == second or not pairs:
+        return Comparison(first, 0, first, 0)
+    return Comparison(first, 1 if random.random() < 0.5 else -1, second, 0)
+
+
+def _unit_among(rows: Array, pairs: bool, random: np.random.Generator) -> Comparison:
+    """A unit whose threshold lies between two rows, if any two differ."""
+    unit = _operands(rows.shape[1], pairs, random)
+    values = _values(unit, rows)
+    one = values[random.integers(len(values))]
+    others = values[values != one]
+    other = others[random.integers(len(others))] if len(others) else one
+    return unit._replace(threshold=int(np.floor(one + random.random() * (other - one))))
+
+
+def _values(unit: Comparison, rows: Array) -> Array:
+    return rows[:, unit.first] + unit.sign * rows[:, unit.second]
+
+
+def _fires(unit: Comparison, rows: Array) -> Array:
+    return _values(unit, rows) > unit.threshold
+
+
+def _collisions(addresses: Array) -> int:
+    """The pairs of rows that share an address."""
+    return int((np.bincount(addresses) ** 2).sum())

@@ -1,0 +1,303 @@
+"""The core for some training rows: what the user asked for, and good choices for the rest.
+
+Read `choose_model` first. It takes the decisions in order, and each is explained where it is made.
+"""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+
+from tlu import parsing
+from tlu.choose import formats, resume, summary, weights, wiring
+from tlu.choose.assemble import assemble
+from tlu.choose.inputs import Inputs, inputs_of, labelled_targets, scaled_inputs, unscaled_inputs
+from tlu.choose.plan import Plan, choose_plan, most_epochs
+from tlu.choose.presets import with_preset
+from tlu.choose.rule import choose_rule, choose_rule_name
+from tlu.choose.shape import (
+    USUAL_MULTICLASS,
+    choose_multiclass,
+    choose_shape,
+    require_room,
+    shape_of,
+)
+from tlu.choose.summary import Summary
+from tlu.choose.weights import RealWeights
+from tlu.data import Dataset, Schema
+from tlu.errors import InputError
+from tlu.golden_model import classes
+from tlu.machine import Array
+from tlu.model import Model
+from tlu.options import TrainingOptions
+from tlu.seeds import stream
+from tlu.settings import CoreSettings
+from tlu.spec import Rule
+from tlu.spec.formats import Format
+from tlu.spec.rule import LEVELS, RuleName
+from tlu.spec.stages import Tables
+
+TARGET_PLACES = 12
+"""below the targets' deviation"""
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: Model
+    """untrained, or with the weights of the one that it goes on from"""
+    plan: Plan
+    inputs: Inputs
+    stable_rate: Fraction
+    """the highest at which the delta rule cannot diverge on these rows"""
+
+    @property
+    def may_diverge(self) -> bool:
+        rule = self.model.settings.spec.rule
+        return rule.is_delta and rule.rate > self.stable_rate
+
+
+def choose_model(
+    typed: TrainingOptions,
+    schema: Schema,
+    data: Dataset,
+    previous: Model | None = None,
+    headroom: int = 0,
+) -> Choice:
+    """With `previous`, the scaling, wiring and weights carry over, and no format gets narrower.
+
+    `headroom` adds bits to weights whose format is chosen here.
+    """
+    options = with_preset(typed)
+    before = previous.settings if previous else None
+    shape = shape_of(before) if before else _shape(options, schema)
+    require_room(shape, len(data.x))
+    rows = len(labelled_targets(data))
+    if not rows:
+        raise InputError("no training row has a label and a whole --window before it")
+    epochs = most_epochs(options, shape, rows)
+
+    rule = _rule_as_given(options, schema, before, rows)
+    starts = weights.start_weights(options, shape, before)
+    base = _number_base(options, shape, rule.name, starts)
+    inputs = choose_inputs(options, shape, rule.name, schema, data, previous, base)
+    target_format = _target_format(options, shape, schema, data, inputs.format, before)
+
+    usual = before.multiclass if before else USUAL_MULTICLASS if shape.classes > 2 else "ovr"
+    multiclass = choose_multiclass(options, rule.name, usual)
+    figures = summarize(options, shape, rule, schema, data, inputs)
+    rule = choose_rule(
+        options,
+        rule,
+        shape,
+        figures,
+        joint=multiclass == "joint" and shape.classes > 2,
+        epochs=epochs,
+        previous=before.spec.rule if before else None,
+    )
+
+    if not starts and shape.tables and target_format:
+        starts = _sharing_the_mean(shape, labelled_targets(data))
+    weight_format = options.weight_format
+    if not weight_format:
+        room = _room(options, shape, rule, inputs.format, figures, starts, rows * epochs, base)
+        room = room[0] * 2**headroom, room[1]
+        weight_format = weights.format_for(room, shape, inputs.format, target_format, base)
+        weight_format = _no_narrower(weight_format, before and before.weight_format)
+
+    settings = assemble(
+        _with_carried_over(shape, before),
+        options,
+        rule,
+        multiclass=multiclass,
+        tables=before.tables if before else _wiring(options, shape, data, inputs),
+        threshold=_threshold(options, rule, before),
+        raw_input=inputs.raw_input,
+        input_format=inputs.format,
+        target_format=target_format,
+        weight_format=weight_format,
+        init=weights.to_raw(starts, weight_format),
+    )
+    model = Model(
+        settings=settings,
+        schema=schema,
+        scaling=None if inputs.raw_input else inputs.scaling,
+        options=resume.remembered(typed),
+    )
+    return Choice(model, choose_plan(options, settings, rows), inputs, figures.stable_rate)
+
+
+def choose_inputs(
+    options: TrainingOptions,
+    shape: CoreSettings,
+    rule: RuleName,
+    schema: Schema,
+    data: Dataset,
+    previous: Model | None,
+    base: Literal[2, 10] = 2,
+) -> Inputs:
+    if not previous:
+        if options.scale:
+            return scaled_inputs(options, shape, rule, schema, data)
+        return unscaled_inputs(options, shape, rule, data.x, base)
+    held = previous.settings.input_format
+    if shape.tables:  # whose thresholds count steps of this format
+        resume.require_same_step(options.input_format, held)
+    elif not options.scale:
+        held = _no_narrower(unscaled_inputs(options, shape, rule, data.x, base).format, held)
+    return inputs_of(previous, options.input_format or held)
+
+
+def summarize(
+    options: TrainingOptions,
+    shape: CoreSettings,
+    rule: Rule,
+    schema: Schema,
+    data: Dataset,
+    inputs: Inputs,
+) -> Summary:
+    targets = labelled_targets(data)
+    if not rule.is_delta:
+        if options.scale or shape.tables:
+            return summary.of_standardized(shape, len(targets))
+        return summary.of_unscaled(shape, inputs.real_windows(data, shape.window))
+    if schema.classes:
+        low, high = map(float, rule.levels)
+        targets = np.where(classes.sides(shape.spec, targets) > 0, high, low)
+    targets = targets.astype(float)
+    if shape.tables:
+        return summary.of_tables(shape, targets)
+    x = inputs.real_windows(data, shape.window)
+    noisy = bool(options.noise and options.noise.input)
+    figures = summary.of_rows(shape, x, targets, rule.batch, noisy=noisy, redrawn=options.resample)
+    return summary.with_best_fit(figures, shape, x, targets) if options.rate is None else figures
+
+
+def choose_levels(options: TrainingOptions, schema: Schema) -> tuple[Fraction, Fraction]:
+    """The delta rule's targets. An exact run takes two numeric labels as they are written."""
+    if not options.exact or len(set(schema.classes)) != 1:
+        return LEVELS
+    try:
+        low, high = map(parsing.real, schema.classes[0])
+    except ValueError:  # not two classes, or not numbers
+        return LEVELS
+    one = (options.weight_format or Format(2, formats.FINE_PLACES)).one
+    return Fraction(round(low * one), one), Fraction(round(high * one), one)
+
+
+def _shape(options: TrainingOptions, schema: Schema) -> CoreSettings:
+    return choose_shape(
+        options,
+        inputs=len(schema.feature_names),
+        classes=len(schema.classes[0]) if schema.classes else 2,
+        nodes=len(schema.target_names),
+    )
+
+
+def _rule_as_given(
+    options: TrainingOptions, schema: Schema, before: CoreSettings | None, rows: int
+) -> Rule:
+    """The parts of the rule that do not depend on the values in the rows."""
+    name = choose_rule_name(options, before, regress=not schema.classes)
+    batch = options.batch or (before.batch if before else 1)
+    return Rule(
+        name=name,
+        fixed_bias=options.fixed_bias or bool(before and before.fixed_bias),
+        levels=choose_levels(options, schema) if name == "delta" else LEVELS,
+        batch=rows if batch == "all" else batch,
+        reversible=bool(options.noise and options.noise.update),
+    )
+
+
+def _number_base(
+    options: TrainingOptions, shape: CoreSettings, rule: RuleName, starts: RealWeights | None
+) -> Literal[2, 10]:
+    """Decimal steps make a perceptron on written numbers exact. Nothing makes the delta rule so."""
+    binary = options.input_format or options.weight_format or options.raw_input or options.scale
+    if not options.exact or binary or rule == "delta" or shape.tables:
+        return 2
+    written = [options.rate or Fraction(1), *(w for unit in starts or () for w in unit)]
+    return 2 if formats.exact_places(written, 10) is None else 10
+
+
+def _target_format(
+    options: TrainingOptions,
+    shape: CoreSettings,
+    schema: Schema,
+    data: Dataset,
+    inputs: Format,
+    before: CoreSettings | None,
+) -> Format | None:
+    if schema.classes and options.target_format:
+        raise InputError("--target-format goes with --regress")
+    if schema.classes or options.target_format:
+        return options.target_format
+    if options.exact:
+        held = formats.exact_format("--target-format", labelled_targets(data), 2)
+    else:
+        held = formats.resolving_format("--target-format", labelled_targets(data), TARGET_PLACES)
+    if given := options.weight_format:  # the net must be able to equal a target
+        net_places = given.places + (0 if shape.tables else inputs.places * shape.degree)
+        places = min(held.places, net_places)
+        held = Format(max(2, held.width - held.places + places), places)
+    return _no_narrower(held, before and before.target_format)
+
+
+def _room(
+    options: TrainingOptions,
+    shape: CoreSettings,
+    rule: Rule,
+    inputs: Format,
+    figures: Summary,
+    starts: RealWeights | None,
+    presentations: int,
+    base: Literal[2, 10],
+) -> tuple[Fraction, int]:
+    """The largest weight to allow for, and the places."""
+    every_start = [weight for unit in starts or () for weight in unit]
+    if not options.exact or shape.tables:
+        largest, places = weights.usual_room(rule, shape, inputs, figures)
+    elif rule.is_delta:
+        largest, places = weights.delta_room(rule, figures, exact=True)
+    else:
+        largest, places = weights.exact_perceptron_room(
+            rule, inputs, shape.degree, every_start, presentations, base
+        )
+    # Table weights are meant to saturate. Others need room to grow from where they start.
+    growth = 1 if shape.tables else 2
+    return max(largest, growth * max(map(abs, every_start), default=0)), places
+
+
+def _sharing_the_mean(shape: CoreSettings, targets: Array) -> RealWeights:
+    """Tables have no bias, so a place that no row has taught must add its part of the mean."""
+    spec = shape.spec
+    shares = targets.astype(float).mean(axis=0) / spec.features.size
+    return [[Fraction(share)] * spec.weights_per_unit for share in shares.tolist()]
+
+
+def _wiring(
+    options: TrainingOptions, shape: CoreSettings, data: Dataset, inputs: Inputs
+) -> Tables | None:
+    if not shape.tables:
+        return None
+    seed = options.wiring_seed or 0
+    rows = stream(seed, "rows to wire").permutation(len(labelled_targets(data)))[: wiring.ROWS]
+    return wiring.wire_to_rows(shape, inputs.windows(data, shape.window, rows), seed)
+
+
+def _threshold(options: TrainingOptions, rule: Rule, before: CoreSettings | None) -> Fraction:
+    if options.threshold is not None:
+        return options.threshold
+    if before and before.levels == rule.levels:
+        return before.threshold
+    return sum(rule.levels, Fraction(0)) / 2
+
+
+def _with_carried_over(shape: CoreSettings, before: CoreSettings | None) -> CoreSettings:
+    if not before:
+        return shape
+    return replace(shape, tie=before.tie, logic_multipliers=before.logic_multipliers)
+
+
+def _no_narrower(held: Format, before: Format | None) -> Format:
+    return formats.covering(held, before) if before and before.base == held.base else held
