@@ -56,6 +56,8 @@ class Pipeline:
         self.m = m.submodules.pipeline = Module()
         self.advance = advance
         self.stage = 0
+        self.made: list[Cut] = []
+        """The cuts so far, in order: `made[k]` starts stage `k + 1`."""
         self._planned = Counter(cuts)
 
     def has(self, cut: Cut) -> bool:
@@ -66,6 +68,7 @@ class Pipeline:
         if self.has(cut):
             self._planned[cut] -= 1
             self.stage += 1
+            self.made.append(cut)
 
     def register(self, value: Fields, name: str, cut: Cut) -> Fields:
         """`value` on the other side of `cut`."""

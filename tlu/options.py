@@ -130,7 +130,9 @@ class SimulatorOptions(Options):
 @dataclass(kw_only=True, eq=False, repr=False)
 class TrainingOptions(SimulatorOptions, CoreOptions):
     textbook: bool = switch("As on paper: raw values, file order, the plain rule, exact decimals.")
-    epochs: int | None = option(whole(1, limits.EPOCHS), "N", "Train for exactly N epochs.")
+    epochs: int | None = option(
+        whole(0, limits.EPOCHS), "N", "Train for exactly N epochs. 0 scores the start weights."
+    )
     patience: int | Literal["auto"] | None = option(
         or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
         "N|none",

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from tlu.build import Build
 from tlu.hdl import ports
+from tlu.hdl.pipeline import Pipeline
 from tlu.settings import RawWeights
 from tlu.spec import Spec
 
@@ -35,6 +36,9 @@ class Engine(wiring.Component):
     busy
         An update is still being made, though its row's nets have gone out.
     """
+
+    pipeline: Pipeline
+    """Set by `elaborate`, for `tlu.sim.clocks` to watch."""
 
     def __init__(self, spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> None:
         self.spec, self.build, self.start = spec, build, start

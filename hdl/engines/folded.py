@@ -104,9 +104,10 @@ class FoldedEngine(Engine):
         m = Module()
         spec, tiling = self.spec, self.build.tiling
         chunks = self.i.signature.flip()
-        m.submodules.sweeper = sweeper = Sweeper(chunks, tiling, apart=self.updates_apart)
+        self.sweeper = sweeper = Sweeper(chunks, tiling, apart=self.updates_apart)
+        m.submodules.sweeper = sweeper
         m.submodules.ram = ram = WeightRam(spec, tiling, self.start)
-        p = Pipeline(m, self.cuts, advance=~self.o.valid | self.o.ready)
+        self.pipeline = p = Pipeline(m, self.cuts, advance=~self.o.valid | self.o.ready)
         wiring.connect(m, wiring.flipped(self.w), ram.w)
         m.d.comb += [
             sweeper.i.payload.eq(self.i.payload),
@@ -120,7 +121,7 @@ class FoldedEngine(Engine):
         moves = [Move(Signal(), Signal(), Signal(error)) for _ in range(spec.units)]
         moves = fields.registers_like(moves, "move")
 
-        sweep = self._follow(p, sweeper)
+        self.sweep = sweep = self._follow(p, sweeper)
         steps = self._steps(p, sweep, moves)
         weights, saturations = self._update(m, p, sweep, ram, steps)
         updating = Cat(sweep.updates.at(stage) for stage in range(p.stage + 1))

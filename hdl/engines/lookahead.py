@@ -39,7 +39,7 @@ class LookaheadEngine(RegisterEngine):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         spec = self.spec
-        p = Pipeline(m, self.cuts, advance=self.o.ready)
+        self.pipeline = p = Pipeline(m, self.cuts, advance=self.o.ready)
         self.replay = replay = Replay(m, p, self.i, turn=len(self.cuts))
         row = replay.row.now
         tasks = p.carry(rules.tasks(spec, row.controls), "task")

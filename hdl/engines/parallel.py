@@ -55,7 +55,7 @@ class ParallelEngine(RegisterEngine):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         spec, in_logic = self.spec, self.build.logic_multipliers
-        p = Pipeline(m, self.cuts, advance=self.o.ready)
+        self.pipeline = p = Pipeline(m, self.cuts, advance=self.o.ready)
         self.replay = replay = Replay(m, p, self.i, turn=self.turn)
         row = replay.row
         tasks = p.carry(rules.tasks(spec, row.now.controls), "task")

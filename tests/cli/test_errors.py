@@ -50,7 +50,7 @@ def test_bad_files(cli, content, named, mode):
         ("train and --rule hebb", "--rule"),
         ("train diabetes --rule perceptron", "--regress"),
         ("train and --target-format Q4.4", "--regress"),
-        ("train and --epochs 0", "--epochs"),
+        ("train and --epochs -1", "--epochs"),
         ("train and --epochs 1.5", "--epochs"),
         ("train and --init 1,2", "--init needs 3"),
         ("train and --init 999,0,0 --weight-format Q4.4", "start weight"),

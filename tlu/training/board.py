@@ -118,6 +118,7 @@ def _refuse_what_needs_a_host(job: Job, watchers: Watchers) -> None:
         "--simulator": options.simulator,
         "--trace": watchers.trace,
         "--vcd": watchers.vcd,
+        "--epochs 0": options.epochs == 0,
         "--window": (options.window or 1) > 1,
     }
     if option := next(filter(asked.get, asked), None):

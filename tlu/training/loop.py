@@ -12,6 +12,7 @@ from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Counters, Machine, Results, Rows
 from tlu.metrics import Evaluation, wrong_rows
 from tlu.training.presenter import Presenter
+from tlu.training.recording import Opening, Step, trace_epoch
 from tlu.training.separability import is_separable
 from tlu.training.stopping import Reason, Stopping
 
@@ -26,23 +27,15 @@ class Epoch(NamedTuple):
     mse: float | None
 
 
-class Step(NamedTuple):
-    """One line of a trace, in raw values."""
-
-    epoch: int
-    x: Array
-    target: Array
-    before: Array
-    nets: Array
-    classes: Array
-    after: Array
-
-
 @dataclass
 class Run:
     kept: Epoch
+    opening: Opening
     stopped: Reason = "epochs"
     mistakes: list[int | None] = field(default_factory=list)
+    updates: list[int] = field(default_factory=list)
+    mse: list[float | None] = field(default_factory=list)
+    """like `mistakes` and `updates`, one for each epoch"""
     counters: Counters = Counters(0, 0, 0)
     separable: bool | None = None
     """whether a perceptron could get every training row right, where that is known"""
@@ -72,7 +65,7 @@ def train(
     # Tables take long to read out. Their nets are compared on every row, and they at the end.
     read_weights = golden.read_weights if settings.tables else machine.read_weights
     delta = settings.rule == "delta"
-    scored = plan.keep_best or plan.patience or may_diverge or history
+    scored = plan.keep_best or plan.patience or delta or history
 
     def score() -> tuple[float | None, float | None]:
         if not scored:
@@ -80,7 +73,8 @@ def train(
         evaluation = Evaluation.of(settings, rows, golden.look(rows))
         return evaluation.accuracy, evaluation.errors.mse if delta else None
 
-    run = Run(kept=Epoch(0, None, read_weights(), None, None))
+    start = Epoch(0, None, read_weights(), None, None)
+    run = Run(kept=start, opening=Opening(settings, start.weights))
     if plan.stops_early:
         stopping.repeats(0, run.kept.weights)
     ceiling = (
@@ -90,8 +84,9 @@ def train(
 
     for number in range(1, plan.epochs + 1):
         presented, schedule = presenter.epoch(clean=clean)
+        run.opening.add(presented, schedule)
         if trace:
-            results = _trace(machine, read_weights, presented, schedule, number, run.steps)
+            results = trace_epoch(machine, read_weights, presented, schedule, number, run.steps)
         else:
             results = machine.run(presented, schedule)
         weights, counters = read_weights(), machine.take_counters()
@@ -99,6 +94,8 @@ def train(
             None if settings.spec.regression else _mistakes(results, presented, schedule)
         )
         epoch = Epoch(number, run.mistakes[-1], weights, *score())
+        run.updates.append(counters.updates)
+        run.mse.append(epoch.mse)
 
         run.counters = Counters(*map(int.__add__, run.counters, counters))
         if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):
@@ -151,22 +148,3 @@ def _mse_at_start(start: Evaluation) -> float:
     """The MSE of the start weights or of no weights at all, whichever is worse."""
     blank = replace(start, results=start.results._replace(nets=start.results.nets * 0))
     return max(start.errors.mse, blank.errors.mse, sys.float_info.min)
-
-
-def _trace(
-    machine: Machine,
-    read_weights: Callable[[], Array],
-    rows: Rows,
-    schedule: Array,
-    epoch: int,
-    steps: list[Step],
-) -> Results:
-    """An epoch, with the weights read out of the machine after every row."""
-    before, results = read_weights(), []
-    for k, row in enumerate(schedule["row"]):
-        results.append(machine.run(rows, schedule[k : k + 1]))
-        (nets,), (classes,) = results[-1]
-        after = read_weights()
-        steps.append(Step(epoch, rows.x[row], rows.target[row], before, nets, classes, after))
-        before = after
-    return Results(*map(np.concatenate, zip(*results, strict=True)))
