@@ -8,6 +8,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.build import ROWS_QUEUED
+from tlu.errors import InputError
 from tlu.hdl import ports
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
@@ -46,6 +47,8 @@ class Core(wiring.Component):
     """
 
     def __init__(self, settings: CoreSettings) -> None:
+        if settings.frozen:
+            raise InputError("settings with frozen=True are for tlu.hdl.frozen.FrozenCore")
         self.settings = settings
         spec, build = settings.spec, settings.build
         self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}

@@ -2,15 +2,21 @@
 """How many clocks a core takes, as its parts add up. The tests check it in simulation."""
 
 from tlu.hdl.core import Core
+from tlu.hdl.engines.engine import Timing
+from tlu.hdl.frozen import FrozenCore
 from tlu.settings import CoreSettings
 
 
 def cycles_per_row(settings: CoreSettings, *, updating: bool) -> int:
     """Clocks from one row to the next: at best, or when it updates, ends a batch or saturates."""
-    timing = Core(settings).timing
+    timing = _timing(settings)
     return timing.slowest if updating else timing.fastest
 
 
 def latency(settings: CoreSettings) -> int:
     """Clocks from a row going in to its result being valid, if nothing is in its way."""
-    return Core(settings).timing.latency
+    return _timing(settings).latency
+
+
+def _timing(settings: CoreSettings) -> Timing:
+    return FrozenCore(settings).timing if settings.frozen else Core(settings).timing

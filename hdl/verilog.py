@@ -9,6 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.hdl.core import Core
+from tlu.hdl.frozen import FlatFrozenCore
 from tlu.settings import CoreSettings
 
 # One module, so that renaming it is enough for two cores to share a design. With its processes
@@ -58,6 +59,10 @@ class FlatCore(wiring.Component):
         m.d.comb += [port.eq(getattr(self, name)) for name, port in self._inputs.items()]
         m.d.comb += [getattr(self, name).eq(port) for name, port in self._outputs.items()]
         return m
+
+
+def flat_core(settings: CoreSettings) -> FlatCore | FlatFrozenCore:
+    return FlatFrozenCore(settings) if settings.frozen else FlatCore(settings)
 
 
 def builtin_yosys() -> YosysBinary:

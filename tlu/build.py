@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
-Engine = Literal["parallel", "lookahead", "folded", "tables"]
+FrozenEngine = Literal["adders", "serial", "table_roms"]
+Engine = Literal["parallel", "lookahead", "folded", "tables", FrozenEngine]
 
 ROWS_QUEUED = 4
 """The rows that an engine with its weights in RAM keeps at hand."""
@@ -52,12 +53,18 @@ class Build:
     """With tables: a comparator for every threshold unit, instead of a few that take turns."""
 
     @property
+    def frozen(self) -> bool:
+        return self.engine in get_args(FrozenEngine)
+
+    @property
     def weights_in_ram(self) -> bool:
-        """Such an engine takes a row as a chunk of features per clock."""
-        return self.engine in ("folded", "tables")
+        """Or in ROM. Such an engine takes a row as a chunk of features per clock."""
+        return self.engine in ("folded", "tables", "serial", "table_roms")
 
     @property
     def lanes(self) -> int:
         """The products that the nets take in a clock, or the tables that are read in one."""
         tiling = self.tiling
-        return tiling.width if self.engine == "tables" else tiling.height * tiling.width
+        if self.engine in ("tables", "serial", "table_roms"):
+            return tiling.width
+        return tiling.height * tiling.width

@@ -160,6 +160,12 @@ class ShapeOptions(Options):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class FrozenOptions(Options):
+    frozen: bool = switch("Only classify, with the weights of --model or --init built in.")
+    nets: bool = switch("With --frozen, also give each unit's net on o_net.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class FileOptions(Options):
     header: bool | None = switch("Whether the first row names the columns.", None)
     decimal: str | None = choice(".|,", "The decimal mark, where a file leaves it in doubt.")

@@ -69,6 +69,10 @@ class CoreSettings:
     init: RawWeights | None = None
     """The weights to start from, in steps of their format: a tuple per unit, the bias last."""
 
+    # A core that only classifies, with `init` as constants. It gives nets only on request.
+    frozen: bool = False
+    show_nets: bool = False
+
     # How to build it. `None` leaves the choice open.
     part: str = DEFAULT_PART
     optimize: Goal | None = None
@@ -90,6 +94,10 @@ class CoreSettings:
         limits.require_between("counter_width", self.counter_width, 1, 63)
         self.wishes.check(self.spec)
         self._check_init()
+        if self.frozen and self.init is None:
+            raise InputError("--frozen needs weights to freeze: give --model or --init")
+        if self.show_nets and not self.frozen:
+            raise InputError("--nets goes with --frozen: a core that learns always has o_net")
 
     @cached_property
     def spec(self) -> Spec:
@@ -123,6 +131,7 @@ class CoreSettings:
     @property
     def wishes(self) -> Wishes:
         return Wishes(
+            frozen=self.frozen,
             optimize=self.optimize,
             lanes=self.lanes,
             pipeline=self.pipeline,

@@ -7,6 +7,7 @@ from typing import Literal
 from tlu import limits
 from tlu.build import Build, Tiling
 from tlu.choose import costs
+from tlu.choose.frozen import choose_frozen_build
 from tlu.errors import InputError
 from tlu.parts import Cells, Part
 from tlu.spec import Spec
@@ -25,6 +26,7 @@ NOTHING = Cells()
 class Wishes:
     """What the user asks of a build. Each that is not `None` overrules one choice."""
 
+    frozen: bool = False
     optimize: Goal | None = None
     lanes: int | None = None
     pipeline: int | None = None
@@ -37,6 +39,8 @@ class Wishes:
             raise InputError(f"--optimize is area or speed, not {self.optimize!r}")
         if self.lanes is not None and self.lanes < 1:
             raise InputError(f"--lanes must be 1 or more, not {self.lanes}")
+        if self.frozen:
+            self._check_frozen(spec)
         if spec.tables:
             for option in ("pipeline", "lookahead", "logic_multipliers"):
                 if getattr(self, option):
@@ -55,6 +59,24 @@ class Wishes:
             depth = self.pipeline or LOOKAHEAD_DEPTH
             limits.require_between("--pipeline with --lookahead", depth, 2, deepest)
 
+    def _check_frozen(self, spec: Spec) -> None:
+        for option in ("pipeline", "lookahead", "logic_multipliers"):
+            if getattr(self, option):
+                raise InputError(
+                    f"--{option.replace('_', '-')} cannot go with --frozen: choose its build "
+                    "with --optimize"
+                )
+        if spec.tables:
+            return
+        if self.lanes:
+            raise InputError("--lanes goes with --frozen only for --tables: use --optimize")
+        weights = spec.units * spec.features.size
+        if self.optimize == "speed" and weights > limits.ADDER_GRAPH_WEIGHTS:
+            raise InputError(
+                f"--frozen --optimize speed takes up to {limits.ADDER_GRAPH_WEIGHTS:,} weights, "
+                f"and this core has {weights:,}: use --optimize area"
+            )
+
     def folds(self, spec: Spec) -> bool:
         """Whether they ask for fewer lanes than it takes to have a whole row at once."""
         return self.lanes is not None and self.lanes < _products_per_row(spec)
@@ -65,6 +87,8 @@ def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING
 
     Nothing is refused here, since any core can be simulated.
     """
+    if wishes.frozen:
+        return choose_frozen_build(spec, wishes.optimize, wishes.lanes, part)
     for build in _best_first(spec, wishes, part):
         if costs.fits(spec, build, part, beside):
             break

@@ -77,8 +77,9 @@ def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:
     if spec.tables:
         return
     weight, feature = spec.weight_format.width, spec.features.format.width
-    yield Multipliers(build.lanes, weight, feature, build.logic_multipliers)
-    if spec.rule.is_delta:
+    if not build.frozen:
+        yield Multipliers(build.lanes, weight, feature, build.logic_multipliers)
+    if spec.rule.is_delta and not build.frozen:
         yield Multipliers(build.lanes, weight, feature)
     if build.engine == "lookahead":
         assert build.depth
@@ -97,7 +98,7 @@ def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:
 
 def rams(spec: Spec, build: Build) -> Iterator[Ram]:
     """The weights, if they are in RAM, and the rows that wait for them."""
-    if not build.weights_in_ram:
+    if build.frozen or not build.weights_in_ram:
         return
     tiling = build.tiling
     places = spec.tables.places if spec.tables else 1
@@ -147,6 +148,8 @@ def _bits_per_weight(spec: Spec) -> int:
 
 def _register_bits(spec: Spec, build: Build) -> int:
     """A row, and the weights unless they are in RAM."""
+    if build.frozen:  # which may have no use for most of a row
+        return 0
     kept = [spec.inputs]
     kept += [v for s, v in zip(spec.stages, spec.vectors[1:], strict=True) if isinstance(s, Window)]
     row = 0 if spec.tables else kept[-1].size * kept[-1].format.width  # wiring may skip inputs

@@ -1,0 +1,5 @@
+"""Cores that only classify, with their weights built in. Start reading at `core`."""
+
+from tlu.hdl.frozen.core import FlatFrozenCore, FrozenCore
+
+__all__ = ["FlatFrozenCore", "FrozenCore"]

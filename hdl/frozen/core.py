@@ -1,0 +1,131 @@
+# amaranth: UnusedElaboratable=no
+"""The frozen core: the learning core's stages, an engine with constant weights, and a decision."""
+
+from itertools import pairwise
+
+from amaranth import Module, ResetSignal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.errors import InputError
+from tlu.hdl import ports
+from tlu.hdl.engines.engine import Timing
+from tlu.hdl.frozen.adders import AdderEngine
+from tlu.hdl.frozen.decisions import BestSoFar, FromNets, FromScores, Gather
+from tlu.hdl.frozen.engine import FrozenEngine
+from tlu.hdl.frozen.scores import Scores, scores_of
+from tlu.hdl.frozen.serial import OneByOne, SerialProducts, SerialTables
+from tlu.hdl.frozen.table_roms import TableRoms
+from tlu.hdl.skid import SkidBuffer
+from tlu.hdl.stages import stages_of
+from tlu.settings import CoreSettings
+
+
+class FrozenCore(wiring.Component):
+    """Classifies rows with the start weights of `CoreSettings(frozen=True)`, and learns nothing.
+
+    ::
+
+        i ─▶ stages ─▶ engine ─▶ decision ─▶ [SkidBuffer] ─▶ o
+
+    i
+        Rows: `x`. `i.ready` is low in reset.
+    o
+        A result per row, in order: the `decision`, and each unit's `net` with `show_nets`. In
+        regression, the nets alone. `timing` gives the latency and the clocks per row.
+    """
+
+    def __init__(self, settings: CoreSettings) -> None:
+        if not settings.frozen:
+            raise InputError("a FrozenCore needs settings with frozen=True")
+        self.settings = settings
+        spec, build = settings.spec, settings.build
+        result = result_layout(settings)
+        scores = scores_of(spec, settings.start_weights, show_nets="net" in result.members)
+
+        self.parts: dict[str, wiring.Component] = dict(stages_of(spec, build))
+        controls = ports.controls_layout(spec)
+        if "chunks" in self.parts:
+            self.parts["chunks"] = OneByOne(ports.array_of(spec.features), controls, build.tiling)
+        rows = ports.row_stream(ports.array_of(spec.inputs), controls)
+        for stage in self.parts.values():
+            rows = stage.o.signature
+        self.parts["engine"] = self.engine = self._engine(scores, rows)
+        self.parts |= self._deciding(scores, result)
+
+        row = data.StructLayout({"x": ports.array_of(spec.inputs)})
+        super().__init__({"i": In(stream.Signature(row)), "o": Out(stream.Signature(result))})
+
+    @property
+    def timing(self) -> Timing:
+        clocks = max(self.engine.clocks_per_row, self.parts["decision"].clocks_per_row)
+        return Timing(sum(part.latency for part in self.parts.values()), clocks, clocks)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        for name, part in self.parts.items():
+            m.submodules[name] = part
+        for upstream, downstream in pairwise(self.parts.values()):
+            wiring.connect(m, upstream.o, downstream.i)
+        first, *_, last = self.parts.values()
+        wiring.connect(m, last.o, wiring.flipped(self.o))
+        # The stages can also carry a row's target and so on. Nothing reads those, so none is built.
+        m.d.comb += [
+            first.i.payload.x.eq(self.i.payload.x),
+            first.i.valid.eq(self.i.valid),
+            self.i.ready.eq(first.i.ready & ~ResetSignal(allow_reset_less=True)),
+        ]
+        return m
+
+    def _engine(self, scores: Scores, rows: stream.Signature) -> FrozenEngine:
+        build = self.settings.build
+        if build.engine == "adders":
+            return AdderEngine(scores, rows)
+        if build.engine == "table_roms":
+            return TableRoms(scores, rows, build.tiling)
+        return SerialTables(scores, rows) if scores.spec.tables else SerialProducts(scores, rows)
+
+    def _deciding(self, scores: Scores, result: data.StructLayout) -> dict[str, wiring.Component]:
+        serial = self.settings.build.engine == "serial"
+        if serial and scores.meaning == "leads":
+            return {"decision": BestSoFar(scores, result)}
+        decision: wiring.Component
+        if scores.meaning == "nets":
+            decision = FromNets(scores, result, one_at_a_time=serial)
+        else:
+            decision = FromScores(scores, result)
+        if serial:
+            return {"gather": Gather(scores), "decision": decision}
+        # The buffer keeps `o.ready` off the enable of every register in the pipeline.
+        return {"decision": decision, "skid": SkidBuffer(result)}
+
+
+def result_layout(settings: CoreSettings) -> data.StructLayout:
+    members = dict(ports.result_layout(settings.spec).members)
+    if settings.spec.regression:
+        del members["decision"]
+    elif not settings.show_nets:
+        del members["net"]
+    return data.StructLayout(members)
+
+
+class FlatFrozenCore(wiring.Component):
+    """A `FrozenCore` with a plain vector for each field: `i_x`, `o_class` and so on."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        self.core = core = FrozenCore(settings)
+        self._inputs = {"i_valid": core.i.valid, "i_x": core.i.payload.x, "o_ready": core.o.ready}
+        self._outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
+        for field in result_layout(settings).members:
+            self._outputs["o_class" if field == "decision" else "o_net"] = core.o.payload[field]
+        super().__init__(
+            {name: In(len(Value.cast(port))) for name, port in self._inputs.items()}
+            | {name: Out(len(Value.cast(port))) for name, port in self._outputs.items()}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.core = self.core
+        m.d.comb += [port.eq(getattr(self, name)) for name, port in self._inputs.items()]
+        m.d.comb += [getattr(self, name).eq(port) for name, port in self._outputs.items()]
+        return m
