@@ -71,6 +71,22 @@ def test_a_plain_board_takes_textbook_and_start_weights():
     assert (model.scaling, model.weights.tolist()) == (None, [[1, 2, 3]])
 
 
+def test_a_job_adopts_the_boards_wiring_and_keeps_the_last_weights():
+    board = planned("ulx3s", tables=64, wiring_seed=3)
+    spirals = job("spirals", epochs=20)
+    choice = adopt(spirals, board)
+    assert choice.model.settings.tables == board.settings.tables
+    assert not choice.plan.keep_best
+    assert adopt(job("spirals", tables=64, wiring_seed=3), board).model.settings == board.settings
+    for given, named in [
+        ({"tables": 8}, "has --tables 64"),
+        ({"keep": "best"}, "--keep best"),
+        ({"wiring_seed": 0}, "--wiring-seed"),
+    ]:
+        with pytest.raises(InputError, match=named):
+            adopt(job("spirals", **given), board)
+
+
 def test_a_whole_epoch_is_a_batch_if_the_boards_is_as_long():
     assert adopt(job("and", batch="all"), planned(batch=4)).model.settings.batch == 4
 

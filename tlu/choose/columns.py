@@ -11,6 +11,7 @@ from tlu.seeds import stream
 SAMPLE_CELLS = 1 << 17
 SAMPLE_ROWS = (256, 4096)
 """The fewest and the most rows that stand in for a long table."""
+COLUMNS_AT_ONCE = 8
 SPARSE_SHARE = 0.8
 """A column is sparse if this share of its cells hold one value."""
 LEAST_GAP = 5
@@ -43,7 +44,7 @@ class Columns:
                 column = x[:, k].copy()
                 wild = _wild_cells(column, medians[k], values)
                 if wild.any():
-                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~wild])
+                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~wild, None])[:, 0]
                     wild_rows[k] = np.flatnonzero(wild)
         return cls(means, deviations, lows, highs, wild_rows, sample)
 
@@ -80,8 +81,14 @@ def _quantiles(sample: Array, *shares: float) -> list[Array]:
     return [sample[int(share * len(sample))] for share in shares]
 
 
-def _figures(x: Array) -> tuple[Array, Array, Array, Array]:
-    return x.mean(axis=0), x.std(axis=0), x.min(axis=0), x.max(axis=0)
+def _figures(x: Array) -> Array:
+    """A line each for the columns' means, deviations, lows and highs."""
+    figures = []
+    # A few columns at a time, each lying together in memory, is quick and copies little.
+    for first in range(0, x.shape[1], COLUMNS_AT_ONCE):
+        some = x[:, first : first + COLUMNS_AT_ONCE].T.copy()
+        figures.append([some.mean(axis=1), some.std(axis=1), some.min(axis=1), some.max(axis=1)])
+    return np.hstack(figures)
 
 
 def _wild_cells(column: Array, median: float, values: Array | None) -> Array:

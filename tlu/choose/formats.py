@@ -67,6 +67,10 @@ def covering(first: Format, second: Format) -> Format:
     return Format(max(finer.width, rescaled), finer.places, finer.base)
 
 
+def no_narrower(held: Format, before: Format | None) -> Format:
+    return covering(held, before) if before and before.base == held.base else held
+
+
 def largest_input(held: Format) -> Fraction:
     """The largest size in this format, or the bias's 1 if that is more."""
     return Fraction(max(held.one, -held.lowest), held.one)

@@ -105,7 +105,8 @@ def unscaled_inputs(
     else:
         held = formats.resolving_format("--input-format", x, STANDARD.places)
     code, count = options.raw_input, shape.inputs
-    return Inputs(held, None, code and RawInput(code, (0,) * count, (Fraction(1),) * count))
+    unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
+    return Inputs(held, None, unit_gain)
 
 
 def inputs_of(model: Model, held: Format) -> Inputs:

@@ -39,7 +39,7 @@ def places_for_classes(inputs: Array, classes: Array, degree: int, least: int) -
         return is_class[np.arange(len(classes)), nets(places).argmax(axis=1)]
 
     exact, rounded = right(None), right(least)
-    lost, gained = np.sum(exact & ~rounded), np.sum(rounded & ~exact)
+    lost, gained = np.count_nonzero(exact & ~rounded), np.count_nonzero(rounded & ~exact)
     # McNemar's test: by chance alone, rounding puts as many rows right as it puts wrong.
     if lost - gained <= max(2.5 * np.sqrt(lost + gained), len(classes) / 100):
         return least

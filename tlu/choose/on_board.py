@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from tlu.choose import resume, weights
+from tlu.choose import resume, weights, wiring
 from tlu.choose.assemble import given_settings
 from tlu.choose.inputs import inputs_of
 from tlu.choose.plan import choose_plan
 from tlu.choose.presets import with_preset
 from tlu.choose.shape import shape_of
-from tlu.choose.with_data import Choice, choose_inputs, choose_levels, summarize
+from tlu.choose.targets import choose_levels
+from tlu.choose.with_data import Choice, choose_inputs, summarize
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.fpga.description import Description
@@ -32,12 +33,14 @@ def adopt(
     _require_options(typed, settings, len(data.x))
     if previous:
         _require_same_meaning(previous.settings, settings)
+    elif typed.wiring_seed is not None and not _is_wired_by(settings, typed.wiring_seed):
+        raise InputError("--wiring-seed conflicts with the board's wiring: leave it out")
     if settings.rule == "delta" and choose_levels(options, schema) != settings.levels:
         raise InputError("--textbook would aim the delta rule at other targets than the board's")
 
     shape, held = shape_of(settings), settings.input_format
     options = replace(options, input_format=held, raw_input=None)
-    starts = weights.start_weights(options, shape, previous and previous.settings)
+    starts = weights.start_weights(options, shape, previous.settings if previous else None)
     model = Model(
         settings=settings.starting_from(
             weights.to_raw(starts, settings.weight_format) or settings.init
@@ -87,8 +90,6 @@ def _require_shape(board: Description, schema: Schema, data: Dataset) -> None:
 
 def _require_options(typed: TrainingOptions, settings: CoreSettings, rows: int) -> None:
     """Each option that was given, or that a preset gives, must be what the board has."""
-    if typed.wiring_seed is not None and not typed.model:
-        raise InputError("--wiring-seed cannot go with --port: the job adopts the board's wiring")
     if typed.keep == "best" and (settings.spec.regression or settings.tables):
         raise InputError("--keep best cannot go with --port in regression, or with tables")
     options = with_preset(typed)
@@ -122,6 +123,13 @@ def _require_same_meaning(saved: CoreSettings, settings: CoreSettings) -> None:
         raise InputError("--model scales its inputs differently: build the board from it")
     if saved.tables != settings.tables:
         raise InputError("--model has other wiring for its tables: build the board from it")
+
+
+def _is_wired_by(settings: CoreSettings, seed: int) -> bool:
+    if not settings.tables:
+        return False
+    held, filled = settings.input_format, bool(settings.raw_input)
+    return settings.tables == wiring.wire_to_format(settings, held, seed, filled=filled)
 
 
 def _built_with(settings: CoreSettings, option: str) -> Any:

@@ -2,11 +2,12 @@
 
 import math
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tlu.choose import formats
 from tlu.choose.summary import Summary
 from tlu.errors import InputError
+from tlu.machine import Array
 from tlu.options import CoreOptions
 from tlu.seeds import stream
 from tlu.settings import CoreSettings, RawWeights
@@ -19,6 +20,16 @@ STEPS_IN_TABLES = 128
 """A perceptron's table weights count so many steps either way, which is 8 bits."""
 SPARE_PLACES = 8
 """At the delta rule's slowest rate, an error of one part in 2**8 of the least still counts."""
+
+
+class Room(NamedTuple):
+    """What a weight format must hold."""
+
+    largest: Fraction
+    places: int
+
+    def widened(self, bits: int) -> "Room":
+        return Room(self.largest * 2**bits, self.places)
 
 
 def given_weights(options: CoreOptions, shape: CoreSettings) -> RealWeights | None:
@@ -48,63 +59,64 @@ def start_weights(
     return [[as_real[raw] for raw in unit] for unit in previous.start_weights]
 
 
+def sharing_the_mean(shape: CoreSettings, targets: Array) -> RealWeights:
+    """Tables have no bias, so a place that no row has taught must add its part of the mean."""
+    spec = shape.spec
+    shares = targets.astype(float).mean(axis=0) / spec.features.size
+    return [[Fraction(share)] * spec.weights_per_unit for share in shares.tolist()]
+
+
 def to_raw(weights: RealWeights | None, held: Format) -> RawWeights | None:
     return tuple(tuple(round(w * held.one) for w in unit) for unit in weights) if weights else None
 
 
-def perceptron_room(rule: Rule, inputs: Format) -> tuple[Fraction, int]:
-    """How large a perceptron's weights usually get, and the binary places that hold its steps."""
+def usual_room(rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary) -> Room:
+    """How large weights usually get, and the binary places that hold their steps."""
+    if shape.tables and rule.is_delta:
+        # Every table adds to the net, so no one weight has to be large.
+        largest = 4 * summary.largest_target / math.isqrt(summary.typical_length)
+        return Room(largest, _places_of_error(rule, summary) + SPARE_PLACES // 2)
+    if shape.tables:
+        return Room(STEPS_IN_TABLES * rule.rate, _places_of_rate(rule))
+    if rule.is_delta:
+        largest = 64 * summary.largest_target / Fraction(summary.faintest_feature)
+        return Room(largest, _places_of_error(rule, summary) + SPARE_PLACES)
     longest_step = rule.rate * formats.largest_input(inputs)
     # A bias may have to cross the whole margin on its own.
     largest = max(256 * longest_step, 4 * Fraction(rule.margin or 0))
-    return largest, inputs.places + _places_of_rate(rule)
+    return Room(largest, inputs.places + _places_of_rate(rule))
 
 
-def exact_perceptron_room(
+def exact_room(
     rule: Rule,
+    shape: CoreSettings,
     inputs: Format,
-    degree: int,
-    starts: list[Fraction],
-    presentations: int,
+    summary: Summary,
+    starts: RealWeights | None,
+    epochs: int,
     base: Literal[2, 10],
-) -> tuple[Fraction, int]:
-    """No run can go further than by its longest step on every row of every epoch."""
-    reach = rule.rate * formats.largest_input(inputs) ** degree * presentations
-    finest = rule.rate * inputs.step**degree / 2**rule.max_shift
-    places = formats.exact_places([finest, *starts], base)
+) -> Room:
+    """So much that a perceptron never rounds or saturates, and the delta rule hardly does."""
+    if rule.is_delta:
+        largest = 1024 * usual_room(rule, shape, inputs, summary).largest
+        return Room(largest, _places_of_error(rule, summary) + formats.FINE_PLACES)
+    # No run can go further than by its longest step on every row of every epoch.
+    reach = rule.rate * formats.largest_input(inputs) ** shape.degree * summary.rows * epochs
+    finest = rule.rate * inputs.step**shape.degree / 2**rule.max_shift
+    places = formats.exact_places([finest, *(w for unit in starts or () for w in unit)], base)
     if places is None:
         places = formats.bits_below_one(finest) + formats.FINE_PLACES // 2
-    return max(map(abs, starts), default=Fraction(0)) + reach + 1, places
+    return Room(_largest(starts) + reach + 1, places)
 
 
-def tables_room(rule: Rule, summary: Summary) -> tuple[Fraction, int]:
-    """Every table adds to the net, so no one weight has to be large."""
-    if not rule.is_delta:
-        return STEPS_IN_TABLES * rule.rate, _places_of_rate(rule)
-    largest = 4 * summary.largest_target / math.isqrt(summary.typical_length)
-    return largest, _places_of_error(rule, summary) + SPARE_PLACES // 2
-
-
-def delta_room(rule: Rule, summary: Summary, *, exact: bool) -> tuple[Fraction, int]:
-    largest = 64 * summary.largest_target / Fraction(summary.faintest_feature)
-    if exact:
-        return 1024 * largest, _places_of_error(rule, summary) + formats.FINE_PLACES
-    return largest, _places_of_error(rule, summary) + SPARE_PLACES
-
-
-def usual_room(
-    rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary
-) -> tuple[Fraction, int]:
-    """The largest weight to allow for, and the binary places."""
-    if shape.tables:
-        return tables_room(rule, summary)
-    if rule.is_delta:
-        return delta_room(rule, summary, exact=False)
-    return perceptron_room(rule, inputs)
+def with_starts(room: Room, shape: CoreSettings, starts: RealWeights | None) -> Room:
+    """Table weights are meant to saturate. Others must be able to grow from where they start."""
+    growth = 1 if shape.tables else 2
+    return Room(max(room.largest, growth * _largest(starts)), room.places)
 
 
 def format_for(
-    room: tuple[Fraction, int],
+    room: Room,
     shape: CoreSettings,
     inputs: Format,
     targets: Format | None,
@@ -116,6 +128,10 @@ def format_for(
         places = max(places, targets.places - (0 if shape.tables else inputs.places))
     # A little less, so that a power of two does not cost a bit of its own.
     return formats.holding("--weight-format", largest - Fraction(2, base**places), places, base)
+
+
+def _largest(weights: RealWeights | None) -> Fraction:
+    return max((abs(w) for unit in weights or () for w in unit), default=Fraction(0))
 
 
 def _places_of_rate(rule: Rule) -> int:

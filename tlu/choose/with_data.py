@@ -9,7 +9,6 @@ from typing import Literal
 
 import numpy as np
 
-from tlu import parsing
 from tlu.choose import formats, resume, summary, weights, wiring
 from tlu.choose.assemble import assemble
 from tlu.choose.inputs import Inputs, inputs_of, labelled_targets, scaled_inputs, unscaled_inputs
@@ -24,22 +23,18 @@ from tlu.choose.shape import (
     shape_of,
 )
 from tlu.choose.summary import Summary
+from tlu.choose.targets import choose_levels, choose_target_format
 from tlu.choose.weights import RealWeights
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.golden_model import classes
-from tlu.machine import Array
 from tlu.model import Model
 from tlu.options import TrainingOptions
 from tlu.seeds import stream
 from tlu.settings import CoreSettings
 from tlu.spec import Rule
-from tlu.spec.formats import Format
 from tlu.spec.rule import LEVELS, RuleName
 from tlu.spec.stages import Tables
-
-TARGET_PLACES = 12
-"""below the targets' deviation"""
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,7 @@ def choose_model(
     starts = weights.start_weights(options, shape, before)
     base = _number_base(options, shape, rule.name, starts)
     inputs = choose_inputs(options, shape, rule.name, schema, data, previous, base)
-    target_format = _target_format(options, shape, schema, data, inputs.format, before)
+    target_format = choose_target_format(options, shape, schema, data, inputs.format, before)
 
     usual = before.multiclass if before else USUAL_MULTICLASS if shape.classes > 2 else "ovr"
     multiclass = choose_multiclass(options, rule.name, usual)
@@ -97,13 +92,16 @@ def choose_model(
     )
 
     if not starts and shape.tables and target_format:
-        starts = _sharing_the_mean(shape, labelled_targets(data))
+        starts = weights.sharing_the_mean(shape, labelled_targets(data))
     weight_format = options.weight_format
     if not weight_format:
-        room = _room(options, shape, rule, inputs.format, figures, starts, rows * epochs, base)
-        room = room[0] * 2**headroom, room[1]
+        if options.exact and not shape.tables:
+            room = weights.exact_room(rule, shape, inputs.format, figures, starts, epochs, base)
+        else:
+            room = weights.usual_room(rule, shape, inputs.format, figures)
+        room = weights.with_starts(room, shape, starts).widened(headroom)
         weight_format = weights.format_for(room, shape, inputs.format, target_format, base)
-        weight_format = _no_narrower(weight_format, before and before.weight_format)
+        weight_format = formats.no_narrower(weight_format, before.weight_format if before else None)
 
     settings = assemble(
         _with_carried_over(shape, before),
@@ -144,7 +142,7 @@ def choose_inputs(
     if shape.tables:  # whose thresholds count steps of this format
         resume.require_same_step(options.input_format, held)
     elif not options.scale:
-        held = _no_narrower(unscaled_inputs(options, shape, rule, data.x, base).format, held)
+        held = formats.no_narrower(unscaled_inputs(options, shape, rule, data.x, base).format, held)
     return inputs_of(previous, options.input_format or held)
 
 
@@ -171,18 +169,6 @@ def summarize(
     noisy = bool(options.noise and options.noise.input)
     figures = summary.of_rows(shape, x, targets, rule.batch, noisy=noisy, redrawn=options.resample)
     return summary.with_best_fit(figures, shape, x, targets) if options.rate is None else figures
-
-
-def choose_levels(options: TrainingOptions, schema: Schema) -> tuple[Fraction, Fraction]:
-    """The delta rule's targets. An exact run takes two numeric labels as they are written."""
-    if not options.exact or len(set(schema.classes)) != 1:
-        return LEVELS
-    try:
-        low, high = map(parsing.real, schema.classes[0])
-    except ValueError:  # not two classes, or not numbers
-        return LEVELS
-    one = (options.weight_format or Format(2, formats.FINE_PLACES)).one
-    return Fraction(round(low * one), one), Fraction(round(high * one), one)
 
 
 def _shape(options: TrainingOptions, schema: Schema) -> CoreSettings:
@@ -220,61 +206,6 @@ def _number_base(
     return 2 if formats.exact_places(written, 10) is None else 10
 
 
-def _target_format(
-    options: TrainingOptions,
-    shape: CoreSettings,
-    schema: Schema,
-    data: Dataset,
-    inputs: Format,
-    before: CoreSettings | None,
-) -> Format | None:
-    if schema.classes and options.target_format:
-        raise InputError("--target-format goes with --regress")
-    if schema.classes or options.target_format:
-        return options.target_format
-    if options.exact:
-        held = formats.exact_format("--target-format", labelled_targets(data), 2)
-    else:
-        held = formats.resolving_format("--target-format", labelled_targets(data), TARGET_PLACES)
-    if given := options.weight_format:  # the net must be able to equal a target
-        net_places = given.places + (0 if shape.tables else inputs.places * shape.degree)
-        places = min(held.places, net_places)
-        held = Format(max(2, held.width - held.places + places), places)
-    return _no_narrower(held, before and before.target_format)
-
-
-def _room(
-    options: TrainingOptions,
-    shape: CoreSettings,
-    rule: Rule,
-    inputs: Format,
-    figures: Summary,
-    starts: RealWeights | None,
-    presentations: int,
-    base: Literal[2, 10],
-) -> tuple[Fraction, int]:
-    """The largest weight to allow for, and the places."""
-    every_start = [weight for unit in starts or () for weight in unit]
-    if not options.exact or shape.tables:
-        largest, places = weights.usual_room(rule, shape, inputs, figures)
-    elif rule.is_delta:
-        largest, places = weights.delta_room(rule, figures, exact=True)
-    else:
-        largest, places = weights.exact_perceptron_room(
-            rule, inputs, shape.degree, every_start, presentations, base
-        )
-    # Table weights are meant to saturate. Others need room to grow from where they start.
-    growth = 1 if shape.tables else 2
-    return max(largest, growth * max(map(abs, every_start), default=0)), places
-
-
-def _sharing_the_mean(shape: CoreSettings, targets: Array) -> RealWeights:
-    """Tables have no bias, so a place that no row has taught must add its part of the mean."""
-    spec = shape.spec
-    shares = targets.astype(float).mean(axis=0) / spec.features.size
-    return [[Fraction(share)] * spec.weights_per_unit for share in shares.tolist()]
-
-
 def _wiring(
     options: TrainingOptions, shape: CoreSettings, data: Dataset, inputs: Inputs
 ) -> Tables | None:
@@ -297,7 +228,3 @@ def _with_carried_over(shape: CoreSettings, before: CoreSettings | None) -> Core
     if not before:
         return shape
     return replace(shape, tie=before.tie, logic_multipliers=before.logic_multipliers)
-
-
-def _no_narrower(held: Format, before: Format | None) -> Format:
-    return formats.covering(held, before) if before and before.base == held.base else held

@@ -8,6 +8,7 @@ from tlu import limits, model_file
 from tlu.choose import formats, resume, summary, weights, wiring
 from tlu.choose.assemble import assemble, given_settings
 from tlu.choose.plan import MOST_EPOCHS
+from tlu.choose.presets import Preset
 from tlu.choose.rule import DEFAULT_MAX_SHIFT, choose_rule, choose_rule_name
 from tlu.choose.shape import USUAL_MULTICLASS, choose_multiclass, choose_shape
 from tlu.errors import InputError
@@ -45,7 +46,7 @@ def core_for_board(options: CoreOptions, shape: ShapeOptions, rows: int) -> Core
 
 def _plain(options: CoreOptions) -> CoreOptions:
     """A bare core has no decay and no margin, unless it has tables, which learn badly without."""
-    plain = {"decay": None} if options.tables else {"decay": None, "margin": None}
+    plain: Preset = {"decay": None} if options.tables else {"decay": None, "margin": None}
     return replace(options, **plain | options.given())
 
 
