@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
-from tlu.cli import build, census, predict, sweep, synth, train, verify, verilog, weights
+from tlu.cli import build, c, census, predict, sweep, synth, train, verify, verilog, weights
 from tlu.cli.printing import note, printable
 from tlu.errors import InputError, MismatchError
 
@@ -51,5 +51,5 @@ def main() -> None:
     """
 
 
-for module in (train, predict, verilog, weights, verify, synth, build, sweep, census):
+for module in (train, predict, verilog, c, weights, verify, synth, build, sweep, census):
     main.add_command(module.command)

@@ -1,6 +1,7 @@
 """The options that several subcommands take, and checks on the files that they name."""
 
 import functools
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from pathlib import Path
@@ -74,3 +75,18 @@ def require_distinct(inputs: Iterable[str | Path | None], outputs: dict[str, Pat
             raise InputError(f"{option} would write over {path}, which this command also uses")
         if path:
             taken.add(path.resolve())
+
+
+def as_typed() -> str:
+    """This command, without the folders that would tie its output to one machine."""
+    context = click.get_current_context()
+    words = ["tlu", str(context.command.name)]
+    for option in context.command.params:
+        value = context.params[str(option.name)]
+        if value is True:
+            words.append(option.opts[-1])
+        elif value is False:
+            words += option.secondary_opts
+        elif value and option.name != "output":
+            words += [option.opts[-1], Path(value).name if option.name == "model" else value]
+    return shlex.join(words)

@@ -1,12 +1,11 @@
 """`tlu verilog`"""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from tlu.cli.arguments import declared, output_file, require_distinct
+from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
 from tlu.cli.printing import note, say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
@@ -47,7 +46,7 @@ def command(
     if bus and options.max_shift is None:
         settings = with_shift(settings)
     _check_fit(settings, insist=bool(options.part))
-    design = Design(settings, model, axi=bool(bus), name=name, command=_as_typed())
+    design = Design(settings, model, axi=bool(bus), name=name, command=as_typed())
 
     files = {output: design.verilog()}
     if bus:
@@ -85,17 +84,3 @@ def _beside(output: Path, ending: str) -> Path:
         raise InputError(f"-o {output} leaves no place for the {ending} file: name a .v file")
     require_writable(path)
     return path
-
-
-def _as_typed() -> str:
-    """This command, without the folders that would tie its output to one machine."""
-    context, words = click.get_current_context(), ["tlu", "verilog"]
-    for option in context.command.params:
-        value = context.params[str(option.name)]
-        if value is True:
-            words.append(option.opts[-1])
-        elif value is False:
-            words += option.secondary_opts
-        elif value and option.name != "output":
-            words += [option.opts[-1], Path(value).name if option.name == "model" else value]
-    return shlex.join(words)

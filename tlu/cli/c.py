@@ -1,0 +1,32 @@
+"""`tlu c`"""
+
+from pathlib import Path
+
+import click
+
+from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
+from tlu.cli.printing import say
+from tlu.files import write_atomically
+from tlu.options import CoreOptions, ShapeOptions
+
+HARDWARE_OPTIONS = ("part", "optimize", "lanes", "pipeline", "lookahead", "logic_multipliers")
+
+
+@click.command("c")
+@output_file("-o", "--output", required=True, help="The file to write, such as model.h.")
+@click.option("--name", metavar="NAME", default="tlu", help="Starts every name. Default: tlu.")
+@declared("shape", ShapeOptions)
+@declared("options", CoreOptions, without=HARDWARE_OPTIONS)
+def command(output: Path, name: str, shape: ShapeOptions, options: CoreOptions) -> None:
+    """Write the model as one C header.
+
+    It classifies and goes on learning in integers, bit for bit as the core does.
+    """
+    from tlu.choose.without_data import core_for
+    from tlu.export.c import c_model
+
+    require_distinct([options.model], {"-o": output})
+    settings, model = core_for(options, shape)
+    write_atomically(output, c_model(settings, model, name=name, command=as_typed()))
+    if output.is_file():
+        say(f"Wrote {output}")

@@ -1,0 +1,127 @@
+"""Which of C's integers hold a model's values, so that none can overflow."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tlu.errors import InputError
+from tlu.golden_model.classes import least_firing_net
+from tlu.golden_model.fixed_point import Factor, constants_of, rate_of
+from tlu.settings import CoreSettings
+from tlu.spec import Spec
+
+
+class Types(NamedTuple):
+    input: str
+    feature: str
+    weight: str
+    threshold: str
+    target: str
+    net: str
+    wide: str
+    """for whatever else is worked out on the way"""
+
+
+class Bounds(NamedTuple):
+    """What nets are compared with. Those that no net can reach are brought in, to fit its type."""
+
+    fires_from: int
+    margin_starts: int
+    margin_ends: int
+
+
+def require_supported(settings: CoreSettings) -> None:
+    spec = settings.spec
+    formats = settings.input_format, settings.weight_format, settings.target_format
+    if any(held and held.base != 2 for held in formats):
+        raise InputError(
+            "tlu c needs binary formats, and this model's are decimal, as --textbook makes them: "
+            "give --input-format and --weight-format"
+        )
+    if spec.rule.batch > 1:
+        raise InputError("tlu c cannot go with --batch: give --batch 1 to learn from each row")
+    if spec.inputs.format.width > 32:
+        raise InputError(
+            f"tlu c takes inputs as int32_t, and --input-format {settings.input_format} is wider"
+        )
+    for what, size in (("nets", _largest_net(spec) + 1), *_values_on_the_way(settings)):
+        if _bits(size) > 64:
+            raise InputError(
+                f"tlu c works in 64 bits, and this model's {what} need {_bits(size)}: "
+                "give a narrower --weight-format or --input-format"
+            )
+
+
+def types_of(settings: CoreSettings) -> Types:
+    spec, targets = settings.spec, settings.target_format
+    thresholds = [abs(unit.threshold) for unit in spec.tables.wiring] if spec.tables else [0]
+    return Types(
+        input=_type_for(settings.input_format.highest),
+        feature=_type_for(spec.features.format.highest),
+        weight=_type_for(spec.weight_format.highest),
+        threshold=_type_for(max(thresholds)),
+        target=_type_for(targets.highest if targets else 0, least=32),
+        net=_type_for(_largest_net(spec) + 1, least=32),
+        wide=_type_for(max(size for _, size in _values_on_the_way(settings)), least=32),
+    )
+
+
+def bounds_of(spec: Spec) -> Bounds:
+    unit, reach = constants_of(spec), _largest_net(spec) + 1
+    if spec.outputs.joint:  # whose margin applies to the difference of two nets
+        reach *= 2
+    wanted = least_firing_net(spec), unit.margin_starts, unit.margin_ends
+    return Bounds(*(min(max(bound, -reach), reach) for bound in wanted))
+
+
+def gains_of(settings: CoreSettings) -> list[Factor]:
+    """For each raw input, the steps of the input format that one code is worth."""
+    gains = settings.raw_input.gains if settings.raw_input else ()
+    in_steps = (gain * settings.input_format.one for gain in gains)
+    return [Factor(gain.numerator, gain.denominator.bit_length() - 1) for gain in in_steps]
+
+
+def _largest_net(spec: Spec) -> int:
+    count, held = spec.features
+    features = count if spec.tables else count * -held.lowest + spec.feature_one
+    return -spec.weight_format.lowest * features
+
+
+def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
+    """Each kind of value that is held in the wide type, and its greatest size."""
+    spec, rate = settings.spec, rate_of(settings.spec)
+    net, weight = _largest_net(spec), -spec.weight_format.lowest
+    rate_places = rate.places + spec.rule.max_shift
+
+    yield "inputs", max(spec.inputs.format.highest, settings.input_format.highest)
+    if raw := settings.raw_input:
+        for offset, gain in zip(raw.offsets, gains_of(settings), strict=True):
+            centred = max(raw.code.highest - offset, offset - raw.code.lowest, abs(offset))
+            yield "scaled codes", _unrounded(centred * gain.numerator, gain.places)
+    if spec.tables:
+        yield "sums of two inputs", -2 * settings.input_format.lowest
+    if spec.outputs.joint:
+        yield "differences of nets", 2 * (net + 1)
+    if spec.outputs.pairs:
+        yield "sums of nets", net * (spec.outputs.classes - 1)
+    if spec.rule.is_delta:
+        held = spec.outputs.target_format
+        target = held.lowest * held.step if held else max(spec.rule.levels, key=abs)
+        error = net + int(abs(target) * spec.net_one)
+        yield "errors", _unrounded(error * rate.numerator, rate_places)
+        factor, places = weight, spec.feature_one.bit_length() - 1
+    else:
+        factor, places = rate.numerator, rate_places
+    yield "updates", weight + _unrounded(factor * spec.largest_feature, places)
+
+
+def _unrounded(size: int, places: int) -> int:
+    """Rounding adds half a step before it drops the places."""
+    return size + (1 << places)
+
+
+def _bits(size: int) -> int:
+    return size.bit_length() + 1
+
+
+def _type_for(size: int, least: int = 8) -> str:
+    return next(f"int{bits}_t" for bits in (8, 16, 32, 64) if bits >= max(_bits(size), least))
