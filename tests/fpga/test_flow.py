@@ -3,12 +3,14 @@
 import importlib.util
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from tlu.cli import progress
 from tlu.errors import InputError
 from tlu.fpga import tools
 from tlu.fpga.flow import Timing
@@ -98,14 +100,44 @@ def report(mhz):
     return {"report.json": json.dumps(content)}
 
 
+def failure(cli, command):
+    """The error, which comes after the steps that ran."""
+    result = cli(command, status=2)
+    assert result.stdout == ""
+    return result.stderr.splitlines()[-1]
+
+
+def test_each_step_and_seed_is_shown_apart_from_the_json(cli, native):
+    result = cli(f"synth {TINY} --seeds 2 --seed 7 --json")
+    assert json.loads(result.stdout)["fmax_mhz"] == 20
+    assert re.findall(r"(?m)^\[\d\d:\d\d\] (.*)", result.stderr) == [
+        "Writing the design",
+        "Synthesis",
+        "Place and route, seed 7 (1 of 2)",
+        "Place and route, seed 8 (2 of 2)",
+    ]
+
+
+@needs_tools
+def test_a_long_step_says_how_far_its_tool_has_come(cli, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(tools, "POLL_SECONDS", 0.01)
+    result = cli("synth --frozen --inputs 4 --classes 3 --init random --json")
+    assert re.search(r"Synthesis: in its \w+ pass", result.stderr)
+    assert re.search(r"seed 1: (placing|refining the placement), iteration \d+", result.stderr)
+    assert re.search(r"seed 1: routing", result.stderr)
+    figures = json.loads(result.stdout)
+    assert (figures["frozen"], figures["multipliers"], figures["cycles_per_row"]) == (True, 0, 1)
+
+
 def test_native_tools_come_first_and_a_missed_clock_is_an_error(cli, native):
     assert "Rows per second  20,000,000 (" in cli(f"synth {TINY}").stdout
-    assert "20.0 MHz and misses the 50 MHz clock" in cli.error(f"synth {TINY} --clock 50")
+    assert "20.0 MHz and misses the 50 MHz clock" in failure(cli, f"synth {TINY} --clock 50")
 
 
 @needs_tools
 def test_a_build_that_misses_the_clock_writes_nothing(cli, native):
-    assert "misses the 25 MHz clock: use" in cli.error(f"build --board ulx3s {TINY} -o x.bit")
+    assert "misses the 25 MHz clock: use" in failure(cli, f"build --board ulx3s {TINY} -o x.bit")
     assert not Path("x.bit").exists()
 
 
@@ -119,12 +151,12 @@ def test_a_build_that_misses_the_clock_writes_nothing(cli, native):
 )
 def test_a_failed_placement_is_explained(cli, native, log, message):
     native("nextpnr-ecp5", writes={"nextpnr.log": log}, says="ERROR: no luck\n1 error", status=1)
-    assert message in cli.error(f"synth {TINY}")
+    assert message in failure(cli, f"synth {TINY}")
 
 
 def test_too_many_cells_stop_the_flow_after_synthesis(cli, native):
     native("yosys", writes=native.luts(12_001))
-    assert "12,001 LUTs and the ECP5-12F has" in cli.error(f"synth {TINY} --part ecp5-12f")
+    assert "12,001 LUTs and the ECP5-12F has" in failure(cli, f"synth {TINY} --part ecp5-12f")
 
 
 def test_missing_tools_are_named_with_the_cure(cli, monkeypatch):

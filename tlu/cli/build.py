@@ -6,9 +6,11 @@ from pathlib import Path
 import click
 
 from tlu import limits
+from tlu.cli import progress
 from tlu.cli.arguments import declared, output_file, require_distinct
 from tlu.cli.printing import say, table
 from tlu.cli.synth import usage
+from tlu.errors import InputError
 from tlu.options import CoreOptions, ShapeOptions
 from tlu.parts import BOARDS
 from tlu.wording import counted
@@ -29,10 +31,16 @@ from tlu.wording import counted
     metavar="N",
     help="Training rows to make room for. Default: as many as fit, up to 4,096.",
 )
+@click.option("--frozen", is_flag=True, hidden=True)
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions, without=("part",))
 def command(
-    name: str, output: Path | None, rows: int | None, shape: ShapeOptions, options: CoreOptions
+    name: str,
+    output: Path | None,
+    rows: int | None,
+    frozen: bool,
+    shape: ShapeOptions,
+    options: CoreOptions,
 ) -> None:
     """Make a bitstream of the trainer, for `tlu train --port`.
 
@@ -42,13 +50,18 @@ def command(
     from tlu.files import require_writable, write_atomically
     from tlu.fpga import bitstream
 
+    if frozen:
+        raise InputError("--frozen cannot go with --board, whose bitstream is a trainer")
     board = BOARDS[name]
     output = output or Path(f"tlu-{name}{board.part.family.suffix}")
     require_writable(output)
     require_distinct([options.model], {"-o": output})
     settings = core_for_board(options, shape, rows or bitstream.MOST_DEFAULT_ROWS)
     description = bitstream.plan(settings, board.part, rows)
-    built = bitstream.build(description, board, 1 if options.seed is None else options.seed)
+    with progress.steps() as show:
+        built = bitstream.build(
+            description, board, 1 if options.seed is None else options.seed, show
+        )
     write_atomically(output, built.content)
 
     lanes = counted(description.settings.build.lanes, "lane")

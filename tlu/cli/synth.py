@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from tlu.cli import progress
 from tlu.cli.arguments import declared, json_flag
 from tlu.cli.printing import print_json, say, table
 from tlu.errors import InputError
-from tlu.options import CoreOptions, ShapeOptions
+from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
 from tlu.parts import CELL_NAMES, PARTS, Cells, Part
 
 UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-dsp"
@@ -24,6 +25,7 @@ UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-
 )
 @click.option("--clock", type=click.IntRange(1), metavar="MHZ", help="Fail below this Fmax.")
 @json_flag
+@declared("freezing", FrozenOptions)
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions)
 def command(
@@ -31,23 +33,27 @@ def command(
     seeds: int,
     clock: int | None,
     as_json: bool,
+    freezing: FrozenOptions,
     shape: ShapeOptions,
     options: CoreOptions,
 ) -> None:
     """Measure the core's size and speed on an FPGA."""
+    from tlu.choose.freezing import frozen_as_asked
     from tlu.choose.without_data import core_for
     from tlu.fpga import budget
     from tlu.fpga.measure import measure
     from tlu.hdl.timing import cycles_per_row
-    from tlu.hdl.verilog import FlatCore
+    from tlu.hdl.verilog import flat_core
 
     settings, _ = core_for(options, shape)
+    settings = frozen_as_asked(settings, options, freezing)
     part = PARTS[settings.part].without_dsp() if no_dsp else PARTS[settings.part]
     settings = budget.fitted(settings, part)
     if clock and not part.timed:
         raise InputError(f"--clock cannot be checked, as {UNTIMED}")
     first_seed = 1 if options.seed is None else options.seed
-    measured = measure(FlatCore(settings), part, range(first_seed, first_seed + seeds))
+    with progress.steps() as show:
+        measured = measure(flat_core(settings), part, range(first_seed, first_seed + seeds), show)
     timing = measured.timing
     if clock and timing:
         timing.require(clock)
@@ -55,6 +61,7 @@ def command(
     best, worst = (cycles_per_row(settings, updating=updating) for updating in (False, True))
     figures = {
         "part": settings.part,
+        "frozen": settings.frozen,
         "lanes": settings.build.lanes,
         **measured.cells._asdict(),
         "available": part.cells._asdict(),
@@ -83,6 +90,8 @@ def usage(cells: Cells, part: Part) -> list[str]:
 
 def _speed(figures: dict[str, Any]) -> list[tuple[str, str]]:
     def either(best: str, worst: str) -> str:
+        if figures["frozen"]:
+            return f"{figures[best]:,}"
         return f"{figures[best]:,} ({figures[worst]:,} if every row updates)"
 
     rows = [

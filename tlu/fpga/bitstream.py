@@ -13,7 +13,7 @@ from tlu.choose import costs
 from tlu.errors import InputError
 from tlu.fpga import budget, tools
 from tlu.fpga.description import Description
-from tlu.fpga.flow import Timing, open_flow
+from tlu.fpga.flow import Progress, Timing, open_flow, silently
 from tlu.hdl.board import Top
 from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, WORD_BYTES, words_per_row
 from tlu.parts import Board, Cells, Part
@@ -60,7 +60,9 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     return Description(blank.starting_from(settings.init), capacity)
 
 
-def build(description: Description, board: Board, seed: int = 1) -> Bitstream:
+def build(
+    description: Description, board: Board, seed: int = 1, progress: Progress = silently
+) -> Bitstream:
     """Raises `InputError` unless the design fits and meets the board's clock."""
     try:
         platform = pkgutil.resolve_name(board.platform)()
@@ -68,13 +70,13 @@ def build(description: Description, board: Board, seed: int = 1) -> Bitstream:
         raise InputError(f"amaranth-boards is missing: {tools.HOW_TO_INSTALL}") from None
     clock, family = platform.default_clk_frequency, board.part.family
     tools.find(family.packer[0])
-    with open_flow(board.part) as flow:
+    with open_flow(board.part, progress) as flow:
         top = description.top(divisor=round(clock / BAUD))
         platform.prepare(OnPins(top, board), "top").extract(flow.folder)
         cells = flow.synthesize("read_rtlil top.il", top="top", counted="top")
         timing = flow.place(*family.board_options, "--freq", str(clock / 1e6), seed=seed)
         timing.require(clock / 1e6)
-        tools.run(*family.packer, "top.placed", "top.packed", folder=flow.folder)
+        flow.run("Packing the bitstream", *family.packer, "top.placed", "top.packed")
         return Bitstream((flow.folder / "top.packed").read_bytes(), cells, timing, clock / 1e6)
 
 

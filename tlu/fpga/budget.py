@@ -17,7 +17,9 @@ def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreS
     Refuses a core that cannot fit.
     """
     build = choose_build(settings.spec, settings.wishes, part, beside)
-    if build != settings.build:
+    if build != settings.build and settings.frozen:
+        settings = replace(settings, optimize="area")
+    elif build != settings.build:
         settings = replace(
             settings,
             lanes=build.lanes,
@@ -43,6 +45,8 @@ def require_room(needed: Cells, part: Part, advice: str = SMALLER) -> None:
 
 
 def _advice(settings: CoreSettings) -> str:
+    if settings.frozen and settings.build.engine != "serial":
+        return "use --optimize area, or a larger FPGA"
     if settings.lookahead or (settings.pipeline and not settings.lanes):
         return (
             "leave out --pipeline and --lookahead so that the core can fold, or use a larger FPGA"

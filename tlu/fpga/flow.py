@@ -3,18 +3,25 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlu.errors import InputError
-from tlu.fpga import tools
+from tlu.fpga import logs, tools
 from tlu.fpga.budget import SMALLER, require_room
 from tlu.parts import Cells, Part
 
 FASTER = "use a deeper --pipeline, fewer --lanes or narrower formats"
+
+Progress = Callable[[str, str], None]
+"""Is told the present step, and how far its tool has come. That may be nothing yet."""
+
+
+def silently(step: str, reached: str) -> None:
+    """The `Progress` that shows nothing."""
 
 
 class Hop(NamedTuple):
@@ -40,6 +47,22 @@ class Flow:
 
     part: Part
     folder: Path
+    progress: Progress = silently
+
+    def run(self, step: str, tool: str, *arguments: str, log: str = "") -> None:
+        """Run a tool as the named step. The `log` that it writes tells how far it has come."""
+        latest = ""
+
+        def look() -> None:
+            nonlocal latest
+            if log:
+                latest = logs.reached(self.folder / log) or latest
+            self.progress(step, latest)
+
+        if log:  # another seed's would be taken for this one's
+            (self.folder / log).unlink(missing_ok=True)
+        look()
+        tools.run(tool, *arguments, folder=self.folder, meanwhile=look)
 
     def synthesize(self, read: str, *, top: str, counted: str) -> Cells:
         """Run Yosys on what the commands in `read` load. Returns the module `counted`'s cells."""
@@ -49,7 +72,7 @@ class Flow:
             f"{read}; synth_{family.name} {dsp} -top {top}; tee -q -o cells.json stat -json; "
             "setattr -mod -unset keep_hierarchy; flatten; write_json netlist.json"
         )
-        tools.run("yosys", "-q", "-l", "yosys.log", "-p", script, folder=self.folder)
+        self.run("Synthesis", "yosys", "-q", "-L", "yosys.log", "-p", script, log="yosys.log")
         used = self._read("cells.json")["modules"][f"\\{counted}"]["num_cells_by_type"]
         shares = [
             [count * share for share in takes]
@@ -61,15 +84,19 @@ class Flow:
         require_room(cells, self.part)
         return cells
 
-    def place(self, *options: str, seed: int) -> Timing:
-        """Place and route. The timing is nextpnr's claim: see `Part.timed`."""
+    def place(self, *options: str, seed: int, turn: str = "") -> Timing:
+        """Place and route. The timing is nextpnr's claim: see `Part.timed`.
+
+        A `turn` such as "2 of 3" is shown in the progress.
+        """
         try:
-            tools.run(
+            self.run(
+                f"Place and route, seed {seed}" + (f" ({turn})" if turn else ""),
                 f"nextpnr-{self.part.family.name}",
                 *f"{self.part.device} --json netlist.json --seed {seed % 2**31}".split(),
                 *("--timing-allow-fail", "--report", "report.json", "-q", "-l", "nextpnr.log"),
                 *options,
-                folder=self.folder,
+                log="nextpnr.log",
             )
         except tools.ToolError as error:
             raise self._explained(error) from None
@@ -92,12 +119,13 @@ class Flow:
 
 
 @contextmanager
-def open_flow(part: Part) -> Iterator[Flow]:
+def open_flow(part: Part, progress: Progress = silently) -> Iterator[Flow]:
     """A flow in a temporary folder. A missing tool is reported before another has run."""
     tools.find("yosys")
     tools.find(f"nextpnr-{part.family.name}")
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
-        yield Flow(part, Path(folder))
+        progress("Writing the design", "")
+        yield Flow(part, Path(folder), progress)
 
 
 def _hops(steps: list[Any]) -> tuple[Hop, ...]:

@@ -1,13 +1,13 @@
 """The size and speed of any design, by one method."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import NamedTuple, Self
 
 import jinja2
 from amaranth.lib import wiring
 
-from tlu.fpga.flow import Timing, open_flow
+from tlu.fpga.flow import Progress, Timing, open_flow, silently
 from tlu.hdl.verilog import to_verilog
 from tlu.parts import DEFAULT_PART, PARTS, Cells, Part
 
@@ -47,11 +47,12 @@ class Measurement(NamedTuple):
 def measure(
     design: Design | wiring.Component,
     part: Part = PARTS[DEFAULT_PART],
-    seeds: Iterable[int] = (1,),
+    seeds: Sequence[int] = (1,),
+    progress: Progress = silently,
 ) -> Measurement:
     """Synthesize once, with every port registered, then place and route once for each seed."""
     rig = jinja2.Template((files(__package__) / "rig.v.jinja").read_text(), trim_blocks=True)
-    with open_flow(part) as flow:
+    with open_flow(part, progress) as flow:
         if isinstance(design, wiring.Component):
             design = Design.of(design)
         (flow.folder / "design.v").write_text(design.verilog)
@@ -59,5 +60,8 @@ def measure(
         # The boundary stays, so that no logic moves across it or is lost to the rig's parity.
         read = f"read_verilog design.v rig.v; setattr -mod -set keep_hierarchy 1 {design.top}"
         cells = flow.synthesize(read, top="tlu_rig", counted=design.top)
-        timings = tuple(flow.place("--freq", str(TARGET_MHZ), seed=seed) for seed in seeds)
-    return Measurement(cells, timings if part.timed else ())
+        timings = []
+        for number, seed in enumerate(seeds, start=1):
+            turn = f"{number} of {len(seeds)}" if len(seeds) > 1 else ""
+            timings.append(flow.place("--freq", str(TARGET_MHZ), seed=seed, turn=turn))
+    return Measurement(cells, tuple(timings) if part.timed else ())

@@ -4,11 +4,14 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from tlu.errors import InputError
 
 HOW_TO_INSTALL = "install the FPGA tools with: pip install 'amaranth-tlu[fpga]'"
+POLL_SECONDS = 0.5
 
 
 class ToolError(InputError):
@@ -24,11 +27,24 @@ def find(tool: str) -> str:
     return os.path.abspath(found)
 
 
-def run(tool: str, *arguments: str, folder: Path) -> None:
-    """Name files relative to `folder`: YoWASP cannot see the temporary folder by its full path."""
-    command = [find(tool), *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        lines = (done.stdout + done.stderr).strip().splitlines()
+def run(
+    tool: str, *arguments: str, folder: Path, meanwhile: Callable[[], None] = lambda: None
+) -> None:
+    """Run a tool to its end, and call `meanwhile` again and again while it works.
+
+    Name files relative to `folder`: YoWASP cannot see the temporary folder by its full path.
+    """
+    command, printed = [find(tool), *arguments], None
+    with subprocess.Popen(command, cwd=folder, stdout=PIPE, stderr=STDOUT) as process:
+        try:
+            while printed is None:
+                try:
+                    printed, _ = process.communicate(timeout=POLL_SECONDS)
+                except subprocess.TimeoutExpired:
+                    meanwhile()
+        finally:
+            process.kill()  # in case of an interruption
+    if status := process.returncode:
+        lines = printed.decode(errors="replace").strip().splitlines()
         reasons = [line for line in lines if "ERROR" in line] or lines[-1:]
-        raise ToolError(f"{tool} failed: {reasons[0] if reasons else f'status {done.returncode}'}")
+        raise ToolError(f"{tool} failed: {reasons[0] if reasons else f'status {status}'}")
