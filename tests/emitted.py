@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+from tests.strategies import tables
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec.formats import Code, Format
 
@@ -30,6 +31,16 @@ KINDS = {
     ),
     "ovo": CoreSettings(inputs=2, classes=3, multiclass="ovo"),
     "raw-degree": CoreSettings(inputs=2, degree=2, raw_input=RAW, max_shift=1),
+    "joint-window": CoreSettings(inputs=2, classes=3, multiclass="joint", window=3),
+    "tables": CoreSettings(
+        inputs=2,
+        classes=3,
+        multiclass="joint",
+        margin=Fraction(3),
+        tables=tables(2, Format(8, 4), count=5, bits=2),
+        weight_format=Format(8, 0),
+        init=(tuple(range(-10, 10)), (1,) * 20, (-2,) * 20),
+    ),
 }
 
 

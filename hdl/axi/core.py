@@ -1,113 +1,93 @@
-"""The core with its buses."""
+"""The core on AXI."""
 
-from dataclasses import replace
-
-from amaranth import ClockDomain, Module, Value
-from amaranth.lib import fifo, wiring
+from amaranth import Module, Mux
+from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import fields
-from tlu.hdl.axi import records
-from tlu.hdl.axi.decoder import Decoder
+from tlu.hdl.axi.beats import Gatherer, Splitter, axi_stream
 from tlu.hdl.axi.lite import AXI_LITE, LitePort
-from tlu.hdl.core import Core
+from tlu.hdl.bus.peripheral import Peripheral
+from tlu.hdl.bus.records import Records
 from tlu.settings import CoreSettings
 
-
-def axi_stream(record: records.Record) -> wiring.Signature:
-    return wiring.Signature(
-        {"tvalid": Out(1), "tready": In(1), "tdata": Out(8 * record.size), "tlast": Out(1)}
-    )
+TICKET = data.StructLayout({"from_mailbox": 1, "tlast": 1})
+"""What is remembered of each row inside the core, until its result comes out."""
 
 
 class AxiCore(wiring.Component):
-    """A `Core` for a system on chip, with the same latency and the same clocks per row.
+    """A `Core` for a system on chip. With a beat for each row, it is as fast as a bare one.
+
+    ::
+
+        s_axis ─▶ Gatherer ─┬─▶ core ─┬─▶ Splitter ─▶ m_axis
+                            └ Mailbox ┘
+        s_axil ◀─▶ LitePort ◀─▶ registers
 
     s_axis, m_axis
-        A row or a result per beat, as `records` lays them out. A row's `tlast` comes out with
-        its result, and changes nothing else.
-    s_axil
-        The registers that `registers` lists. An access is answered in bounded time whatever the
+        Rows and results, as `Records` lays them out: each in one beat, or in as many beats of
+        `stream_bits` as it needs. A row's `tlast` comes out with its result.
+    s_axil, irq
+        The registers of `register_table`. An access is answered in bounded time whatever the
         streams do: weights are reached only while no row is inside, and refused otherwise.
 
     No output depends on an input of the same clock, but that `s_axis.tready` is low in reset.
     """
 
-    def __init__(self, settings: CoreSettings) -> None:
-        settings = replace(settings, counter_width=min(settings.counter_width, 32))
-        self.core, self.decoder = Core(settings), Decoder(settings)
-        self.row, self.result = records.row(settings), records.result(settings)
+    def __init__(self, settings: CoreSettings, stream_bits: int | None = None) -> None:
+        records = Records.of(settings.spec, stream_bits)
+        self.peripheral = Peripheral(settings, records)
+        self.gatherer, self.splitter = Gatherer(records.row), Splitter(records.result)
         super().__init__(
             {
-                "s_axis": In(axi_stream(self.row)),
-                "m_axis": Out(axi_stream(self.result)),
+                "s_axis": In(axi_stream(records.row.beat_bits)),
+                "m_axis": Out(axi_stream(records.result.beat_bits)),
                 "s_axil": In(AXI_LITE),
+                "irq": Out(1),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.core = core = self.core
-        m.submodules.decoder = decoder = self.decoder
+        m.submodules.peripheral = peripheral = self.peripheral
+        m.submodules.gatherer = self.gatherer
+        m.submodules.splitter = self.splitter
         m.submodules.lite = lite = LitePort()
         wiring.connect(m, wiring.flipped(self.s_axil), lite.bus)
-        wiring.connect(m, lite.access, decoder.access)
-        wiring.connect(m, decoder.w, core.w)
-        m.d.comb += [decoder.held.eq(decoder.hold & core.idle), core.clear.eq(decoder.clear)]
-        m.d.comb += [getattr(decoder, name).eq(getattr(core, name)) for name in core.counters]
-        self._join_handshakes(m)
-        self._join_payloads(m)
+        wiring.connect(m, lite.access, peripheral.access)
+        wiring.connect(m, wiring.flipped(self.s_axis), self.gatherer.i)
+        wiring.connect(m, self.splitter.o, wiring.flipped(self.m_axis))
+        m.d.comb += [self.irq.eq(peripheral.irq), peripheral.short_row.eq(self.gatherer.dropped)]
+
+        depth = peripheral.core.most_rows_inside
+        m.submodules.tickets = tickets = fifo.SyncFIFO(width=TICKET.size, depth=depth)
+        self._admit_rows(m, tickets)
+        self._return_results(m, tickets)
         return m
 
-    def _join_handshakes(self, m: Module) -> None:
-        core, rows, results = self.core, self.s_axis, self.m_axis
-        m.submodules.lasts = lasts = fifo.SyncFIFO(width=1, depth=core.most_rows_inside)
-        admitting = lasts.w_rdy & ~self.decoder.hold
+    def _admit_rows(self, m: Module, tickets: fifo.SyncFIFO) -> None:
+        """The mailbox goes first. It has one row at a time, so it cannot starve the stream."""
+        entrance, mailed, streamed = self.peripheral.i, self.peripheral.mailed, self.gatherer.o
+        ticket, has_room = TICKET(tickets.w_data), entrance.ready & tickets.w_rdy
         m.d.comb += [
-            core.i.valid.eq(rows.tvalid & admitting),
-            rows.tready.eq(core.i.ready & admitting),
-            lasts.w_en.eq(rows.tvalid & rows.tready),
-            lasts.w_data.eq(rows.tlast),
-            results.tvalid.eq(core.o.valid),
-            core.o.ready.eq(results.tready),
-            lasts.r_en.eq(results.tvalid & results.tready),
-            results.tlast.eq(lasts.r_data),
+            entrance.valid.eq((mailed.valid | streamed.tvalid) & tickets.w_rdy),
+            entrance.payload.eq(Mux(mailed.valid, mailed.payload, streamed.tdata)),
+            mailed.ready.eq(has_room),
+            streamed.tready.eq(has_room & ~mailed.valid),
+            ticket.from_mailbox.eq(mailed.valid),
+            ticket.tlast.eq(streamed.tlast),
+            tickets.w_en.eq(entrance.valid & entrance.ready),
         ]
 
-    def _join_payloads(self, m: Module) -> None:
-        settings = self.core.settings
-        row, result = fields.unpack(self.core.i.payload), fields.unpack(self.core.o.payload)
-        slots = {member.name: member.slots(self.s_axis.tdata) for member in self.row.members}
-        if settings.nodes == 1 and not settings.spec.regression:
-            # Cut to the core's port, an index far past the last class could pass for a real one.
-            overflows = slots["target"][0][len(row["target"]) :].any()
-            slots["learn"] = [slots["learn"][0][0] & ~overflows]
-        for name, values in slots.items():
-            m.d.comb += fields.assign(row[name], values)
-        if settings.max_shift:
-            m.d.comb += row["shift"].eq(self.decoder.shift)
-        for member in self.result.members:
-            m.d.comb += fields.assign(member.slots(self.m_axis.tdata), result[member.name])
-
-
-class FlatAxiCore(wiring.Component):
-    """An `AxiCore` under the names that vendors' tools recognize: `aclk`, `s_axis_tdata`, ..."""
-
-    def __init__(self, settings: CoreSettings) -> None:
-        self.axi = AxiCore(settings)
-        members = {"aclk": In(1), "aresetn": In(1)}
-        self._ports: dict[str, Value] = {}
-        for path, member, port in self.axi.signature.flatten(self.axi):
-            members["_".join(path)], self._ports["_".join(path)] = member, port
-        super().__init__(members)
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.domains.sync = sync = ClockDomain()
-        m.submodules.axi = self.axi
-        m.d.comb += [sync.clk.eq(self.aclk), sync.rst.eq(~self.aresetn)]
-        for name, inner in self._ports.items():
-            outer = getattr(self, name)
-            flows_in = self.signature.members[name].flow == In
-            m.d.comb += inner.eq(outer) if flows_in else outer.eq(inner)
-        return m
+    def _return_results(self, m: Module, tickets: fifo.SyncFIFO) -> None:
+        """Each result goes to where its row came from."""
+        result, reply, streamed = self.peripheral.o, self.peripheral.replies, self.splitter.i
+        ticket = TICKET(tickets.r_data)
+        m.d.comb += [
+            reply.valid.eq(result.valid & ticket.from_mailbox),
+            reply.payload.eq(result.payload),
+            streamed.tvalid.eq(result.valid & ~ticket.from_mailbox),
+            streamed.tdata.eq(result.payload),
+            streamed.tlast.eq(ticket.tlast),
+            result.ready.eq(Mux(ticket.from_mailbox, reply.ready, streamed.tready)),
+            tickets.r_en.eq(result.valid & result.ready),
+        ]

@@ -4,7 +4,8 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl.axi.registers import ADDRESS_BITS
+from tlu.hdl.bus.decoder import ACCESS
+from tlu.hdl.bus.registers import ADDRESS_BITS
 
 OKAY, SLVERR = 0, 2
 
@@ -17,14 +18,6 @@ AXI_LITE = wiring.Signature(
         **{"rvalid": In(1), "rready": Out(1), "rdata": In(32), "rresp": In(2)},
     }
 )
-
-ACCESS = wiring.Signature(
-    {
-        **{"valid": Out(1), "write": Out(1), "word": Out(ADDRESS_BITS - 2), "data": Out(32)},
-        **{"ready": In(1), "value": In(32), "refused": In(1)},
-    }
-)
-"""The request holds until `ready`, which comes with `value` and `refused`."""
 
 
 class LitePort(wiring.Component):

@@ -34,12 +34,12 @@ def test_the_comment_gives_ports_formats_timing_and_command(cli):
     assert re.search(r"in +24 +i_x +3 x 8 bits", text)
 
 
-@pytest.mark.parametrize("axi", [False, True])
-def test_the_comment_lists_every_port(axi):
+@pytest.mark.parametrize("bus", [None, "axi", "wishbone"])
+def test_the_comment_lists_every_port(bus):
     settings = CoreSettings(
         inputs=2, raw_input=KINDS["raw-degree"].raw_input, decay=1, max_shift=1, reversible=True
     )
-    verilog = Design(settings, axi=axi).verilog()
+    verilog = Design(settings, bus=bus).verilog()
     listed = re.findall(r"(?m)^// +(in|out) +(\d+) +(\w+)", verilog)
     declared = re.findall(r"(?m)^  (in|out)put (?:\[(\d+):0\] )?(\w+);", verilog)
     assert sorted(listed) == sorted((way, str(int(top or 0) + 1), n) for way, top, n in declared)
@@ -116,6 +116,31 @@ def test_nothing_is_written_unless_everything_can_be(cli):
     assert [path.name for path in Path().iterdir()] == ["core_tb.v"]
 
 
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--stream-bits 32", "goes with --bus axi"),
+        ("--bus wishbone --stream-bits 32", "goes with --bus axi"),
+        ("--bus axi --stream-bits 0", "a power of two from 8"),
+        ("--bus axi --stream-bits 12", "a power of two from 8"),
+    ],
+)
+def test_a_stream_that_cannot_be_is_refused(cli, options, reason):
+    assert reason in cli.error(f"verilog {options} -o core.v")
+
+
+def test_the_comment_is_true_of_tables_and_windows():
+    def comment_of(kind):
+        return Design(KINDS[kind]).verilog().split("\nmodule ")[0]
+
+    tables, window = comment_of("tables"), comment_of("joint-window")
+    assert "3 classes, joint, 5 table(s) of 2 bits; 3 unit(s) of 20 weights" in tables
+    assert "leaves the weights as they are" in tables
+    assert "table * 4 + address; there is no bias" in tables
+    assert "a window of the last 3 rows" in window
+    assert "empties the window and restores the start weights" in window
+
+
 def test_standard_output_gets_the_verilog_alone():
     command = [sys.executable, "-m", "tlu", "verilog", "-o", "/dev/stdout"]
     assert subprocess.check_output(command, text=True).endswith("endmodule\n")
@@ -125,6 +150,7 @@ def test_an_axi_core_gets_the_shifts_at_which_it_still_learns(cli):
     for places, halvings in [(0, 1), (4, 4), (20, 8)]:
         settings = CoreSettings(inputs=1, weight_format=Format(24, places))
         assert with_shift(settings).max_shift == halvings
+    assert with_shift(KINDS["tables"]).max_shift == 0
     for option, halvings in [("", 8), ("--max-shift 0", 0)]:
         cli(f"verilog --bus axi --inputs 1 -o core.v {option}")
         assert re.search(rf"TLU_AXI_MAX_SHIFT +{halvings}\n", Path("core.h").read_text())

@@ -1,6 +1,7 @@
 """The C header, compiled and run."""
 
 import ctypes
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,9 @@ from tlu.export import vectors
 from tlu.export.c_header import c_header
 from tlu.export.design import Design, with_shift
 from tlu.golden_model import GoldenModel
-from tlu.hdl.axi import records
 from tlu.quantize import quantize
 from tlu.sim.cocotb_runner import run_bench
+from tlu.spec.formats import Format
 
 pytestmark = needs("cc")
 STRICT = ("-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror")
@@ -27,12 +28,13 @@ def library(source):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_structs_are_the_streams_beats(kind, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stream_bits", [None, 128])
+def test_the_structs_are_the_records(kind, stream_bits, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    settings = KINDS[kind]
-    Path("core.h").write_text(c_header(Design(settings, axi=True)))
+    design = Design(KINDS[kind], bus="axi", stream_bits=stream_bits)
+    Path("core.h").write_text(c_header(design))
     facts = []
-    for name, record in (("row", records.row(settings)), ("result", records.result(settings))):
+    for name, record in design.records._asdict().items():
         facts.append(f"sizeof(tlu_axi_{name}) == TLU_AXI_{name.upper()}_BYTES")
         facts += [f"offsetof(tlu_axi_{name}, {m.name}) == {m.offset}" for m in record.members]
     source = (
@@ -47,7 +49,7 @@ def test_it_compiles_by_itself_and_beside_another(cli, options):
     cli(f"train {options} --simulator golden --save model.json")
     model = model_file.load("model.json")
     for name in ("left", "right"):
-        Path(f"{name}.h").write_text(c_header(Design(model.settings, model, axi=True, name=name)))
+        Path(f"{name}.h").write_text(c_header(Design(model.settings, model, bus="axi", name=name)))
     for language in ("c", "c++"):
         flags = "-fsyntax-only", "-include", "right.h", "-x", language
         assert run("cc", *STRICT, *flags, "left.h") == ""
@@ -82,38 +84,70 @@ DRIVER = """
     #include <stdint.h>
     static uint32_t (*get)(uint32_t);
     static void (*put)(uint32_t, uint32_t);
-    #define TLU_AXI_READ(base, offset) ((void)base, get(offset))
-    #define TLU_AXI_WRITE(base, offset, value) put(offset, value)
+    #define CORE_READ(base, offset) ((void)base, get(offset))
+    #define CORE_WRITE(base, offset, value) put(offset, value)
+    #define CORE_POLLS 50
     #include "core.h"
     void attach(uint32_t (*read)(uint32_t), void (*write)(uint32_t, uint32_t)) {
         get = read;
         put = write;
     }
-    int matches(void) { return tlu_axi_matches(0); }
+    int matches(void) { return core_matches(0); }
     int exchange(uint32_t *present, uint32_t *next, uint32_t polls) {
-        return tlu_axi_exchange_weights(0, present, next, polls);
+        return core_exchange_weights(0, present, next, polls);
     }
+    int run(core_row *row, core_result *result) { return core_run(0, row, result); }
+    #if CORE_CLASSES && CORE_NODES > 1
+    int classify(int32_t *x, int *classes) { return core_classify(0, x, classes); }
+    int learn(int32_t *x, int *y, int *classes) { return core_learn(0, x, y, classes); }
+    #elif CORE_CLASSES
+    int classify(int32_t *x) { return core_classify(0, x); }
+    int learn(int32_t *x, int target) { return core_learn(0, x, target); }
+    #else
+    int predict(int32_t *x, int64_t *nets) { return core_predict(0, x, nets); }
+    int learn(int32_t *x, int32_t *y, int64_t *nets) { return core_learn(0, x, y, nets); }
+    #endif
 """
 
 
+def drive(settings, bench, folder):
+    """Run a bench in which the driver of core.h works the module of core.v."""
+    given = {"settings": settings, "library": library(DRIVER), "dump": "words.bin"}
+    verilog = Path("core.v").read_text()
+    run_bench(verilog, "tests.benches.registers", folder, top="core", test=bench, **given)
+
+
 @needs("iverilog")
-@pytest.mark.parametrize("formats", ["", "--weight-format Q30.10"])
-def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, formats):
+@pytest.mark.parametrize(("formats", "bus"), [("", "axi"), ("--weight-format Q30.10", "wishbone")])
+def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, formats, bus):
     cli(f"train iris {formats} --epochs 2 --simulator golden --save model.json")
-    cli("verilog --bus axi --model model.json -o core.v")
+    cli(f"verilog --bus {bus} --name core --model model.json -o core.v")
     model = model_file.load("model.json")
-    run_bench(
-        Path("core.v").read_text(),
-        "tests.benches.axi",
-        tmp_path,
-        top="tlu_axi",
-        test="serves_the_c_driver",
-        settings=with_shift(model.settings),
-        library=library(DRIVER),
-        dump="words.bin",
-    )
+    drive(with_shift(model.settings), "serves_the_c_driver", tmp_path)
     cli("weights words.bin --binary --model model.json -o field.json")
 
     golden = GoldenModel(model.settings, compiled=False)
     golden.run(*vectors.stimulus(model.settings, 20))
     assert model_file.load("field.json") == model.with_weights(golden.read_weights()) != model
+
+
+REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), batch=1)
+
+
+@needs("iverilog")
+@pytest.mark.parametrize(
+    ("settings", "bus"),
+    [
+        (KINDS["tables"], "wishbone"),
+        (KINDS["raw-degree"], "axi"),
+        (REGRESSION, "wishbone"),
+        (KINDS["one-clock"], "wishbone"),
+    ],
+    ids=["tables", "raw", "regression", "nodes"],
+)
+def test_its_calls_classify_and_learn(settings, bus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    design = Design(settings, bus=bus, name="core")
+    Path("core.v").write_text(design.verilog())
+    Path("core.h").write_text(c_header(design))
+    drive(settings, "classifies_and_learns_through_the_c_driver", tmp_path)

@@ -51,7 +51,7 @@ def whole(settings):
     proof.covers = {
         "a stalled tlast": results.tvalid & ~results.tready & results.tlast,
         "two waiting responses": bus.bvalid & bus.rvalid,
-        "a weight access": moves(axi.core.w),
+        "a weight access": moves(axi.peripheral.core.w),
     }
     return proof
 

@@ -38,12 +38,12 @@ def tied_low(design):
 
 @needs("verilator")
 @pytest.mark.parametrize(
-    ("kind", "axi"),
-    [*((kind, False) for kind in KINDS), ("one-clock", True), ("folded-regression", True)],
+    ("kind", "bus"),
+    [*((kind, None) for kind in KINDS), ("one-clock", "axi"), ("folded-regression", "axi")],
 )
-def test_every_kind_of_core_works_in_every_tool(kind, axi, tmp_path, monkeypatch):
+def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    design = Design(KINDS[kind], axi=axi)
+    design = Design(KINDS[kind], bus=bus)
     verilog = design.verilog()
     bench, lines = bench_and_vectors(design, "vectors.hex")
     files = {"core.v": verilog, "bench.v": bench, "vectors.hex": lines, "low.v": tied_low(design)}

@@ -88,5 +88,5 @@ def as_typed() -> str:
         elif value is False:
             words += option.secondary_opts
         elif value and option.name != "output":
-            words += [option.opts[-1], Path(value).name if option.name == "model" else value]
+            words += [option.opts[-1], Path(value).name if option.name == "model" else str(value)]
     return shlex.join(words)

@@ -13,14 +13,23 @@ from tlu.options import CoreOptions, ShapeOptions
 from tlu.parts import PARTS
 
 if TYPE_CHECKING:
+    from tlu.export.design import Bus
     from tlu.settings import CoreSettings
 
 
 @click.command("verilog")
 @output_file("-o", "--output", required=True, help="The file to write, such as core.v.")
-@click.option("--name", metavar="NAME", help="The module's name. Default: tlu_core, or tlu_axi.")
+@click.option("--name", metavar="NAME", help="The module's name. Default: tlu_core, or tlu_BUS.")
 @click.option(
-    "--bus", type=click.Choice(["axi"]), help="Wrap the core, and write core.h beside it."
+    "--bus",
+    type=click.Choice(["axi", "wishbone"]),
+    help="Wrap the core, and write core.h beside it.",
+)
+@click.option(
+    "--stream-bits",
+    type=int,
+    metavar="N",
+    help="AXI4-Stream's width. Default: a whole row or result.",
 )
 @click.option("--testbench", is_flag=True, help="Also write core_tb.v and core_vectors.hex.")
 @declared("shape", ShapeOptions)
@@ -28,7 +37,8 @@ if TYPE_CHECKING:
 def command(
     output: Path,
     name: str | None,
-    bus: str | None,
+    bus: "Bus | None",
+    stream_bits: int | None,
     testbench: bool,
     shape: ShapeOptions,
     options: CoreOptions,
@@ -46,7 +56,9 @@ def command(
     if bus and options.max_shift is None:
         settings = with_shift(settings)
     _check_fit(settings, insist=bool(options.part))
-    design = Design(settings, model, axi=bool(bus), name=name, command=as_typed())
+    design = Design(
+        settings, model, bus=bus, stream_bits=stream_bits, name=name, command=as_typed()
+    )
 
     files = {output: design.verilog()}
     if bus:

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Make a model of weights that were read from a core.
 
-    WORDS lists them as 32-bit numbers, unit after unit, each with its bias last. Give the --model
+    WORDS lists them as 32-bit numbers, unit after unit, in the order of INDEX. Give the --model
     and core options that `tlu verilog` was given.
     """
     from tlu import model_file

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from amaranth.lib.wiring import Component, In
 
@@ -13,11 +13,16 @@ from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
 from tlu.hdl import ports, timing
-from tlu.hdl.axi import FlatAxiCore, records
+from tlu.hdl.axi import AxiCore
+from tlu.hdl.bus.flat import Flattened
+from tlu.hdl.bus.records import Records
+from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted
+
+Bus = Literal["axi", "wishbone"]
 
 
 class Port(NamedTuple):
@@ -33,17 +38,22 @@ class Design:
         settings: CoreSettings,
         model: Model | None = None,
         *,
-        axi: bool = False,
+        bus: Bus | None = None,
+        stream_bits: int | None = None,
         name: str | None = None,
         command: str = "",
     ) -> None:
-        self.settings, self.model, self.axi, self.command = settings, model, axi, command
-        self.name = ("tlu_axi" if axi else "tlu_core") if name is None else name
+        if stream_bits is not None and bus != "axi":
+            raise InputError("--stream-bits goes with --bus axi, which alone has AXI4-Stream ports")
+        self.settings, self.model, self.command = settings, model, command
+        self.bus, self.stream_bits = bus, stream_bits
+        self.records = Records.of(settings.spec, stream_bits)
+        self.name = f"tlu_{bus or 'core'}" if name is None else name
         require_module_name(self.name)
 
     @cached_property
     def ports(self) -> dict[str, Port]:
-        ports = {} if self.axi else dict.fromkeys(("clk", "rst"), Port(True, 1))
+        ports = {} if self.bus == "axi" else dict.fromkeys(("clk", "rst"), Port(True, 1))
         for name, member in self._component.signature.members.items():
             ports[name] = Port(member.flow == In, len(getattr(self._component, name)))
         return ports
@@ -64,6 +74,9 @@ class Design:
             speed += (
                 f" ({slowest:,} if it {'saturates' if build.engine == 'lookahead' else 'updates'})"
             )
+        if self.stream_bits:
+            row, result = self.records
+            speed += f", {counted(row.beats, 'beat')} in and {result.beats:,} out"
         return f"{size}, {counted(bits, 'RAM bit')}, {speed}"
 
     def verilog(self) -> str:
@@ -81,21 +94,23 @@ class Design:
         return comment + module
 
     def render(self, template: str, **values: Any) -> str:
-        values |= {
-            key: getattr(self, key) for key in ("settings", "model", "axi", "name", "command")
-        }
-        streams = {"row": records.row(self.settings), "result": records.result(self.settings)}
-        return templates.render(
-            template, records=streams, version=version("amaranth-tlu"), **values
-        )
+        shared = ("settings", "model", "bus", "records", "name", "command")
+        values |= {key: getattr(self, key) for key in shared}
+        return templates.render(template, version=version("amaranth-tlu"), **values)
 
     @cached_property
     def _component(self) -> Component:
-        return FlatAxiCore(self.settings) if self.axi else FlatCore(self.settings)
+        if self.bus == "axi":
+            return Flattened(AxiCore(self.settings, self.stream_bits), axi_clocking=True)
+        if self.bus == "wishbone":
+            return Flattened(WishboneCore(self.settings))
+        return FlatCore(self.settings)
 
 
 def with_shift(settings: CoreSettings) -> CoreSettings:
     """Give a core as many halvings of its rate as leave it able to learn from an input of 1."""
     steps = int(settings.rate * settings.weight_format.one)
-    halvings = min(max(steps.bit_length() - 1, 1), DEFAULT_MAX_SHIFT)
+    # Larger inputs can move a weight where an input of 1 cannot, but tables have no others.
+    fewest = 0 if settings.tables else 1
+    halvings = min(max(steps.bit_length() - 1, fewest), DEFAULT_MAX_SHIFT)
     return replace(settings, max_shift=settings.max_shift or halvings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tlu.bits import joined
 from tlu.hdl import ports
-from tlu.hdl.axi import records
+from tlu.hdl.bus.records import Record
 from tlu.machine import Array, Results, Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Code, Format
@@ -61,14 +61,12 @@ def plain_results(settings: CoreSettings, results: Results) -> list[Beat]:
     ]
 
 
-def axi_rows(settings: CoreSettings, rows: Rows, schedule: Array) -> list[int]:
+def axi_rows(record: Record, settings: CoreSettings, rows: Rows, schedule: Array) -> list[int]:
     """`s_axis_tdata`. It has no place for the schedule's `shift`, which is a register."""
-    record = records.row(settings)
     return [_tdata(record, row) for row in _row_fields(settings, rows, schedule)]
 
 
-def axi_results(settings: CoreSettings, results: Results) -> list[int]:
-    record = records.result(settings)
+def axi_results(record: Record, results: Results) -> list[int]:
     return [_tdata(record, result) for result in _result_fields(results)]
 
 
@@ -94,5 +92,5 @@ def _bit_per_node(classes: list[int]) -> int:
     return sum(index << node for node, index in enumerate(classes))
 
 
-def _tdata(record: records.Record, fields: dict[str, list[int]]) -> int:
+def _tdata(record: Record, fields: dict[str, list[int]]) -> int:
     return sum(joined(fields[m.name], 8 * m.size) << 8 * m.offset for m in record.members)

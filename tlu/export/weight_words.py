@@ -8,7 +8,7 @@ from tlu.choose import resume
 from tlu.data import Schema
 from tlu.data.text import as_text
 from tlu.errors import InputError
-from tlu.hdl.axi.registers import words_per_weight
+from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings, RawWeights
