@@ -51,6 +51,7 @@ class Core(wiring.Component):
             raise InputError("settings with frozen=True are for tlu.hdl.frozen.FrozenCore")
         self.settings = settings
         spec, build = settings.spec, settings.build
+        self.parts: dict[str, wiring.Component]
         self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}
         *_, before_engine = self.parts.values()
         self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.signature)

@@ -102,6 +102,9 @@ class Part:
         """Whether nextpnr's Fmax covers every path."""
         return self.family.times_dsp or not self.cells.multipliers
 
+    def holds(self, cells: Cells) -> bool:
+        return all(count <= available for count, available in zip(cells, self.cells, strict=True))
+
     def without_dsp(self) -> Self:
         """The same part, with every product built from LUTs."""
         return replace(self, cells=self.cells._replace(multipliers=0))

@@ -44,8 +44,8 @@ class LookaheadEngine(RegisterEngine):
         row = replay.row.now
         tasks = p.carry(rules.tasks(spec, row.controls), "task")
         ups = p.carry([rules.moves_up(task, row.controls) for task in tasks.now], "up")
-        strides = [rules.stride(spec, x, row.controls.shift) for x in self.teaching_inputs(row)]
-        strides = p.carry(strides, "stride")
+        x, shift = self.teaching_inputs(row), row.controls.shift
+        strides = p.carry([rules.stride(spec, value, shift) for value in x], "stride")
         p.cut(Cut.STRIDES)
 
         overlaps = self._overlaps(p, strides, ups)

@@ -49,6 +49,9 @@ class WeightRam(wiring.Component):
         self._shapes = {"weight": ports.weight_shape(spec)}
         if spec.rule.batch > 1:
             self._shapes["batch_sum"] = ports.batch_sum_shape(spec)
+        self._layout = data.StructLayout(
+            {name: data.ArrayLayout(shape, tiling.height) for name, shape in self._shapes.items()}
+        )
         members = {
             "advance": In(1),
             "address": In(range(self.depth)).array(tiling.width),
@@ -64,39 +67,31 @@ class WeightRam(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        lanes = range(self.tiling.width)
         loaded_address, start_words = self._reload(m)
         since_request = answer_after(m, self.w, ACCESS_CLOCKS, able=~self.loading)
         place = self._locate(m)
-        patched = self._serve(m, place)
-        reads, writes = since_request[1], self.w.ready & self.w.write
+        port_reads, port_word = since_request[1], self._serve(m, place)
 
-        for lane in lanes:
+        for lane in range(self.tiling.width):
             init = () if self.reloads else self._start_words(lane)
-            m.submodules[f"lane_{lane}"] = ram = SimpleRam(len(patched), self.depth, init)
+            m.submodules[f"lane_{lane}"] = ram = SimpleRam(self._layout.size, self.depth, init)
             m.d.comb += [
                 ram.read.eq(self.advance),
-                ram.read_address.eq(Mux(reads, place.address, self.address[lane])),
+                ram.read_address.eq(Mux(port_reads, place.address, self.address[lane])),
             ]
-            word = data.StructLayout(
-                {name: data.ArrayLayout(s, self.tiling.height) for name, s in self._shapes.items()}
-            )(ram.read_data)
             with m.If(self.advance):
-                m.d.sync += fields.assign(self._word(lane), fields.unpack(word))
+                word = fields.unpack(self._layout(ram.read_data))
+                m.d.sync += fields.assign(self._word(lane), word)
 
-            def write(enable: Value, address: Value, word: Value, ram: SimpleRam = ram) -> None:
-                m.d.comb += [
-                    ram.write.eq(enable),
-                    ram.write_address.eq(address),
-                    ram.write_data.eq(word),
-                ]
-
+            write = [ram.write, ram.write_address, ram.write_data]
             with m.If(self.loading):
-                write(Const(1), loaded_address, start_words[lane])
+                m.d.comb += fields.assign(write, [1, loaded_address, start_words[lane]])
             with m.Elif(self.w.ready):
-                write(writes & (place.lane == lane), place.address, patched)
+                enabled = self.w.write & (place.lane == lane)
+                m.d.comb += fields.assign(write, [enabled, place.address, port_word])
             with m.Else():
-                write(self.store, self.new_address[lane], Cat(self._word(lane, "new_")))
+                new_word = Cat(self._word(lane, "new_"))
+                m.d.comb += fields.assign(write, [self.store, self.new_address[lane], new_word])
         return m
 
     def _word(self, lane: int, prefix: str = "") -> list[list[Value]]:
@@ -152,9 +147,8 @@ class WeightRam(wiring.Component):
             if not any(start_words):
                 words.append(Const(0))
                 continue
-            width = self.tiling.height * sum(shape.width for shape in self._shapes.values())
             m.submodules[f"start_{lane}"] = rom = Memory(
-                shape=width, depth=self.depth, init=start_words
+                shape=self._layout.size, depth=self.depth, init=start_words
             )
             read = rom.read_port()
             m.d.comb += read.addr.eq(fetch_address)

@@ -13,7 +13,7 @@ LONGEST_ACCESS = 6
 def lite_port():
     """By induction, whatever the registers behind it answer and however long they take."""
     proof, port = Proof(), LitePort()
-    registers = proof.add("lite", port)
+    registers = dict(proof.add("lite", port))
     bus, access = port.bus, port.access
     proof.leave_free(access.ready, access.value, access.refused)
     writes, reads = _lite_rules(proof, bus)

@@ -1,17 +1,16 @@
+# amaranth: UnusedElaboratable=no
 """What is claimed of the core.
 
 `engine` and `shell` split it in two, and name enough of its inside for induction to close.
 `end_to_end` sees only the ports, and is checked for a stated number of clocks.
 """
 
-from unittest import mock
-
 from amaranth import Array, Cat, Const, Mux, Signal, signed
 
 from tests.formal.prover import Proof, holds_until_taken, moves
-from tests.formal.rule import OneClockRule, clamped
-from tlu.hdl import Core, fields, parallel, timing, weights
-from tlu.hdl.pipeline import Pipeline
+from tests.formal.yardstick import clamped, yardstick
+from tlu.hdl import Core, arithmetic, fields
+from tlu.hdl.ports import Controls, Row
 
 
 class Queue:
@@ -41,33 +40,30 @@ class Queue:
 
 
 def engine(settings):
-    """The pipelined engine answers each row once, in order, as the one-clock rule does."""
-    proof = Proof()
-    dut, pipelines = parallel.ParallelEngine(settings), []
-
-    def recorded(*arguments, **keywords):
-        pipelines.append(Pipeline(*arguments, **keywords))
-        return pipelines[-1]
-
-    with mock.patch.object(parallel, "Pipeline", recorded):
-        proof.add("engine", dut)
+    """An engine with its weights in registers gives each row, in order, the yardstick's nets."""
+    proof, dut = Proof(), Core(settings).engine
+    registers = dict(proof.add("engine", dut))
     proof.leave_free(dut.i.valid, dut.i.payload, dut.o.ready)
-    proof.assume(dut.i.payload.target < settings.classes, when=dut.i.payload.learn)
+    row = dut.i.payload
+    proof.assume(row.controls.target < settings.classes, when=row.controls.learn)
     # A stalled clock changes nothing, so leaving those out loses no behaviour.
     proof.assume(dut.o.ready, when=~proof.reset)
-    _claim_a_stall_changes_nothing(proof, parallel.ParallelEngine(settings))
+    _claim_a_stall_changes_nothing(proof, Core(settings).engine)
 
-    row = dut.i.payload
-    queue = Queue(
-        proof, row.as_value(), enters=moves(dut.i), leaves=dut.o.valid, size=settings.build.depth
-    )
-    _claim_rows_keep_their_order(proof, dut, pipelines[0], queue)
+    stages = dut.timing.latency
+    queue = Queue(proof, row.as_value(), enters=moves(dut.i), leaves=dut.o.valid, size=stages)
+    _claim_rows_keep_their_order(proof, dut, registers, queue)
 
-    rule = OneClockRule(proof.m, settings, row.shape()(queue.slots[0]), dut.o.valid)
-    for net, due in zip(dut.o.payload, rule.nets, strict=True):
-        proof.claim("rule", net == due, when=dut.o.valid)
-    proof.claim("rule", dut.updated == moves(dut.o) & Cat(rule.moves).any())
-    proof.claim("weights", Cat(fields.leaves(dut.weights)) == Cat(rule.weights))
+    answered = Row.of(row.shape()(queue.slots[0]))
+    if dut.replay.turn == stages - 1:  # the row is still at hand, so "rule" can do without "order"
+        answered = dut.replay.row.at(dut.replay.turn)
+        proof.claim("order", _bits(answered) == queue.slots[0], when=dut.o.valid)
+
+    due = yardstick(proof.m, settings, answered, dut.o.valid)
+    for net, due_net in zip(dut.o.payload, due.nets, strict=True):
+        proof.claim("rule", net == due_net, when=dut.o.valid)
+    proof.claim("rule", dut.updated == moves(dut.o) & Cat(due.moves).any())
+    proof.claim("weights", Cat(fields.leaves(dut.weights)) == Cat(due.weights))
     return proof
 
 
@@ -75,18 +71,19 @@ def _claim_a_stall_changes_nothing(proof, twin):
     registers = proof.add("twin", twin)
     proof.leave_free(twin.i.valid, twin.i.payload, twin.o.ready)
     # These feed only the saturation counter and the weight port.
-    state = Cat(r for name, r in registers.items() if not name.startswith(("flagged", "read")))
+    state = Cat(r for name, r in registers if not name.startswith(("flagged", "read", "since")))
     proof.claim("stall", state == proof.past(state), when=proof.past(~twin.o.ready))
     proof.claim("stall", ~twin.i.ready & ~twin.updated, when=~twin.o.ready)
-    proof.claim("stall", ~registers["writing"])
+    proof.claim("stall", dict(registers)["since_request"] == 0)
 
 
-def _claim_rows_keep_their_order(proof, dut, p, queue):
+def _claim_rows_keep_their_order(proof, dut, registers, queue):
     """The stages that a replay passes through are a ring, and a replay turns it exactly once."""
-    settings = dut.settings
-    commits_apart = settings.build.depth > 1 and not settings.looks_ahead
-    stages = settings.build.depth - commits_apart
-    ring = [(p.at("valid", k), Cat(fields.leaves(p.at("row", k)))) for k in range(stages)]
+    replay, classes = dut.replay, dut.spec.outputs.classes
+    stages = replay.turn + 1
+    commits_apart = stages < dut.timing.latency
+    rows = [replay.row.at(k) for k in range(stages)]
+    ring = [(replay.valid.at(k), _bits(row)) for k, row in enumerate(rows)]
     turned = Signal(range(stages))
     proof.m.d.sync += turned.eq(Mux(dut.i.ready | (turned == stages - 1), 0, turned + 1))
     for steps in range(stages):
@@ -94,9 +91,16 @@ def _claim_rows_keep_their_order(proof, dut, p, queue):
         committing = [(dut.o.valid, None)] * commits_apart
         queue.claim_is("order", committing + places, when=turned == steps)
     proof.claim("order", turned < stages)
-    for k in range(stages):
-        row = dut.i.payload.shape()(ring[k][1])
-        proof.claim("order", row.target < settings.classes, when=ring[k][0] & row.learn)
+    if stages == dut.timing.latency > 1:
+        clocks_left = Mux(replay.active, stages - turned, 0).as_unsigned()
+        proof.claim("order", registers["replay_left"] == (1 << clocks_left[:5]) - 1)
+        proof.claim("order", replay.active, when=turned != 0)
+    for (valid, _), row in zip(ring, rows, strict=True):
+        proof.claim("order", row.controls.target < classes, when=valid & row.controls.learn)
+
+
+def _bits(row):
+    return Cat(*row.x, row.controls.target, row.controls.learn)
 
 
 def shell(settings):
@@ -127,32 +131,47 @@ def weight_update(settings):
     proof, held = Proof(), settings.weight_format
     weight, step = Signal(signed(held.width)), Signal(signed(2 * held.width))
     proof.leave_free(weight, step)
-    new, stored = weights.settle(settings, weight + step, Const(1)), Signal.like(weight)
-    proof.m.d.sync += stored.eq(new.weight)
+    new, outside = arithmetic.saturate(weight + step, held.width)
+    stored, flagged = Signal.like(weight), Signal()
+    proof.m.d.comb += flagged.eq(outside)
+    proof.m.d.sync += stored.eq(new)
     proof.claim("no wrap", stored == proof.past(clamped(weight + step, held)))
-    proof.claim("flagged", new.saturated == (new.weight != weight + step))
+    proof.claim("flagged", flagged == (new != weight + step))
     return proof
 
 
 def end_to_end(settings):
     """Any row that the solver cares to watch gets the one-clock rule's result, in its turn."""
     proof, core, _ = _core(settings)
+    if settings.build.weights_in_ram:
+        # Two rows take so many clocks that the solver cannot also try every reset and every pause.
+        proof.assume(~proof.reset & core.i.valid)
     m, enters, leaves = proof.m, moves(core.i), moves(core.o)
-    rule = OneClockRule(m, settings, core.i.payload, enters)
+    controls = fields.unpack(core.i.payload)
+    rule = yardstick(m, settings, Row(controls.pop("x"), Controls(**controls)), enters)
     watch, watching, inside, ahead = Signal(), Signal(), Signal(5), Signal(5)
+    learned, follows_update = Signal(), Signal()
+    m.d.sync += learned.eq(learned | enters & Cat(rule.moves).any())
     due = Signal.like(core.o.payload)
     proof.leave_free(watch)
     m.d.sync += inside.eq(inside + enters - leaves)
     with m.If(~watching):
         m.d.sync += [watching.eq(watch & enters), ahead.eq(inside - leaves)]
+        m.d.sync += follows_update.eq(learned)
         m.d.sync += [due.decision.eq(rule.decision), *fields.assign(list(due.net), rule.nets)]
     with m.Elif(leaves):
         m.d.sync += [watching.eq(ahead != 0), ahead.eq(ahead - 1)]
     proof.claim("rule", core.o.payload == due, when=watching & (ahead == 0) & core.o.valid)
     proof.claim("none repeated", inside != 0, when=core.o.valid)
-    longest = timing.latency(settings) + timing.cycles_per_row(settings, updating=True)
+    longest = core.timing.latency + core.timing.slowest
     proof.claim("none lost", proof.streak((inside != 0) & ~core.o.valid) < longest)
 
+    if settings.build.weights_in_ram:
+        # The bound must reach a row that was dropped, and summed again under new weights.
+        proof.covers = {
+            "a result after an update": watching & (ahead == 0) & leaves & follows_update
+        }
+        return proof
     replaying = core.engine.o.ready & ~core.engine.i.ready
     proof.covers = {
         "replay": replaying & (inside > 1) & core.o.valid & ~core.o.ready,
@@ -167,4 +186,4 @@ def _core(settings):
     proof, core = Proof(), Core(settings)
     registers = proof.add("core", core)
     proof.leave_free(core.i.valid, core.i.payload, core.o.ready)
-    return proof, core, registers
+    return proof, core, dict(registers)

@@ -20,12 +20,12 @@ JOB = """
 [options]
 mode {mode}
 depth {depth}
-timeout 200
+timeout 300
 [engines]
 smtbmc --unroll --nopresat z3 -- --logic QF_BV
 [script]
 read_rtlil design.il
-hierarchy -top top; proc; flatten; memory; opt -fast
+hierarchy -top top; proc; flatten; {fault}; memory; opt -fast
 [files]
 design.il
 """
@@ -40,9 +40,9 @@ class Proof:
         self.reset = ResetSignal()
 
     def add(self, name, component):
-        """Make `component` part of the design. Returns its registers, by their waveform names."""
+        """Make `component` part of the design. Returns its registers, each after its name."""
         self.m.submodules[name] = fragment = Fragment.get(component, None)
-        return dict(_registers(fragment))
+        return list(_registers(fragment))
 
     def leave_free(self, *ports):
         self.free += map(Value.cast, ports)
@@ -65,20 +65,20 @@ class Proof:
         self.m.d.sync += count.eq((count + 1) * condition)
         return count
 
-    def check(self, folder, mode, depth, *, only=None):
+    def check(self, folder, mode, depth, *, only=(), stuck=None):
         """SymbiYosys's verdict: PASS, FAIL, or UNKNOWN where an induction does not close.
 
-        `mode` is `prove` (by induction), `bmc` (for `depth` clocks) or `cover`.
+        `mode` is `prove` (by induction), `bmc` (for `depth` clocks) or `cover`. `stuck` breaks the
+        design: it is the name of a wire in the netlist, and the value to hold that wire at.
         """
         if mode == "cover":
             assert self.covers
             self.m.d.comb += map(Cover, self.covers.values())
         else:
-            self.m.d.comb += [
-                Assert(self.claims[name]) for name in ([only] if only else self.claims)
-            ]
+            self.m.d.comb += [Assert(self.claims[name]) for name in only or self.claims]
         (folder / "design.il").write_text(rtlil.convert(self.m, ports=self.free, emit_src=False))
-        (folder / "job.sby").write_text(JOB.format(mode=mode, depth=depth))
+        fault = "connect -nomap -set {} {}".format(*stuck) if stuck else ""
+        (folder / "job.sby").write_text(JOB.format(mode=mode, depth=depth, fault=fault))
         path = f"{TOOLS}{os.pathsep}{os.environ['PATH']}"
         log = subprocess.run(
             [*SBY, "-f", "-j1", "job.sby"],

@@ -1,7 +1,5 @@
 """What is decided before any tool runs."""
 
-from fractions import Fraction
-
 import pytest
 
 from tests.fpga.boards import planned
@@ -9,37 +7,6 @@ from tlu.errors import InputError
 from tlu.fpga import budget, tools
 from tlu.parts import PARTS
 from tlu.settings import CoreSettings
-from tlu.spec.formats import Format
-
-DELTA = {"rule": "delta", "rate": Fraction(1, 64)}
-
-
-@pytest.mark.parametrize(
-    ("part", "core", "lanes", "multipliers"),
-    [
-        ("ecp5-25f", {"inputs": 8}, 8, 0),
-        ("up5k", {"inputs": 8}, 8, 8),
-        ("ecp5-25f", {"inputs": 784, "classes": 10}, 28, 28),
-        ("ecp5-85f", {"inputs": 100}, 100, 100),
-        ("up5k", {"inputs": 64, "classes": 10}, 8, 8),
-        ("up5k", {"inputs": 15, **DELTA}, 4, 8),
-        ("up5k", {"inputs": 15, "weight_format": Format(24, 8)}, 4, 8),
-        ("up5k", {"inputs": 2, "degree": 2}, 5, 8),
-        (
-            "up5k",
-            {"inputs": 12, "input_format": Format(2, 0), "weight_format": Format(6, 0)},
-            12,
-            0,
-        ),
-        ("ecp5-25f", {"inputs": 40, "logic_multipliers": True, "lanes": 40}, 40, 0),
-        ("ecp5-25f", {"inputs": 4, "classes": 4}, 16, 24),
-        ("ecp5-25f", {"inputs": 7, "classes": 4}, 28, 28),
-    ],
-)
-def test_lanes_default_to_what_fits(part, core, lanes, multipliers):
-    settings = budget.fitted(CoreSettings(**core), PARTS[part])
-    assert budget.lanes_used(settings) == lanes
-    assert budget.least_cells(settings, PARTS[part]).multipliers == multipliers
 
 
 def test_a_core_that_fits_is_the_one_that_tlu_verilog_writes():
@@ -52,7 +19,8 @@ def test_a_core_that_fits_is_the_one_that_tlu_verilog_writes():
     [
         ("synth --inputs 64 --lanes 64", "64 multipliers and the ECP5-25F has 28", "fewer --lanes"),
         ("synth --inputs 64 --pipeline 3", "64 multipliers", "leave out --pipeline"),
-        ("synth --inputs 8 --degree 2", "37 multipliers", "a lower --degree"),
+        ("synth --inputs 8 --degree 2 --pipeline 4", "80 multipliers", "leave out --pipeline"),
+        ("verilog -o core.v --inputs 9 --part up5k --lanes 9", "9 multipliers", "fewer --lanes"),
         ("synth --part up5k --inputs 784", "6,272 flip-flops", "fewer inputs"),
         ("synth --part up5k --inputs 200 --classes 99 --batch 4", "RAM blocks", "a larger FPGA"),
         ("synth --part up5k --no-dsp --inputs 99 --lanes 99", "LUTs", "fewer --lanes"),

@@ -49,7 +49,7 @@ async def access(ctx, core, unit, index, data=None):
 )
 def test_the_weights_pass_through_the_sequential_values(inputs, weights, depth, lookahead, pauses):
     """At full speed too, the registers take each value that the rule gives, and no other."""
-    lookahead = lookahead and 2 <= depth <= 4
+    lookahead = lookahead and depth > 1
     shape = CoreSettings(
         inputs=2, input_format=inputs, weight_format=weights, pipeline=depth, lookahead=lookahead
     )
@@ -117,14 +117,15 @@ def test_a_write_waits_for_the_rows_inside_and_keeps_new_ones_out(lanes):
 @pytest.mark.parametrize(
     ("options", "multipliers"),
     [
-        ({}, 0),
-        ({"logic_multipliers": False}, 8),
+        ({}, 8),
+        ({"logic_multipliers": True}, 0),
         ({"weight_format": Format(32, 8)}, 8),
         ({"rate": Fraction(1, 10), "margin": Fraction(3), "decay": 2, "max_shift": 4}, 8),
         ({"classes": 10, "lanes": 5}, 5),
         ({"rule": "delta", "rate": Fraction(1, 100)}, 16),
         ({"lookahead": True}, 24),
-        ({"classes": 4}, 48),
+        ({"classes": 4}, 9),
+        ({"classes": 10, "degree": 2, "lanes": 6}, 9),
         ({"classes": 3, "logic_multipliers": True}, 0),
     ],
 )

@@ -83,16 +83,25 @@ class Wishes:
 
 
 def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING) -> Build:
-    """The best build that fits `part`, `beside` other logic, or else the smallest.
+    """The best build that fits `part`, `beside` other logic.
 
     Nothing is refused here, since any core can be simulated.
     """
     if wishes.frozen:
         return choose_frozen_build(spec, wishes.optimize, wishes.lanes, part)
-    for build in _best_first(spec, wishes, part):
-        if costs.fits(spec, build, part, beside):
-            break
-    return build
+    builds = list(_best_first(spec, wishes, part))
+    likely = {build: costs.likely_cells(spec, build, part).plus(beside) for build in builds}
+    for build in builds:
+        if part.holds(likely[build].plus(costs.start_weight_cells(spec, build, part))):
+            return build
+    for build in builds:
+        if part.holds(likely[build]):
+            return build
+    smallest = builds[-1]
+    if part.holds(costs.least_cells(spec, smallest, part).plus(beside)):
+        return smallest
+    # It is for a simulator or for a larger FPGA, so this part bounds only its multipliers.
+    return next((b for b in builds if likely[b].multipliers <= part.cells.multipliers), smallest)
 
 
 def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:

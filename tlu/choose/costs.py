@@ -60,16 +60,16 @@ def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
         luts += per_bit * each.count * each.left * each.right
     if build.weights_in_ram:
         luts += selecting_luts(spec, build)
-    roms = 0
-    if build.engine == "folded":  # which keeps its start weights for a reset
-        word = tiling.height * spec.weight_format.width
-        roms = tiling.width * part.rom_blocks(tiling.tiles, word)
-    return least._replace(luts=int(luts / COMFORTABLE), ram_blocks=least.ram_blocks + roms)
+    return least._replace(luts=int(luts / COMFORTABLE))
 
 
-def fits(spec: Spec, build: Build, part: Part, beside: Cells) -> bool:
-    needed = likely_cells(spec, build, part).plus(beside)
-    return all(count <= available for count, available in zip(needed, part.cells, strict=True))
+def start_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:
+    """The ROM in which a folded core keeps its start weights for a reset, unless they are 0."""
+    if build.engine != "folded":
+        return Cells()
+    tiling = build.tiling
+    word = tiling.height * spec.weight_format.width
+    return Cells(ram_blocks=tiling.width * part.rom_blocks(tiling.tiles, word))
 
 
 def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:
@@ -105,7 +105,7 @@ def rams(spec: Spec, build: Build) -> Iterator[Ram]:
     yield Ram(tiling.width, tiling.tiles * places, tiling.height * _bits_per_weight(spec))
     # An update and the next row's sum read the queue together, unless there are tables.
     chunk = tiling.width * spec.features.format.width
-    yield Ram(1 if spec.tables else 2, ROWS_QUEUED << (tiling.chunks - 1).bit_length(), chunk)
+    yield Ram(1 if spec.tables else 2, ROWS_QUEUED * tiling.chunks, chunk)
 
 
 def selecting_luts(spec: Spec, build: Build) -> float:

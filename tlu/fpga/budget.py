@@ -51,7 +51,7 @@ def _advice(settings: CoreSettings) -> str:
         return (
             "leave out --pipeline and --lookahead so that the core can fold, or use a larger FPGA"
         )
-    if settings.build.lanes > 1:
+    if settings.lanes and settings.lanes > 1:
         return "use fewer --lanes (leave the option out to get as many as fit), or a larger FPGA"
     if settings.tables:
         return "use fewer --tables or --table-bits, narrower weights, or a larger FPGA"

@@ -83,14 +83,14 @@ class Sweeper(wiring.Component):
 
         def copy(name: str, slot: Value) -> Value:
             word = self.i.payload.as_value()
-            ram = SimpleRam(len(word), ROWS_QUEUED << len(self.chunk))
+            ram = SimpleRam(len(word), ROWS_QUEUED * self.tiling.chunks)
             m.submodules[name] = ram
             m.d.comb += [
                 ram.write.eq(self.i.valid & self.i.ready),
-                ram.write_address.eq(Cat(arriving, queued[:SLOT_BITS])),
+                ram.write_address.eq(Cat(queued[:SLOT_BITS], arriving)),
                 ram.write_data.eq(word),
                 ram.read.eq(self.advance),
-                ram.read_address.eq(Cat(self.chunk, slot[:SLOT_BITS])),
+                ram.read_address.eq(Cat(slot[:SLOT_BITS], self.chunk)),
             ]
             return ram.read_data
 
