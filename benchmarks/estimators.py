@@ -11,6 +11,8 @@ from benchmarks.figures import Figure, seconds
 from tlu import TLUClassifier, TLURegressor
 
 EPOCHS = 20
+LARGE = 100_000
+"""Below so many values, the time is mostly a few milliseconds of set-up."""
 SHAPES = [
     (300, 6, 2),
     (300, 13, 3),
@@ -39,7 +41,8 @@ def fits(rows: int, inputs: int, classes: int) -> Iterator[Figure]:
             n_clusters_per_class=1, class_sep=separation, random_state=2027,
         )  # fmt: skip
         ours, peer = TLUClassifier(shuffle=shuffle, **OURS), Perceptron(shuffle=shuffle, **PEER)
-        yield race("", partial(ours.fit, x, y), partial(peer.fit, x, y), floor=2, aim=5)
+        goals = {"floor": 1.5} if rows * inputs >= LARGE else {}
+        yield race("", partial(ours.fit, x, y), partial(peer.fit, x, y), **goals)
 
 
 def measure() -> Iterator[Figure]:

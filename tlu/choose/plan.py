@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from tlu.options import TrainingOptions
 from tlu.parsing import Noise
 from tlu.settings import CoreSettings
+from tlu.spec.rule import RuleName
 
 MOST_EPOCHS = 1000
 TABLES_MOST_ROWS, TABLES_LEAST_EPOCHS = 1_000_000, 12
 """Tables go on fitting their training rows better long after new rows have stopped gaining."""
+DELTA_TABLES_EPOCHS = 20
+"""The delta rule has no margin to stop at, and would learn every row's noise."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +40,7 @@ def choose_plan(options: TrainingOptions, settings: CoreSettings, rows: int) -> 
     if patience == "auto":
         patience = _patience(options, settings, rows)
     return Plan(
-        epochs=most_epochs(options, settings, rows),
+        epochs=most_epochs(options, settings, settings.rule, rows),
         stops_early=options.epochs is None,
         patience=patience if options.epochs is None else None,
         shuffle=bool(options.shuffle),
@@ -48,9 +51,11 @@ def choose_plan(options: TrainingOptions, settings: CoreSettings, rows: int) -> 
     )
 
 
-def most_epochs(options: TrainingOptions, shape: CoreSettings, rows: int) -> int:
+def most_epochs(options: TrainingOptions, shape: CoreSettings, rule: RuleName, rows: int) -> int:
     if options.epochs is not None:
         return options.epochs
+    if shape.tables and rule == "delta":
+        return DELTA_TABLES_EPOCHS
     if shape.tables:
         return min(MOST_EPOCHS, max(TABLES_LEAST_EPOCHS, TABLES_MOST_ROWS // rows))
     return MOST_EPOCHS

@@ -15,6 +15,7 @@ TABLES_MARGIN_IN_STEPS = 2
 ROWS_PER_HALVING = 8000
 MOST_ROWS_PER_HALVING = 1_000_000
 DEFAULT_MAX_SHIFT = 8
+TABLES_DECAY = 4
 TABLES_MAX_SHIFT = 4
 """Each halving costs every weight a bit, and tables have many weights."""
 
@@ -43,7 +44,8 @@ def choose_rule(
     if options.rate is not None:
         rate = options.rate
     elif given.is_delta:
-        rate = min(rate, summary.stable_rate)
+        # At the highest stable rate, tables would fit each row exactly, noise and all.
+        rate = min(rate, summary.stable_rate / (4 if shape.tables else 1))
 
     if options.margin != "auto":
         margin = options.margin
@@ -55,7 +57,7 @@ def choose_rule(
     if options.decay != "auto":
         decay = options.decay
     elif given.is_delta and options.rate is None and options.max_shift != 0:
-        decay = _decay(rate, given.batch, summary, epochs)
+        decay = TABLES_DECAY if shape.tables else _decay(rate, given.batch, summary, epochs)
     else:
         decay = previous.decay if previous and options.max_shift != 0 else None
 

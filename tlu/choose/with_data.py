@@ -70,9 +70,9 @@ def choose_model(
     rows = len(labelled_targets(data))
     if not rows:
         raise InputError("no training row has a label and a whole --window before it")
-    epochs = most_epochs(options, shape, rows)
 
     rule = _rule_as_given(options, schema, before, rows)
+    epochs = most_epochs(options, shape, rule.name, rows)
     starts = weights.start_weights(options, shape, before)
     base = _number_base(options, shape, rule.name, starts)
     inputs = choose_inputs(options, shape, rule.name, schema, data, previous, base)
