@@ -4,6 +4,7 @@ It only sizes formats and rates. None of its weights reach a core.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ ROWS_PER_WEIGHT = 4
 MOST_PLACES = 16
 CLOSE_ENOUGH = 0.01
 """The share of the least possible MSE that may be added to it without counting as a loss."""
+
+
+class BestFit(NamedTuple):
+    largest_weight: float
+    rmse: float
+    settling: float
+    """the rate × rows that it takes to come close"""
 
 
 def can_fit(rows: int, weights: int) -> bool:
@@ -46,8 +54,8 @@ def places_for_classes(inputs: Array, classes: Array, degree: int, least: int) -
     return _fewest_places(least, lambda places: np.mean(right(places) != exact) <= 1 / 200)
 
 
-def settling(features: Array, values: Array) -> tuple[float, float]:
-    """The rate × rows that the delta rule takes to come close to its best fit, and that RMSE.
+def best_fit(features: Array, values: Array) -> BestFit:
+    """Where the delta rule is heading, and how long it takes to get there.
 
     Along each eigenvector of the mean x·xᵀ, the weights' error shrinks by a factor of
     1 - rate × eigenvalue with each row.
@@ -56,14 +64,15 @@ def settling(features: Array, values: Array) -> tuple[float, float]:
     matters = eigenvalues > 1e-9 * eigenvalues[-1]
     eigenvalues, directions = eigenvalues[matters], directions[:, matters]
     best = directions.T @ (features.T @ values) / len(features) / eigenvalues[:, None]
-    least_mse = np.mean((features @ (directions @ best) - values) ** 2)
+    weights = directions @ best
+    least_mse = np.mean((features @ weights - values) ** 2)
     least_mse = max(least_mse, 1e-7 * values.var(axis=0).mean())
 
     excess_at_start = eigenvalues * (best**2).mean(axis=1)
     times = 2.0 ** np.arange(0, 40, 0.5)
     excess = np.exp(-2 * np.outer(times, eigenvalues)) @ excess_at_start
     time = times[excess <= CLOSE_ENOUGH * least_mse].min(initial=times[-1])
-    return float(time), float(np.sqrt(least_mse))
+    return BestFit(float(np.abs(weights).max()), float(np.sqrt(least_mse)), float(time))
 
 
 def _fit(inputs: Array, targets: Array, degree: int) -> Callable[[int | None], Array]:

@@ -16,6 +16,8 @@ from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
 
 ASSUMED_ROWS = 128
+WEIGHT_PER_TARGET = 64
+"""Features that nearly cancel need weights far larger than the targets."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,11 +29,10 @@ class Summary:
     # Only the delta rule needs the rest.
     curvature: float = 1
     """the most that a batch's steps, at rate 1, can multiply an error by"""
-    faintest_feature: float = 1
-    """the least of the features' greatest sizes. That one may need the largest weight"""
     largest_target: Fraction = Fraction(1)
+    largest_weight: Fraction = Fraction(1)
     least_error: float = 1
-    """the size of error that must still move the weights"""
+    """about the smallest error that matters. One 256 times smaller still moves the weights"""
     settling: float = 0
     """the rate × rows that it takes to come close to the best fit, where that is known"""
 
@@ -68,22 +69,30 @@ def of_rows(
     if batch > 1 and not (noisy or redrawn):
         curvature = min(curvature, np.linalg.norm(features, 2) ** 2)
 
+    largest_target = formats.magnitude(targets) or Fraction(1)
     return Summary(
         rows=len(inputs),
         typical_length=round(lengths.mean()),
         curvature=curvature,
-        faintest_feature=sizes[sizes > 0].min(),
-        largest_target=formats.magnitude(targets) or Fraction(1),
+        largest_target=largest_target,
+        largest_weight=WEIGHT_PER_TARGET * largest_target / Fraction(sizes[sizes > 0].min()),
         least_error=_spread(targets),
     )
 
 
 def with_best_fit(summary: Summary, shape: CoreSettings, inputs: Array, targets: Array) -> Summary:
-    """How long the delta rule has to go on, and how small its errors get."""
+    """Closer figures than the bounds of `of_rows`, where a least-squares fit is quick."""
     if not (least_squares.can_fit(len(inputs), shape.spec.weights_per_unit) and targets.std()):
         return summary
-    settling, rmse = least_squares.settling(real_features(shape.degree, inputs), targets)
-    return replace(summary, settling=settling, least_error=rmse or summary.least_error)
+    fit = least_squares.best_fit(real_features(shape.degree, inputs), targets)
+    # The weights' format also holds each row's error, times the rate.
+    largest = 4 * max(Fraction(fit.largest_weight), summary.stable_rate * summary.largest_target)
+    return replace(
+        summary,
+        largest_weight=min(summary.largest_weight, largest),
+        least_error=min(summary.least_error, 16 * fit.rmse or math.inf),
+        settling=fit.settling,
+    )
 
 
 def of_tables(shape: CoreSettings, targets: Array) -> Summary:
@@ -112,6 +121,7 @@ def of_formats(shape: CoreSettings, inputs: Format, targets: Format | None, batc
         typical_length=of_standardized(shape, ASSUMED_ROWS).typical_length,
         curvature=spec.features.size if spec.tables else batch * longest,
         largest_target=largest_target,
+        largest_weight=WEIGHT_PER_TARGET * largest_target,
         least_error=min(1, float(largest_target) / 8) if targets else 1,
     )
 

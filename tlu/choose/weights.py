@@ -79,8 +79,7 @@ def usual_room(rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary
     if shape.tables:
         return Room(STEPS_IN_TABLES * rule.rate, _places_of_rate(rule))
     if rule.is_delta:
-        largest = 64 * summary.largest_target / Fraction(summary.faintest_feature)
-        return Room(largest, _places_of_error(rule, summary) + SPARE_PLACES)
+        return Room(summary.largest_weight, _places_of_error(rule, summary) + SPARE_PLACES)
     longest_step = rule.rate * formats.largest_input(inputs)
     # A bias may have to cross the whole margin on its own.
     largest = max(256 * longest_step, 4 * Fraction(rule.margin or 0))
@@ -98,7 +97,7 @@ def exact_room(
 ) -> Room:
     """So much that a perceptron never rounds or saturates, and the delta rule hardly does."""
     if rule.is_delta:
-        largest = 1024 * usual_room(rule, shape, inputs, summary).largest
+        largest = 1024 * summary.largest_weight
         return Room(largest, _places_of_error(rule, summary) + formats.FINE_PLACES)
     # No run can go further than by its longest step on every row of every epoch.
     reach = rule.rate * formats.largest_input(inputs) ** shape.degree * summary.rows * epochs
