@@ -8,20 +8,27 @@ import numpy as np
 from tlu.golden_model import classes, stages
 from tlu.machine import Array
 from tlu.settings import CoreSettings
-from tlu.spec.stages import Products
+from tlu.spec.stages import Products, Tables
 
 _TRIES = 96
 """Changes tried in each half of a row. Every pair of them is a candidate."""
 
 
 class RowAimer:
-    """Makes rows of raw values in the input format. None of this decides what is correct."""
+    """Makes rows of raw values in the input format. None of this decides what is correct.
 
-    def __init__(self, settings: CoreSettings, rng: np.random.Generator) -> None:
-        self.settings, self.rng = settings, rng
+    For a core with a window, a row is a whole window.
+    """
+
+    def __init__(
+        self, settings: CoreSettings, rng: np.random.Generator, *, unsigned: bool = False
+    ) -> None:
+        self.settings = settings = settings.without_delay_line()
+        self.rng = rng
         self._held = held = settings.input_format
-        self._largest_feature = int(max(-held.lowest, held.one) ** settings.degree)
-        largest_net = self._largest_feature * settings.spec.weights_per_unit
+        self._lowest = 0 if unsigned else held.lowest
+        largest_feature = int(max(-held.lowest, held.one) ** settings.degree)
+        largest_net = largest_feature * settings.spec.weights_per_unit
         largest_net <<= settings.weight_format.width
 
         self.cutoff = classes.least_firing_net(settings.spec)
@@ -33,21 +40,41 @@ class RowAimer:
 
     def nets(self, weights: Array, rows: Array) -> Array:
         settings, x = self.settings, rows.astype(self._type)
+        if settings.tables:
+            return weights[..., self._addressed(settings.tables, x)].astype(self._type).sum(-1).T
         if settings.degree > 1:
             x = stages.multiply(Products(settings.degree), x, one=self._held.one)
         features = stages.with_bias(x, settings.spec.feature_one, self._type)
         nets: Array = features @ weights.astype(self._type).T
         return nets
 
+    def weights_met_by(self, row: Array) -> list[int]:
+        """Their indices: all of a unit's, or with tables those that the row addresses."""
+        if tables := self.settings.tables:
+            return self._addressed(tables, row[None].astype(self._type))[0].tolist()
+        return list(range(self.settings.spec.weights_per_unit))
+
+    def any_row(self) -> Array:
+        """With tables, some of its inputs lie at a threshold unit's constant or just above it."""
+        row = self.values(self._lowest, self._held.highest, self.settings.inputs)
+        if tables := self.settings.tables:
+            for number in self.rng.integers(len(tables.wiring), size=min(len(row), 16)):
+                first, sign, second, threshold = tables.wiring[number]
+                total = threshold + int(self.rng.integers(2))
+                row[first] = total // 2 if first == second and sign else total - sign * row[second]
+                row = self._clip(row)
+        return row
+
     def values(self, lowest: int, highest: int, count: int) -> Array:
         """A mix of extreme, tiny and ordinary values."""
         middle = (lowest + highest + 1) // 2
         ordinary = middle + self._scatter(middle - lowest, count)
-        kinds = [lowest, highest, middle + self._scatter(2, count), ordinary]
-        odds = self.rng.dirichlet([0.3, 0.3, 0.4, 1])
-        chosen = self.rng.choice(len(kinds), count, p=odds)
-        mixed = sum(np.asarray(kind, object) * (chosen == k) for k, kind in enumerate(kinds))
-        return np.asarray(np.clip(mixed, lowest, highest))
+        kinds = np.empty((4, count), object)
+        kinds[0], kinds[1], kinds[2] = lowest, highest, ordinary
+        kinds[3] = middle + self._scatter(2, count)
+        odds = self.rng.dirichlet([0.3, 0.3, 1, 0.4])
+        chosen = np.searchsorted(odds.cumsum()[:-1], self.rng.random(count))
+        return np.minimum(np.maximum(kinds[chosen, np.arange(count)], lowest), highest)
 
     def near(self, weights: Array, goal: int, *, above: bool) -> Array:
         """A row whose net is at `goal` or just above, or just below it. `weights` is one unit's.
@@ -55,6 +82,9 @@ class RowAimer:
         The smallest error in a weight then changes the output about half the time.
         """
         held, count = self._held, self.settings.inputs
+        if self.settings.tables:  # whose nets do not change smoothly, so the best of a few must do
+            rows = np.array([self.any_row() for _ in range(6)])
+            return rows[_misses(self.nets(weights, rows) - goal, above=above).argmin()]
         radius = min(-held.lowest, 1 << int(self.rng.integers(5, 5 + held.width)))
         row = self._clip(self._scatter(radius, count))
         shrink = max(8, 1 << held.width // 4)
@@ -65,35 +95,40 @@ class RowAimer:
             changes[:, 0] = 0
             tried = self._clip(row + changes)
             left, right = self.nets(weights, tried.reshape(-1, count)).reshape(2, -1)
-            past = np.add.outer(left - goal, right - right[0])
-            past = past if above else -1 - past
-            miss = np.where(past >= 0, past, abs(past).max() - past)
+            miss = _misses(np.add.outer(left - goal, right - right[0]), above=above)
             first, second = np.unravel_index(miss.argmin(), miss.shape)
             row = tried[0, first] + tried[1, second] - row
             radius = radius // shrink if miss.min() else 0
         return row
 
-    def outward(self, weights: Array, corner: Array, *, overshoot: bool) -> tuple[Array, bool]:
-        """A row and a wrong target for it that move a unit's `weights` toward a `corner` of signs.
+    def ends_for_the_largest_net(self) -> Array:
+        """For each of a unit's weights, +1 for its highest value or -1 for its lowest."""
+        ends = np.ones(self.settings.spec.weights_per_unit, int)
+        ends[-1] = -1
+        if self._lowest == 0:  # then only weights of both signs let a large row be a mistake
+            ends[1::2] = -1
+        return ends
 
-        An update never points along the weights, or its row would not be a mistake. But one at
-        right angles lengthens them, so the short ones are pushed out, and only as many of the long
-        ones pulled in as it takes to stay a mistake. Without `overshoot` no push is wasted on
-        saturating, so that all the weights come close to their ends together.
+    def growing(self, weights: Array, ends: Array, *, overshoot: bool) -> tuple[Array, bool]:
+        """A row, and a target that it gets wrong, whose update moves `weights` toward `ends`.
+
+        A row that moved every weight away from zero would be right already, and teach nothing. So
+        this one moves the small weights out, and only as many large ones back as it takes to be a
+        mistake. Without `overshoot` nothing saturates, and all arrive at their ends together.
         """
         settings = self.settings
-        room = settings.weight_format.highest - weights.astype(object) * corner
-        stride = settings.rate * settings.weight_format.one
+        room = settings.weight_format.highest - weights.astype(object) * ends
+        step = settings.rate * settings.weight_format.one
         # The target alone says which way the bias goes. It keeps pace with the others.
-        pushes_bias = room[-1] >= max(stride, room[: settings.inputs].min())
+        grows_bias = room[-1] >= max(step, room[: settings.inputs].min())
         if overshoot:
-            pushes_bias = self.rng.random() < 0.75
-        reach = room * (self._held.one * stride.denominator) // stride.numerator
+            grows_bias = self.rng.random() < 0.75
+        reach = room * (self._held.one * step.denominator) // step.numerator
         reach = np.full(len(room), -self._held.lowest) if overshoot else np.maximum(reach, 0)
         order = np.argsort(room[: settings.inputs], kind="stable")
-        preferred = bool(corner[-1] > 0) == bool(pushes_bias)
+        preferred = bool(ends[-1] > 0) == bool(grows_bias)
         for one in (preferred, not preferred):
-            out = corner[order].astype(object) * (1 if one else -1)
+            out = ends[order].astype(object) * (1 if one else -1)
             row, wrong = self._first_mistake(weights, order, out, reach[order], one)
             if wrong:
                 break
@@ -102,18 +137,18 @@ class RowAimer:
     def _first_mistake(
         self, weights: Array, order: Array, out: Array, reach: Array, one: bool
     ) -> tuple[Array, bool]:
-        """Search from pushing every weight to pulling every one, turning them in `order`."""
-        pushed = self._clip(out * reach)
-        spans = abs(self._clip(out * self._held.lowest) - pushed)
+        """From the row that moves every weight out, turn inputs round in `order` until it errs."""
+        all_out = self._clip(out * reach)
+        spans = abs(self._clip(out * self._held.lowest) - all_out)
         starts, undo = np.cumsum(spans) - spans, np.argsort(order)
         shortest, stretch = 0, int(spans.sum())
         for _ in range(3):
-            pulls = shortest + np.arange(17, dtype=object) * stretch // 16
-            rows = (pushed - out * np.clip(pulls[:, None] - starts, 0, spans))[:, undo]
+            turned = shortest + np.arange(17, dtype=object) * stretch // 16
+            rows = (all_out - out * np.clip(turned[:, None] - starts, 0, spans))[:, undo]
             wrong = (self.nets(weights, rows) >= self.edges[one]) != one
             first = int(wrong.argmax())
-            shortest = pulls[max(first - 1, 0)]
-            stretch = pulls[first] - shortest
+            shortest = turned[max(first - 1, 0)]
+            stretch = turned[first] - shortest
         return rows[first], bool(wrong[first])
 
     def largest(self, weights: Array, sign: int) -> Array:
@@ -130,7 +165,11 @@ class RowAimer:
         return np.array([min(max(c, raw.code.lowest), raw.code.highest) for c in codes], object)
 
     def _clip(self, values: Array) -> Array:
-        return np.asarray(np.clip(values, self._held.lowest, self._held.highest))
+        return np.minimum(np.maximum(values, self._lowest), self._held.highest)
+
+    @staticmethod
+    def _addressed(tables: Tables, rows: Array) -> Array:
+        return stages.weight_indices(tables, stages.addresses(tables, rows))
 
     def _scatter(self, radius: int, *shape: int) -> Array:
         """Random integers within ±`radius`, however large that is."""
@@ -138,3 +177,9 @@ class RowAimer:
             return self.rng.integers(-radius, radius + 1, shape).astype(self._type)
         high = self._scatter(radius >> 32, *shape).astype(object)
         return (high << 32) + self._scatter(1 << 31, *shape).astype(object)
+
+
+def _misses(past_goal: Array, *, above: bool) -> Array:
+    """How far each net is from its goal. Any on the wrong side counts as further than the rest."""
+    past = past_goal if above else -1 - past_goal
+    return np.where(past >= 0, past, abs(past).max() - past)

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from tlu.errors import InputError
+from tlu.sim.verify.hookup import TopModule
 
 HOW_TO_INSTALL = "install Icarus Verilog (Debian: apt install iverilog)"
 DEFAULT_TOP = "tlu_core"
@@ -20,22 +20,11 @@ _ROOT = re.compile(rf"^\S+ \.scope module, {_QUOTED} .* \d+ \d+;\n((?: .*\n)*)",
 _PORT = re.compile(rf"\.port_info \d+ /(\w+) (\d+) {_QUOTED}")
 
 
-class Port(NamedTuple):
-    direction: str
-    width: int
-
-
-class Design(NamedTuple):
-    files: Sequence[Path]
-    top: str
-    ports: dict[str, Port]
-
-
 def is_installed() -> bool:
     return bool(shutil.which("iverilog") and shutil.which("vvp"))
 
 
-def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
+def read_top(files: Sequence[Path], top: str | None, folder: Path) -> TopModule:
     """The module named `top`; without a name, `tlu_core` or the only top module."""
     if not is_installed():
         raise InputError(f"there is nothing to simulate Verilog with: {HOW_TO_INSTALL}")
@@ -45,16 +34,17 @@ def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
         if top:
             raise
         program = build(files, None, folder)
-    roots = {
-        _unquoted(name): {
-            _unquoted(port): Port(direction.lower(), int(width))
-            for direction, width, port in _PORT.findall(body)
-        }
-        for name, body in _ROOT.findall(program.read_text(errors="replace"))
-    }
+    roots = dict(_ROOT.findall(program.read_text(errors="replace")))
     if len(roots) > 1:
-        raise InputError(f"the top modules are {', '.join(roots)}: name one with --top")
-    return Design(files, *roots.popitem())
+        names = ", ".join(map(_unquoted, roots))
+        raise InputError(f"the top modules are {names}: name one with --top")
+    name, body = roots.popitem()
+    module = TopModule(_unquoted(name), inputs={}, outputs={})
+    for direction, width, port in _PORT.findall(body):
+        if direction != "INOUT":
+            side = module.inputs if direction == "INPUT" else module.outputs
+            side[_unquoted(port)] = int(width)
+    return module
 
 
 def build(files: Sequence[Path], top: str | None, folder: Path) -> Path:

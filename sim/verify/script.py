@@ -4,8 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
+from tlu.sim.simulator import IDLE, STALL
+
+ALWAYS = 16
+"""The chances of a pause are counted in sixteenths."""
+
+
+class Traffic(NamedTuple):
+    """For so many clocks, the chance of offering no row and the chance of taking no result."""
+
+    clocks: int
+    idle: int
+    stall: int
 
 
 class Episode(NamedTuple):
@@ -15,10 +30,21 @@ class Episode(NamedTuple):
     stop: int
     preset: Array | None
     """Weights to write through the weight port, before the first row."""
-    cut_short: bool
-    """Whether the next reset comes while rows are in flight."""
+    written: list[tuple[int, int]]
+    """The unit and index of each weight of `preset` that needs writing."""
+    awaited: int
+    """The next reset waits for the results before this row. Later rows may be in flight."""
+    clocks_to_reset: int
+    """It then waits this much longer."""
     weights: Array
     counters: Counters
+
+
+class Answer(NamedTuple):
+    """What a design gave for one row."""
+
+    classes: list[int] | None
+    nets: list[int] | None
 
 
 class Fault(Exception):
@@ -33,16 +59,30 @@ class Fault(Exception):
 @dataclass(frozen=True, kw_only=True)
 class Script:
     settings: CoreSettings
+    unsigned: bool
+    """Whether the inputs are never negative, and `i_x` leaves out their sign bits."""
     rows: Rows
     schedule: Array
     expected: Results
     episodes: list[Episode]
-    pauses: Array
-    """`IDLE` and `STALL` bits for each clock, repeated."""
+    traffic: list[Traffic]
+    """Repeated for as long as rows flow."""
     reached: dict[str, int]
     """How many rows met each situation."""
 
-    def compare(self, row: int, classes: list[int], nets: list[int] | None) -> None:
+    @property
+    def input_bits(self) -> int:
+        return self.settings.spec.inputs.format.width - self.unsigned
+
+    @property
+    def pauses(self) -> Array:
+        """The traffic as a simulator takes it: `IDLE` and `STALL` bits for each clock."""
+        table = np.array(self.traffic)
+        chances = np.repeat(table[:, 1:], table[:, 0], axis=0)
+        draws = np.random.default_rng(0).integers(ALWAYS, size=chances.shape)
+        return ((draws < chances) @ [IDLE, STALL]).astype(np.uint8)
+
+    def compare(self, row: int, classes: list[int] | None, nets: list[int] | None) -> None:
         """Raise `Fault` unless this is the golden model's result for `row`."""
         one = self.settings.spec.net_one
         expected_nets = self.expected.nets[row].tolist()
@@ -51,21 +91,28 @@ class Script:
                 what = f"wrong net in unit {unit}"
                 raise Fault(row, what, got=real(got, one), expected=real(net, one))
         expected = list(map(int, self.expected.classes[row]))
-        if classes != expected:
+        if classes is not None and classes != expected:
             got_text, expected_text = (",".join(map(str, each)) for each in (classes, expected))
             raise Fault(row, "wrong class", got=got_text, expected=expected_text)
 
-    def describe(self, row: int) -> Iterator[tuple[str, str]]:
-        """A row and its nets, in real values."""
-        settings, target = self.settings, self.settings.target_format
-        shown = {
-            "x": (self.rows.x, 1 if settings.raw_input else settings.input_format.one),
-            "target": (self.rows.target, target.one if target else 1),
-            "learn": (self.schedule["learn"][:, None], 1),
-            "golden_net": (self.expected.nets, settings.spec.net_one),
-        }
-        for name, (values, one) in shown.items():
-            yield name, ", ".join(real(int(value), one) for value in values[row])
+    def episode_of(self, row: int) -> Episode:
+        return next(episode for episode in self.episodes if row < episode.stop)
+
+    def weights_met(self) -> Iterator[Array]:
+        """The golden model's weights just before each row."""
+        golden = golden_model_for(self.settings)
+        for episode in self.episodes:
+            if episode.preset is not None:
+                golden.write_weights(episode.preset)
+            for row in range(episode.start, episode.stop):
+                yield golden.read_weights()
+                golden.run(self.rows, self.schedule[row : row + 1])
+            golden.reset()
+
+
+def golden_model_for(settings: CoreSettings) -> GoldenModel:
+    """A row at a time, a small core is done before Numba would have started."""
+    return GoldenModel(settings, compiled=settings.spec.units * settings.spec.features.size > 500)
 
 
 def real(raw: int, one: int) -> str:

@@ -17,6 +17,7 @@ from cocotbext.axi import (
 )
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
+from tests import strategies
 from tlu.export import vectors
 from tlu.export.weight_words import from_words, to_words
 from tlu.golden_model import GoldenModel
@@ -107,7 +108,7 @@ class System:
         return np.array(words, "<u4").tobytes()[: RESULT.size]
 
     def stimulus(self, count, seed=0, shift=0):
-        rows, schedule = vectors.stimulus(SETTINGS, count, seed)
+        rows, schedule = strategies.stimulus(SETTINGS, count, seed)
         schedule["shift"] = shift
         return rows, schedule
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tests.emitted import KINDS, needs, run
+from tests.strategies import stimulus
 from tlu import model_file
-from tlu.export import vectors
 from tlu.export.c_header import c_header
 from tlu.export.design import Design, with_shift
 from tlu.golden_model import GoldenModel
@@ -127,7 +127,7 @@ def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, format
     cli("weights words.bin --binary --model model.json -o field.json")
 
     golden = GoldenModel(model.settings, compiled=False)
-    golden.run(*vectors.stimulus(model.settings, 20))
+    golden.run(*stimulus(model.settings, 20))
     assert model_file.load("field.json") == model.with_weights(golden.read_weights()) != model
 
 

@@ -32,6 +32,19 @@ def test_one_changed_value_fails_and_names_its_row(cli, options, ports):
         assert f"FAIL: row {row}: {ports[column]} is" in failure()
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--tables 6 --table-bits 3 --window 2 --classes 3 --multiclass joint",
+        "--window 3 --lanes 2 --raw-input u10",
+        "--bus axi --stream-bits 8 --batch 3",
+    ],
+)
+def test_other_cores_pass(cli, options):
+    cli(f"verilog --testbench -o core.v {options}")
+    assert "PASS: 256 rows" in icarus("core.v", "core_tb.v").stdout
+
+
 def test_missing_vectors_fail(cli):
     cli("verilog --testbench -o core.v")
     moved = Path("core_vectors.hex").rename("elsewhere.hex")
@@ -46,9 +59,9 @@ def test_broken_cores_fail(cli):
     bench = Path("core_tb.v").read_text()
     for moment, fault, message in [
         ("received == 20", "o_valid = 0", "row 21: the core hangs"),
-        ("received == 20", "o_valid = 1'bx", "row 21: X on i_ready or o_valid"),
-        ("received == 20", "o_class = 1'bx", "row 21: o_class is x"),
-        ("owed", "o_valid = 0", "its result was withdrawn"),
+        ("received == 20", "o_valid = 1'bx", "row 21: o_valid is X"),
+        ("received == 20", "o_class = 1'bx", "row 21: o_class has X"),
+        ("stalled", "o_valid = 0", "its result was withdrawn"),
         ("received == ROWS", "o_valid = 1", "row 257: a result for a row that was not sent"),
     ]:
         injected = f"initial begin wait ({moment}); #1 force dut.{fault}; end\nendmodule"

@@ -5,16 +5,22 @@ from pathlib import Path
 import pytest
 
 from tests.emitted import KINDS, icarus, needs, run
+from tests.strategies import stimulus
 from tlu.errors import MismatchError
-from tlu.export import vectors
 from tlu.export.design import Design
 from tlu.export.testbench import bench_and_vectors
 from tlu.fpga import tools
 from tlu.golden_model import GoldenModel
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
+from tlu.sim.verify.vectors import result_columns, row_columns
 
 pytestmark = needs("iverilog")
+
+
+def by_row(columns):
+    lines = zip(*(column.values for column in columns.values()), strict=True)
+    return [dict(zip(columns, line, strict=True)) for line in lines]
 
 
 def tied_low(design):
@@ -63,14 +69,14 @@ def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch
 @pytest.mark.parametrize("kind", ["parallel", "folded", "batch"])
 def test_idles_and_stalls_change_no_result(kind, tmp_path):
     settings = KINDS[kind]
-    golden, stimulus = GoldenModel(settings, compiled=False), vectors.stimulus(settings, 48, seed=1)
+    golden, given = GoldenModel(settings, compiled=False), stimulus(settings, 48, seed=1)
     run_bench(
         Design(settings).verilog(),
         "tests.benches.core",
         tmp_path,
         top="tlu_core",
-        rows=vectors.plain_rows(settings, *stimulus),
-        results=vectors.plain_results(settings, golden.run(*stimulus)),
+        rows=by_row(row_columns(settings.spec, *given)),
+        results=by_row(result_columns(settings.spec, golden.run(*given))),
         weights=golden.read_weights().tolist(),
     )
 

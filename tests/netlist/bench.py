@@ -11,14 +11,14 @@ from dataclasses import replace
 import cocotb
 from cocotb.triggers import Timer
 
+from tests.netlist.monitor import Monitor
 from tlu.golden_model import GoldenModel
 from tlu.hdl import ports, timing
 from tlu.sim.cocotb_runner import arguments
 from tlu.sim.simulator import IDLE, STALL
-from tlu.sim.verify.bench import packed
-from tlu.sim.verify.monitor import Monitor
 from tlu.sim.verify.script import Fault
 from tlu.sim.verify.stimulus import write_script
+from tlu.sim.verify.vectors import packed
 
 HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
 COUNTERS = ("updates", "saturations")
@@ -29,7 +29,7 @@ PATIENCE = 250
 
 def script_for(settings, rows):
     """Its counters are wide, so that the bench knows by how much the core's own overflow."""
-    return write_script(replace(settings, counter_width=32), rows=rows, seed=0, own=True)
+    return write_script(replace(settings, counter_width=32), rows=rows, seed=0)
 
 
 @cocotb.test()
@@ -56,7 +56,7 @@ class Session:
         self.dut, self.script, self.settings = dut, script, script.settings
         self.monitor, self.rng = Monitor(script), random.Random(0)
         self.pauses = itertools.cycle(script.pauses.tolist())
-        self.x = list(packed(script, {"i_x": len(dut.i_x)}))
+        self.x = packed(script.rows.x, script.input_bits).values
         self.full_rate = self.clearing = self.wary = False
         self.ports = {name: dut[name] for name in (*HANDSHAKE, *OTHERS, *INPUTS)}
         self.owed, self.driven, self.seen = {}, {}, {}

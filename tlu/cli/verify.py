@@ -1,40 +1,18 @@
 """`tlu verify`"""
 
+import re
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
-from tlu.cli.printing import print_json, say, table
-from tlu.errors import InputError, MismatchError
-from tlu.options import CoreOptions, ShapeOptions
-
-if TYPE_CHECKING:
-    from tlu.sim.verify.checks import Check
-    from tlu.sim.verify.script import Script
+from tlu.errors import InputError
+from tlu.options import CoreOptions, DataOptions, FrozenOptions, ShapeOptions, spelled
+from tlu.spec.formats import Format
 
 MOST_ROWS = 1_000_000
-SIMULATORS = {
-    "pysim": "Amaranth's simulator",
-    "cxxrtl": "Compiled simulator",
-    "icarus": "Verilog in Icarus",
-}
-SITUATIONS = {
-    "extreme_inputs": "rows with an input at the end of its range",
-    "exact_ties": "rows with an exact tie",
-    "updates": "rows that caused an update",
-    "back_to_back_updates": "updates right after an update",
-    "learning_off": "rows with learning off",
-    "saturations": "updates that saturated",
-    "weight_at_highest": "rows that met a weight at its highest",
-    "weight_at_lowest": "rows that met a weight at its lowest",
-    "unknown_targets": "rows with a target past the last class",
-    "clipped_inputs": "rows with a clipped input",
-    "idles": "idle clocks",
-    "stalls": "stalled clocks",
-    "resets_in_flight": "resets with rows in flight",
-}
+MOST_LATENCY = 10_000
 
 
 @click.command("verify")
@@ -48,95 +26,98 @@ SITUATIONS = {
 )
 @click.option("--top", metavar="NAME", help="Its module. Default: tlu_core, or the only top one.")
 @click.option(
+    "--connect",
+    metavar="OURS=THEIRS",
+    multiple=True,
+    help="Name one of its ports, as in i_valid=start, i_x=a,b, rst=~reset_n or o_class=y[0].",
+)
+@click.option(
+    "--hold", metavar="PORT=VALUE", multiple=True, help="Hold another input at this, and not at 0."
+)
+@click.option(
+    "--latency",
+    metavar="N",
+    type=click.IntRange(0, MOST_LATENCY),
+    help="If it has no o_valid: the clocks from a row to its result.",
+)
+@click.option("--data", "source", metavar="FILE", help="Present these rows, and no random ones.")
+@click.option(
     "--rows",
     metavar="N",
     type=click.IntRange(1, MOST_ROWS),
-    help="Rows of stimulus. Default: 2,500 (10,000 with --verilog), or fewer for a large core.",
+    help="Rows of stimulus. Default: 2,500 (10,000 with --verilog), or fewer for a large core; "
+    "with --data, each row once.",
 )
 @output_file("--vcd", help="Where the waveform of a failure goes. Default: tlu-verify.vcd.")
 @json_flag
+@declared("freezing", FrozenOptions)
 @declared("shape", ShapeOptions)
-@declared("options", CoreOptions)
+@click.option(
+    "--input-format",
+    metavar="Qm.n|UQm.n",
+    help="The inputs' format. With --verilog it may be unsigned: UQ8.0 is a byte, and UQ1.0 a bit.",
+)
+@declared("options", CoreOptions, without=["input_format"])
+@declared("reading", DataOptions, without=["regress", "holdout", "test"])
 def command(
     files: tuple[Path, ...],
     top: str | None,
+    connect: tuple[str, ...],
+    hold: tuple[str, ...],
+    latency: int | None,
+    source: str | None,
     rows: int | None,
     vcd: Path | None,
     as_json: bool,
+    freezing: FrozenOptions,
     shape: ShapeOptions,
+    input_format: str | None,
     options: CoreOptions,
+    reading: DataOptions,
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
+    from tlu.choose.freezing import frozen_as_asked
     from tlu.choose.without_data import core_for
-    from tlu.sim.verify.checks import default_rows, verify_core, verify_verilog
+    from tlu.cli import verify_report
+    from tlu.cli.verify_data import DataFile
+    from tlu.sim.verify.checks import Job, default_rows, verify_core, verify_verilog
+    from tlu.sim.verify.connections import Request
 
-    if top and not files:
-        raise InputError("--top goes with --verilog")
-    settings, _ = core_for(options, shape)
-    rows, seed = rows or default_rows(settings, own=not files), options.seed or 0
+    held, unsigned = _input_format(input_format)
+    options = replace(options, input_format=held)
+    of_a_design = {"--top": top, "--connect": connect, "--hold": hold}
+    of_a_design |= {"--latency": latency is not None, "an unsigned --input-format": unsigned}
+    for name, given in of_a_design.items():
+        if given and not files:
+            raise InputError(f"{name} goes with --verilog")
+    for name in () if source else reading.given():
+        raise InputError(f"{spelled(name)} goes with --data")
     vcd = vcd or Path("tlu-verify.vcd")
-    require_distinct([*files, options.model], {"--vcd": vcd})
+    require_distinct([*files, options.model, source], {"--vcd": vcd})
+
+    data = DataFile(source, reading, options, shape, frozen=freezing.frozen) if source else None
+    settings, model = core_for(options, data.shape if data else shape)
+    settings = frozen_as_asked(settings, options, freezing)
+    if unsigned and settings.raw_input:
+        raise InputError("an unsigned --input-format cannot go with --raw-input, which sets i_x")
+    seed = options.seed or 0
+    job = Job(settings, rows or default_rows(settings, own=not files), seed, vcd)
+    if data:
+        job = job._replace(data=data.presented(settings, model, rows=rows, unsigned=unsigned))
+
     if files:
-        script, checks = verify_verilog(settings, files, top=top, rows=rows, seed=seed, vcd=vcd)
+        verification = verify_verilog(job, files, top, Request(connect, hold, latency, unsigned))
     else:
-        script, checks = verify_core(settings, rows=rows, seed=seed, vcd=vcd)
-
-    report = _report(script, checks, seed)
-    if as_json:
-        print_json(report)
-    else:
-        _print(report)
-    if fault := checks[-1].fault:
-        facts = {**dict(script.describe(fault.row)), "seed": str(seed)}
-        facts["waveform"] = report["mismatch"]["waveform"] or "none could be written"
-        details = table(
-            [(f"  {name.replace('_', ' ')}", text) for name, text in facts.items()], left=2
-        )
-        raise MismatchError("\n".join([str(fault), *details]))
+        verification = verify_core(job)
+    verify_report.show(verification, seed=seed, source=source, as_json=as_json)
 
 
-def _report(script: "Script", checks: list["Check"], seed: int) -> dict[str, Any]:
-    last, mismatch = checks[-1], None
-    if fault := last.fault:
-        mismatch = {
-            "simulator": last.simulator,
-            "row": fault.row + 1,
-            "problem": fault.problem,
-            "got": fault.got,
-            "expected": fault.expected,
-            **dict(script.describe(fault.row)),
-            "waveform": last.waveform and str(last.waveform),
-        }
-    return {
-        "matches_golden_model": not fault,
-        "seed": seed,
-        "rows": len(script.schedule),
-        "checks": {
-            check.simulator: {
-                "result": "failed" if check.fault else "skipped" if check.skipped else "passed",
-                "clocks": check.clocks,
-                "needs": check.skipped,
-            }
-            for check in checks
-        },
-        "reached": None if fault else script.reached | last.reached,
-        "mismatch": mismatch,
-    }
-
-
-def _print(report: dict[str, Any]) -> None:
-    outcomes = {
-        "passed": "matches the golden model, over {clocks:,} clocks",
-        "failed": "FAILED",
-        "skipped": "NOT RUN: {needs}",
-    }
-    lines = [
-        (SIMULATORS[name], outcomes[check["result"]].format(**check))
-        for name, check in report["checks"].items()
-    ]
-    say(*table(lines, left=2))
-    if reached := report["reached"]:
-        say("", f"Reached in {report['rows']:,} rows, with --seed {report['seed']}:")
-        say(*(f"{count:>9,}  {SITUATIONS[name]}" for name, count in reached.items()))
-        if not reached["saturations"]:
-            say("", "Saturation was NOT tested: give more --rows, or a narrower --weight-format.")
+def _input_format(text: str | None) -> tuple[Format | None, bool]:
+    """And whether it is unsigned. Such values are those of a format with one more bit."""
+    try:
+        if match := re.fullmatch(r"\s*UQ(\d{1,9})\.(\d{1,9})\s*", text or "", re.IGNORECASE):
+            whole, places = int(match[1]), int(match[2])
+            return Format(1 + whole + places, places), True
+        return None if text is None else Format.parse(text), False
+    except InputError as error:
+        raise InputError(f"--input-format: {error}") from None

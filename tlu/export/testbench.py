@@ -1,67 +1,83 @@
-"""A self-checking bench in plain Verilog, and its golden vectors."""
-
-from typing import NamedTuple
+"""`tlu verilog --testbench`: the bench of `tlu verify`, for a design's own ports."""
 
 from tlu.errors import InputError
-from tlu.export import vectors
+from tlu.export import templates
 from tlu.export.design import Design
-from tlu.golden_model import GoldenModel
-from tlu.hdl import timing
+from tlu.export.vectors import axi_results, axi_rows
+from tlu.sim.verify.bench import bench_text
+from tlu.sim.verify.hookup import Hookup, TopModule, pins_named
+from tlu.sim.verify.script import Script
+from tlu.sim.verify.stimulus import OPTIONAL_PORTS, write_script
+from tlu.sim.verify.vectors import Column, Vectors, result_columns, row_columns
 
 ROWS = 256
-
-
-class Wiring(NamedTuple):
-    """The ports that do each job."""
-
-    clock: str
-    reset: str
-    row_valid: str
-    row_ready: str
-    result_valid: str
-    result_ready: str
-
-
-PLAIN = Wiring("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")
-AXI = Wiring("aclk", "aresetn", "s_axis_tvalid", "s_axis_tready", "m_axis_tvalid", "m_axis_tready")
+PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}
+AXI = {
+    "clk": "aclk",
+    "rst": "~aresetn",
+    "i_valid": "s_axis_tvalid",
+    "i_ready": "s_axis_tready",
+    "o_valid": "m_axis_tvalid",
+    "o_ready": "m_axis_tready",
+}
 
 
 def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
     """The bench, which reads a file of the given name, and what belongs in that file."""
-    settings = design.settings
-    if design.bus == "wishbone" or design.stream_bits:
-        raise InputError("--testbench cannot go with --bus wishbone or --stream-bits")
-    lines = _beats(design)
-    columns = {port: design.ports[port] for port in lines[0]}
-    slowest = timing.cycles_per_row(settings, updating=True)
-    bench = design.render(
-        "testbench.v",
-        wiring=AXI if design.bus else PLAIN,
-        ports=design.ports,
-        columns=columns,
-        rows=ROWS,
-        patience=4 * (slowest + timing.latency(settings)) + 256,
-        vector_file=vector_file,
+    if design.bus == "wishbone":
+        raise InputError("--testbench cannot go with --bus wishbone")
+    module = TopModule(
+        design.name,
+        inputs={name: port.width for name, port in design.ports.items() if port.is_input},
+        outputs={name: port.width for name, port in design.ports.items() if not port.is_input},
     )
-    form = " ".join(f"{{{name}:0{-(-port.width // 4)}x}}" for name, port in columns.items())
-    return bench, "".join(form.format_map(line) + "\n" for line in lines)
+    # With no resets or written weights among them, the vectors can serve any other bench too.
+    lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(module.inputs)
+    script = write_script(design.settings, rows=ROWS, seed=0, lacking={*lacking, "rst", "w_valid"})
+    vectors = _axi_vectors(design, script) if design.bus else _plain_vectors(design, script)
+
+    names = (AXI if design.bus else PLAIN) | {port: port for port in vectors.columns}
+    hookup = Hookup(module, {signal: pins_named(module, port) for signal, port in names.items()})
+    name = f"{design.name}_tb"
+    bench = bench_text(name, script, hookup, vectors, vector_file=templates.literal(vector_file))
+    comment = f"""\
+// Module {name}: checks {design.name} against the golden model, with pauses on both streams.
+// It prints PASS, or stops through $fatal and names the first row that is wrong.
+//
+// Row N is line N of {templates.quoted(vector_file)}, or of the file that +vectors=FILE names.
+// Its columns, in hexadecimal: {" ".join(vectors.columns)}
+
+"""
+    return comment + bench, vectors.text()
 
 
-def _beats(design: Design) -> list[vectors.Beat]:
-    settings = design.settings
-    rows, schedule = vectors.stimulus(settings, ROWS)
-    if design.bus:
-        schedule["shift"] = 0
-    results = GoldenModel(settings, compiled=False).run(rows, schedule)
-    if not design.bus:
-        given = vectors.plain_rows(settings, rows, schedule)
-        return list(map(dict.__or__, given, vectors.plain_results(settings, results)))
-    lasts = schedule["last"].tolist()
-    tdata = (
-        vectors.axi_rows(design.records.row, settings, rows, schedule),
-        vectors.axi_results(design.records.result, results),
+def _plain_vectors(design: Design, script: Script) -> Vectors:
+    """A frozen core has only some of the ports."""
+    spec = design.settings.spec
+    given, expected = (
+        {port: column for port, column in columns.items() if port in design.ports}
+        for columns in (
+            row_columns(spec, script.rows, script.schedule),
+            result_columns(spec, script.expected),
+        )
     )
-    return [
-        {"s_axis_tdata": row, "s_axis_tlast": last, "m_axis_tdata": result, "m_axis_tlast": last}
-        for row, result, last in zip(*tdata, lasts, strict=True)
-    ]
+    return Vectors(given, expected)
+
+
+def _axi_vectors(design: Design, script: Script) -> Vectors:
+    row, result = design.records
+    rows = axi_rows(row, design.settings, script.rows, script.schedule)
+
+    def tlast(beats: int) -> Column:
+        """High on the last beat of a row that ends an epoch."""
+        return Column(1, [last << beats - 1 for last in script.schedule["last"].tolist()])
+
+    return Vectors(
+        given={"s_axis_tdata": Column(row.beat_bits, rows), "s_axis_tlast": tlast(row.beats)},
+        expected={
+            "m_axis_tdata": Column(result.beat_bits, axi_results(result, script.expected)),
+            "m_axis_tlast": tlast(result.beats),
+        },
+        row_beats=row.beats,
+        result_beats=result.beats,
+    )

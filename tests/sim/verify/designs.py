@@ -71,24 +71,25 @@ WRONG_CLASS = {
 }
 
 BROKEN_STREAM = {
-    "loses a row in a stall": ((_READY, "!rst"), "not held|wrong class"),
+    "loses a row in a stall": ((_READY, "!rst"), "before it was taken|wrong class"),
     "loses a rare row": ((_VALID, _VALID[:-1] + " && i_x[3:0] != 5;"), "wrong class|lost a row"),
-    "repeats a row": ((_VALID, "else if (takes) o_valid <= 1;"), "repeated|wrong class"),
-    "drops o_valid": ((_VALID, "else o_valid <= takes;"), "o_valid fell"),
+    "repeats a row": ((_VALID, "else if (takes) o_valid <= 1;"), "was not sent|wrong class"),
+    "drops o_valid": ((_VALID, "else o_valid <= takes;"), "was withdrawn"),
     "changes a result": ((_RESULT, "o_class <= fires;"), "result changed"),
-    "ready in reset": ((_READY, "!o_valid || o_ready"), "i_ready is 1 during reset"),
     "keeps a result through reset": (
         ("if (rst) o_valid <= 0;", "if (rst) o_valid <= o_valid === 1;"),
-        "no row to answer",
+        "was not sent|wrong class",
     ),
     "never ready": ((_READY, "0"), "no i_ready for"),
     "never answers": ((_VALID, ""), "no result for"),
     "o_valid is not reset": (("if (rst) o_valid <= 0;", "if (0);"), "is X"),
-    "i_ready floats": ((f"assign i_ready = {_READY};", ""), "i_ready is Z"),
+    "i_ready floats": ((f"assign i_ready = {_READY};", ""), "i_ready is X or Z"),
     "weights are not reset": (("if (rst) weight <= 0;", "if (0);"), "X or Z bits"),
     "finishes": (adding("initial #5000 $finish;"), "ended the simulation"),
     "stops": (adding("initial $stop;"), "ended the simulation"),
 }
+
+READY_IN_RESET = (_READY, "!o_valid || o_ready")
 
 NO_LATENCY = (
     *(_READY, "!rst && o_ready"),

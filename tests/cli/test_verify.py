@@ -7,9 +7,9 @@ import pytest
 from amaranth import Const
 
 from tests.emitted import needs
-from tests.verify import designs
-from tests.verify.designs import ONE_CLOCK, edited
-from tlu.hdl import weights
+from tests.sim.verify import designs
+from tests.sim.verify.designs import ONE_CLOCK, edited
+from tlu.hdl.engines import registers
 from tlu.sim import compiler
 from tlu.sim.pysim import PySimulator
 from tlu.sim.verify import checks, icarus
@@ -42,12 +42,26 @@ def test_the_default_core_passes_everywhere_and_meets_every_situation(cli):
     [
         "--classes 3 --lanes 2 --batch 3 --decay 2 --init random",
         "--regress --nodes 2 --rate 0.01 --raw-input u12 --degree 2",
-        "--classes 3 --multiclass ovo --lookahead --input-format Q20.20 --weight-format Q40.30",
+        "--classes 3 --multiclass ovo --inputs 1 --input-format Q20.20 --weight-format Q40.30",
+        "--lookahead",
+        "--classes 3 --multiclass joint --margin 2 --lanes 2",
+        "--window 3 --raw-input u8",
+        "--classes 3 --multiclass joint --tables 5 --table-bits 2 --window 2",
+        "--tables 40 --table-bits 5 --lanes 8 --rule delta",
     ],
 )
 def test_other_cores_pass(cli, no_compiler, options):
     report = cli.json(f"verify --rows 80 {options}")
     assert results(report) == {"pysim": "passed", "cxxrtl": "skipped", "icarus": "passed"}
+
+
+@pytest.mark.parametrize(
+    "options", ["--classes 3", "--nets --optimize area --window 2", "--regress", "--tables 4"]
+)
+def test_our_frozen_core_passes(cli, options):
+    report = cli.json(f"verify --frozen --init random --rows 200 {options}")
+    assert results(report) == {"icarus": "passed"}
+    assert "updates" not in report["reached"]
 
 
 def test_missing_tools_are_named(cli, no_compiler, monkeypatch):
@@ -56,10 +70,11 @@ def test_missing_tools_are_named(cli, no_compiler, monkeypatch):
     assert re.search(r"Compiled simulator +NOT RUN: install a C\+\+ compiler", said)
     assert re.search(r"Verilog in Icarus +NOT RUN: install Icarus", said)
     assert "install Icarus" in cli.error(QUICK, ONE_CLOCK)
+    assert "install Icarus" in cli.error("verify --frozen --init 1,1,0")
 
 
 def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatch):
-    monkeypatch.setattr(weights, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
+    monkeypatch.setattr(registers, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
     report = cli.json("verify --rows 200 --seed 7 --vcd bad.vcd", status=1)
     mismatch = report["mismatch"]
     assert results(report) == {"pysim": "failed"}
@@ -108,7 +123,9 @@ def test_a_run_that_never_saturates_says_so(cli):
 def test_a_fault_gives_the_row_both_values_the_seed_and_a_waveform(cli):
     said = cli(QUICK, edited(*designs.WRONG_CLASS["tie the wrong way"]), "--seed", 3, status=1)
     assert re.match(r"Mismatch: row \d+: wrong class: got 1, expected 0\n", said.stderr)
-    assert re.search(r"golden net +0\n +seed +3\n +waveform +tlu-verify.vcd", said.stderr)
+    assert re.search(
+        r"seed +3\n +waveform +tlu-verify.vcd\n\nLikely cause: the other tie", said.stderr
+    )
     assert "o_class" in Path("tlu-verify.vcd").read_text()
 
 
@@ -144,7 +161,10 @@ def test_the_module_is_tlu_core_or_the_only_top_or_the_one_named(cli):
             ("INPUTS = 8", "INPUTS = 4"),
             "i_x of tlu_core is 32 bits wide, where these options make it 64",
         ),
-        (("input wire i_learn,", "", "&& i_learn", ""), "has no port i_learn"),
+        (
+            ("input wire i_valid,", "input wire go,", "endmodule", "wire i_valid; endmodule"),
+            "no port i_valid",
+        ),
         (("input wire i_learn", "output wire i_learn"), "i_learn of tlu_core is an output"),
         (("endmodule", ""), "cannot compile"),
     ],

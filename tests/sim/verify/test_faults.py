@@ -1,43 +1,53 @@
-"""The stimulus and the monitor against the classic faults, seen through `o_class` alone."""
+"""The stimulus and the bench against the classic faults, seen through `o_class` alone."""
 
 import functools
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 
 from tests.emitted import needs
-from tests.verify import designs
+from tests.sim.verify import designs
 from tlu.settings import CoreSettings
 from tlu.sim.verify import icarus
-from tlu.sim.verify.bench import Bench, stream_ports
+from tlu.sim.verify.connections import Request, hook_up
 from tlu.sim.verify.script import Fault
 from tlu.sim.verify.stimulus import write_script
+from tlu.sim.verify.verilog_check import VerilogCheck
 
 pytestmark = needs("iverilog")
 
 
 @functools.cache
 def script(rows, rate):
-    return write_script(CoreSettings(inputs=8, rate=rate), rows=rows, seed=0, own=False)
+    return write_script(CoreSettings(inputs=8, rate=rate), rows=rows, seed=0, lacking=["w_valid"])
 
 
 @pytest.fixture
 def check(tmp_path):
-    def run(*edits, rows=300, rate=Fraction(1)):
+    def run(*edits, rows=300, rate=Fraction(1), **terms):
         file = designs.edited(*edits, into=tmp_path / "design.v")
-        design, stimulus = icarus.read_design([file], None, tmp_path), script(rows, rate)
-        bench = Bench(stimulus, design, stream_ports(stimulus.settings, own=False), tmp_path)
-        bench.check()
-        return bench.monitor
+        module, stimulus = icarus.read_top([file], None, tmp_path), script(rows, rate)
+        hookup = replace(hook_up(module, stimulus.settings, Request()), **terms)
+        outcome = VerilogCheck(stimulus, hookup, [file], tmp_path).run()
+        if outcome.fault:
+            raise outcome.fault
+        return outcome
 
     return run
 
 
 @pytest.mark.parametrize("edits", [(), designs.NO_LATENCY, designs.SLOW_AND_DEEP], ids=[1, 0, 201])
 def test_a_correct_core_passes_at_any_latency(check, edits):
-    monitor = check(*edits, rows=2000)
-    assert monitor.received == 2000
-    assert monitor.reached["stalls"] > 100
+    outcome = check(*edits, rows=2000)
+    assert max(outcome.answers) == 1999
+    assert outcome.reached["stalls"] > 100
+
+
+def test_only_our_own_core_must_not_be_ready_in_reset(check):
+    assert max(check(*designs.READY_IN_RESET).answers) == 299
+    with pytest.raises(Fault, match="i_ready is high in reset"):
+        check(*designs.READY_IN_RESET, refuses_rows_in_reset=True)
 
 
 @pytest.mark.parametrize("fault", designs.WRONG_CLASS)
@@ -47,7 +57,7 @@ def test_wrong_arithmetic_shows_in_the_class(check, fault):
 
 
 def test_correct_rounding_passes(check):
-    assert check(*designs.SLOW_RATE, rate=Fraction(1, 64)).received == 300
+    assert max(check(*designs.SLOW_RATE, rate=Fraction(1, 64)).answers) == 299
 
 
 @pytest.mark.parametrize("fault", designs.WRONG_ROUNDING)

@@ -1,0 +1,217 @@
+"""`tlu verify --verilog` on designs with ports and protocols of their own."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.emitted import needs
+from tests.sim.verify import lab_designs
+from tests.sim.verify.lab_designs import LEARNER_PORTS, gate, learner, pipeline
+
+pytestmark = needs("iverilog")
+LEARNER = f"verify {LEARNER_PORTS} --rows 300 --verilog"
+LONG = "--rows", 2000
+GATE = "verify --frozen --init 1,1,-1 --input-format UQ1.0 --connect i_x=a,b --connect o_class=y"
+CHIP = (
+    "verify --frozen --init 3,-2,1 --input-format Q4.0 --rows 300 --hold ena=1 "
+    "--connect i_x=pins_in[3:0],pins_in[7:4] --connect o_class=pins_out[3]"
+)
+BYTES = {"x": "signed [8:0]", "widened": "$unsigned"}
+
+
+@pytest.mark.parametrize(
+    "finished",
+    ["step[1]", "step[1] || step[2]", "ever && !step[0]", "!step[0]", "ever"],
+    ids=["a pulse", "a long pulse", "until the next start", "whenever idle", "for ever"],
+)
+def test_start_and_done(cli, finished):
+    report = cli.json(LEARNER, learner(finished=finished))
+    assert report["protocol"] == "start_done"
+    assert report["reached"]["updates"] > 50
+    assert report["reached"]["resets_in_flight"]
+
+
+def test_a_correct_design_passes_through_every_situation(cli):
+    assert all(cli.json(LEARNER, learner(), *LONG)["reached"].values())
+
+
+@pytest.mark.parametrize(("change", "cause"), lab_designs.LEARNER_MISTAKES, ids=str)
+def test_a_usual_mistake_is_named(cli, change, cause):
+    rows = LONG if "wrap" in cause else ()
+    causes = cli.json(LEARNER, learner(**change), *rows, status=1)["mismatch"]["causes"]
+    assert cause in causes
+    # Unsigned inputs make a net unsigned too, so the classes may not tell the two apart.
+    assert len(causes) == 1 or all("unsigned" in each for each in causes)
+
+
+@pytest.mark.parametrize("change", [{"bias_step": 300}, {"compare": ">=", "bias_in_net": "bias"}])
+def test_a_mistake_that_explains_only_some_results_is_not_named(cli, change):
+    assert cli.json(LEARNER, learner(**change), status=1)["mismatch"]["causes"] == []
+
+
+def test_a_failure_shows_what_the_golden_model_knew(cli):
+    # Row 1 has a net of 0 and target 1, so the weights become (1.5, -2, 1). Row 2's net is 0 again.
+    data = cli.csv([("a", "b", "t"), (1.5, -2, 1), (2, 2, 0)])
+    design = learner(compare="> 0 || sum == 0 && u !=")
+    said = cli(LEARNER, design, "--data", data, status=1).stderr
+    assert [" ".join(line.split()) for line in said.splitlines()[:10]] == [
+        "Mismatch: row 2: wrong class: got 1, expected 0",
+        "x 2, 2 (raw 32, 32)",
+        "target 0",
+        "learn 1",
+        "golden net 0 (raw 0)",
+        "golden weights 1.5, -2, 1 (raw 384, -512, 256); the bias last",
+        "last update row 1, with x = 1.5, -2 and target 1",
+        "its change to the weights 1.5, -2, 1 (raw 384, -512, 256)",
+        "seed 0",
+        "waveform tlu-verify.vcd",
+    ]
+    waveform = Path("tlu-verify.vcd").read_text()
+    codes = {name: code for code, name in re.findall(r"\$var \w+ \d+ (\S+) (\S+)", waveform)}
+    assert {"row", "fired", "u", "expected_o_class", "expected_net_0"} <= set(codes)
+    assert f"b{384:b} {codes['expected_weight_0_0']}\n" in waveform
+
+
+def test_a_net_of_any_width_is_checked_if_it_is_connected(cli):
+    cli(LEARNER, learner(), "--connect", "o_net=total")
+    report = cli.json(LEARNER, learner(bias_in_net="bias"), "--connect", "o_net=total", status=1)
+    assert report["mismatch"]["problem"] == "wrong net in unit 0"
+    assert report["mismatch"]["causes"] == ["the bias has the wrong scale"]
+
+
+def test_unsigned_inputs(cli):
+    report = cli.json(LEARNER, learner(**BYTES), "--input-format", "UQ4.4", *LONG)
+    assert report["reached"]["saturations"]
+    report = cli.json(LEARNER, learner(), "--input-format", "UQ4.4", status=1)
+    assert report["mismatch"]["causes"] == ["the inputs are read as signed"]
+
+
+def test_a_gate_of_single_bits(cli):
+    assert cli.json(f"{GATE} --rows 50 --verilog", gate())["protocol"] == "combinational"
+    mismatch = cli.json(f"{GATE} --rows 50 --verilog", gate(rule="a | b"), status=1)["mismatch"]
+    assert (mismatch["causes"][0], sorted(mismatch["raw"]["x"])) == ("the other tie", [0, 1])
+
+
+@pytest.mark.parametrize("stages", [1, 3])
+def test_a_fixed_latency(cli, stages):
+    report = cli.json(f"{CHIP} --latency {stages} --verilog", pipeline(stages=stages))
+    assert report["protocol"] == "fixed_latency"
+    said = cli(f"{CHIP} --latency 2 --verilog design.v", status=1)
+    assert f"Every result is right with --latency {stages}." in said.stderr
+
+
+def test_inputs_that_were_left_at_0_are_listed(cli):
+    said = cli(f"{CHIP.replace('--hold ena=1', '')} --latency 2 --verilog", pipeline(), status=1)
+    assert "held at 0: ena" in said.stdout
+    assert "pins_out has X or Z bits" in said.stderr
+
+
+def test_a_design_that_learns_on_every_clock(cli):
+    core = "--inputs 1 --input-format Q3.0 --weight-format Q5.0 --latency 0 --rows 400"
+    reached = cli.json(f"verify {core} --verilog", lab_designs.always_learning())["reached"]
+    assert reached["updates"] > reached["learning_off"] == 0
+
+
+def test_a_file_s_rows_go_in_once_or_until_there_are_enough(cli):
+    data = cli.csv([("a", "b", "on"), (0, 0, "no"), (0, 1, "no"), (1, 0, "no"), (1, 1, "yes")])
+    once = cli.json(f"verify {LEARNER_PORTS} --data {data} --verilog", learner())
+    assert (once["rows"], once["reached"]["updates"]) == (4, 1)
+    # From zero weights, the AND gate takes ten updates in this order.
+    assert cli.json(LEARNER, "design.v", "--data", data)["reached"]["updates"] == 10
+    for rows in ([(0, 1), (1, 1)], [(0, 1, 0), (1, 1, 1)]):  # a frozen design needs no labels
+        assert cli.json(f"{GATE} --data {cli.csv(rows)} --verilog", gate())["rows"] == 2
+
+
+def test_a_model_scales_the_file_as_it_did_in_training(cli):
+    cli("train iris --simulator golden --epochs 2 --save iris.json")
+    cli("verilog --model iris.json -o core.v")
+    assert cli.json("verify --model iris.json --data iris --verilog core.v")["rows"] == 150
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "has no port i_x: name it with --connect i_x=PORT (not yet connected: a, b, y)"),
+        ("--connect i_x=a,b --connect o_class=y", "clk=PORT, or give --frozen"),
+        ("--connect i_x", "takes a pair such as i_x=a,b"),
+        ("--connect x=a", "'x' is not one of clk, rst"),
+        ("--connect i_x=a,c", "gate has no port 'c': it has a, b, y"),
+        ("--connect i_x=a[1]", "a[1] is not within a[0:0]"),
+        ("--connect i_x=a --connect i_x=b", "names i_x twice"),
+        ("--hold y=1", "has no input 'y'"),
+        ("--hold a=2", "2 does not fit a[0:0]"),
+        ("--hold a=high", "not a whole number"),
+        ("--input-format UQ0.0", "--input-format"),
+        ("--input-format UQ8.0 --raw-input u8", "cannot go with --raw-input"),
+        ("--target a", "--target goes with --data"),
+    ],
+)
+def test_what_does_not_fit_is_bad_input(cli, options, message):
+    assert message in cli.error(f"verify {options} --verilog", gate())
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (GATE.replace("a,b", "a,a"), "gives a to both i_x and i_x"),
+        (GATE.replace("a,b", "a,y"), "y of gate is an output, not an input"),
+        (GATE.replace("UQ1.0", "Q4.4"), "a,b of gate is 2 bits wide, where these options make i_x"),
+        (f"{GATE} --latency 1", "has no port clk"),
+        (f"{GATE} --data data.csv", "1 value beyond the formats"),
+        (f"{GATE} --data negative.csv", "negative inputs"),
+        ("verify --inputs 3 --data and", "--inputs is 3, but and has 2"),
+    ],
+)
+def test_more_that_does_not_fit(cli, command, message):
+    cli.csv([(0, 1), (2, 1)])
+    cli.csv([(0, 1), (-1, 1)], "negative.csv")
+    assert message in cli.error(f"{command} --verilog", gate())
+
+
+def test_a_latency_is_given_just_when_there_is_no_o_valid(cli):
+    assert "or give --latency" in cli.error(f"{CHIP} --verilog", pipeline())
+    assert "this has finished" in cli.error(LEARNER, learner(), "--latency", 2)
+    for option in ("--latency 0", "--connect rst=a", "--input-format UQ8.0"):
+        assert "goes with --verilog" in cli.error(f"verify {option}")
+
+
+CASES = {
+    "start_done.v": (
+        "--connect rst=~reset_n --connect i_valid=start --connect i_learn=train "
+        "--connect i_x=x1,x2 --connect i_target=t --connect o_class=y --connect o_valid=done"
+    ),
+    "fixed_weights.v": "--frozen --init 2,-1,1 --input-format Q4.0",
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("start_done.v", "", "", None),
+        ("start_done.v", "net > 0", "net >= 0", "the other tie"),
+        ("start_done.v", "v > 32767 ? 32767 : v < -32768 ? -32768 : v", "v", "the weights wrap"),
+        ("start_done.v", "[25:0]", "[15:0]", "the net wraps"),
+        ("start_done.v", "reg signed [7:0]", "reg [7:0]", "the inputs are read as unsigned"),
+        ("start_done.v", "b*16", "b", "the bias has the wrong scale"),
+        ("start_done.v", "256", "1", "the bias has the wrong scale"),
+        ("fixed_weights.v", "", "", None),
+        ("fixed_weights.v", "1 > 0", "1 >= 0", "the other tie"),
+        (
+            "fixed_weights.v",
+            "= 2*a - b + 1",
+            "= $signed(4'sd2*a - b + 4'sd1 << 28)",
+            "the net wraps",
+        ),
+        ("fixed_weights.v", "wire signed", "wire", "the inputs are read as unsigned"),
+        ("fixed_weights.v", "b + 1", "b + 16", "the bias has the wrong scale"),
+    ],
+)
+def test_the_shared_cases(cli, shared_data, file, old, new, cause):
+    text = (shared_data.parent / "cases" / file).read_text()
+    assert old in text
+    design = lab_designs.saved(text.replace(old, new))
+    report = cli.json(
+        f"verify {CASES[file]} --rows 2000 --verilog", design, status=int(bool(cause))
+    )
+    assert cause is None or report["mismatch"]["causes"][0] == cause
