@@ -116,6 +116,6 @@ class BestSoFar(Step):
                 m.d.sync += [self.o.valid.eq(0), best.eq(0), self.o.payload.decision.eq(0)]
         with m.Elif(self.i.valid):
             m.d.sync += self.o.valid.eq(count_round(m, turn, self.scores.count))
-            with m.If(self.i.payload > best):
+            with m.If((best - self.i.payload)[-1]):  # Yosys makes `<` three times as large
                 m.d.sync += [best.eq(self.i.payload), self.o.payload.decision.eq(turn + 1)]
         return m
