@@ -8,7 +8,16 @@ import click
 from benchmarks.figures import HEADER
 
 # Loading goes first, since a child process starts with its parent's peak memory.
-SECTIONS = ("loading", "core", "simulation", "estimators", "accuracy", "commands")
+SECTIONS = (
+    "loading",
+    "core",
+    "simulation",
+    "estimators",
+    "accuracy",
+    "commands",
+    "frozen",
+    "c_code",
+)
 
 
 @click.command()

@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from tlu import model_file
+from tlu.model import Model
 
 
 class Figure(NamedTuple):
@@ -19,6 +23,7 @@ class Figure(NamedTuple):
     floor: float | None = None
     aim: float | None = None
     lower_is_better: bool = False
+    digits: int = 3
 
     def reaches(self, goal: float | None) -> bool:
         if goal is None or self.value is None:
@@ -26,7 +31,9 @@ class Figure(NamedTuple):
         return self.value <= goal if self.lower_is_better else self.value >= goal
 
     def __str__(self) -> str:
-        result = "" if self.value is None else f"{float(f'{self.value:.3g}'):,g}{self.unit}"
+        result = (
+            "" if self.value is None else f"{float(f'{self.value:.{self.digits}g}'):,g}{self.unit}"
+        )
         goals = [
             ""
             if goal is None
@@ -60,3 +67,10 @@ def timed_run(command: str) -> tuple[dict[str, Any], float]:
     start = time.perf_counter()
     output = tlu(f"{command} --json")
     return json.loads(output), time.perf_counter() - start
+
+
+def trained(job: str) -> Model:
+    """What `tlu train` makes of a data set and options."""
+    with tempfile.TemporaryDirectory() as folder:
+        tlu(f"train {job} --simulator golden --save {folder}/model.json")
+        return model_file.load(f"{folder}/model.json")

@@ -23,11 +23,15 @@ FLOORS = {"iris": {"speed": 650, "area": 200}, "breast_cancer": {"speed": 1500}}
 OTHER_MODELS = ("iris", "wine", "diabetes")
 
 PLAIN = jinja2.Template("""
-module tlu_core(input [{{ inputs * bits - 1 }}:0] x, output reg [{{ result_bits - 1 }}:0] result);
+module tlu_core(
+  input clk, input [{{ inputs * bits - 1 }}:0] x, output reg [{{ result_bits - 1 }}:0] result);
+{% for k in range(inputs) %}
+  wire signed [{{ bits - 1 }}:0] x{{ k }} = x[{{ k * bits }} +: {{ bits }}];
+{% endfor %}
 {% for weights in units %}
-  wire signed [{{ net_bits - 1 }}:0] net{{ loop.index0 }} = {{ weights[-1] * one }}
-  {%- for weight in weights[:-1] %} + {{ weight }} * $signed(x[{{ loop.index0 * bits }} +: {{ bits }}])
-  {%- endfor %};
+  reg signed [{{ net_bits - 1 }}:0] net{{ loop.index0 }};
+  always @(posedge clk) net{{ loop.index0 }} <= {{ weights[-1] * one }}
+  {%- for weight in weights[:-1] %} + {{ weight }} * x{{ loop.index0 }}{% endfor %};
 {% endfor %}
 {% if regression %}
   always @* result = net0;
@@ -47,7 +51,7 @@ endmodule
 
 
 def plain_products(settings: CoreSettings) -> str:
-    """What one would write by hand: a `*` for each weight, and the decision."""
+    """What one would write by hand: a `*` for each weight, registers, and the decision."""
     spec = settings.spec
     net_bits = ports.net_shape(spec).width
     return PLAIN.render(
