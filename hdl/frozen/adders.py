@@ -1,6 +1,8 @@
 """The fast engine: an adder graph, with registers after every adder."""
 
 import math
+import warnings
+from functools import lru_cache
 from typing import NamedTuple
 
 from amaranth import Const, Module, Value
@@ -12,6 +14,14 @@ from tlu.hdl.frozen.engine import FrozenEngine
 from tlu.hdl.frozen.scores import Scores, signed_holding, weighted_ends
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.wording import counted
+
+WITHOUT_DA4ML = (
+    "each product is made by its own shifts and additions. Sharing adders takes fewer LUTs, "
+    "and needs da4ml: pip install 'amaranth-tlu[adders]'"
+)
+
+# A core is also made to ask for its timing, and the search for a large graph takes seconds.
+_graph_of = lru_cache(maxsize=1)(AdderGraph)
 
 
 class AdderEngine(FrozenEngine):
@@ -25,10 +35,12 @@ class AdderEngine(FrozenEngine):
     clocks_per_row = 1
 
     def __init__(self, scores: Scores, rows: stream.Signature) -> None:
-        self.graph = AdderGraph(scores.weights, shared=can_share())
+        self.graph = _graph_of(scores.weights, shared=can_share())
         self.latency = self.graph.depth + 1
-        self.summary = counted(self.graph.adders, "adder")
-        self.summary += ", shared by da4ml" if self.graph.shared else ", none shared"
+        sharing = "shared by da4ml" if self.graph.shared else "none shared"
+        self.summary = f"{counted(self.graph.adders, 'adder')} ({sharing})"
+        if not can_share():
+            warnings.warn(WITHOUT_DA4ML, stacklevel=1)
         super().__init__(scores, rows, scores.layout)
 
     def elaborate(self, platform: object) -> Module:

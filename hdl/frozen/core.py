@@ -7,6 +7,7 @@ from amaranth import Module, ResetSignal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from tlu.choose import costs
 from tlu.errors import InputError
 from tlu.hdl import ports
 from tlu.hdl.engines.engine import Timing
@@ -19,6 +20,7 @@ from tlu.hdl.frozen.table_roms import TableRoms
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
+from tlu.wording import counted
 
 
 class FrozenCore(wiring.Component):
@@ -60,6 +62,15 @@ class FrozenCore(wiring.Component):
     def timing(self) -> Timing:
         clocks = max(self.engine.clocks_per_row, self.parts["decision"].clocks_per_row)
         return Timing(sum(part.latency for part in self.parts.values()), clocks, clocks)
+
+    @property
+    def summary(self) -> str:
+        """Its size and speed, in a line."""
+        facts = [self.engine.summary, f"{counted(self.timing.slowest, 'clock')} per row"]
+        products = costs.multipliers(self.settings.spec, self.settings.build)
+        if count := sum(each.count for each in products):
+            facts.insert(0, f"{counted(count, 'multiplier')} for products of inputs")
+        return ", ".join(facts)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -9,7 +9,7 @@ from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
 from tlu.cli.printing import note, say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
-from tlu.options import CoreOptions, ShapeOptions
+from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
 from tlu.parts import PARTS
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     help="AXI4-Stream's width. Default: a whole row or result.",
 )
 @click.option("--testbench", is_flag=True, help="Also write core_tb.v and core_vectors.hex.")
+@declared("freezing", FrozenOptions)
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions)
 def command(
@@ -40,6 +41,7 @@ def command(
     bus: "Bus | None",
     stream_bits: int | None,
     testbench: bool,
+    freezing: FrozenOptions,
     shape: ShapeOptions,
     options: CoreOptions,
 ) -> None:
@@ -47,12 +49,14 @@ def command(
 
     Its opening comment gives the ports, formats and timing.
     """
+    from tlu.choose.freezing import frozen_as_asked
     from tlu.choose.without_data import core_for
     from tlu.export.c_header import c_header
     from tlu.export.design import Design, with_shift
     from tlu.export.testbench import bench_and_vectors
 
     settings, model = core_for(options, shape)
+    settings = frozen_as_asked(settings, options, freezing)
     if bus and options.max_shift is None:
         settings = with_shift(settings)
     _check_fit(settings, insist=bool(options.part))

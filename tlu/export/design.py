@@ -17,7 +17,8 @@ from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
-from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.hdl.frozen import FlatFrozenCore
+from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted
@@ -45,6 +46,8 @@ class Design:
     ) -> None:
         if stream_bits is not None and bus != "axi":
             raise InputError("--stream-bits goes with --bus axi, which alone has AXI4-Stream ports")
+        if settings.frozen and bus:
+            raise InputError("--frozen cannot go with --bus, which wraps a core that learns")
         self.settings, self.model, self.command = settings, model, command
         self.bus, self.stream_bits = bus, stream_bits
         self.records = Records.of(settings.spec, stream_bits)
@@ -61,6 +64,8 @@ class Design:
     @property
     def summary(self) -> str:
         """Its size and speed, in a line."""
+        if isinstance(self._component, FlatFrozenCore):
+            return self._component.core.summary
         spec, build = self.settings.spec, self.settings.build
         multipliers = list(costs.multipliers(spec, build))
         size = counted(sum(each.count for each in multipliers if not each.in_logic), "multiplier")
@@ -86,6 +91,7 @@ class Design:
         comment = self.render(
             "comment.v",
             ports=self.ports,
+            summary=self.summary,
             latency=timing.latency(self.settings),
             fastest=timing.cycles_per_row(self.settings, updating=False),
             slowest=timing.cycles_per_row(self.settings, updating=True),
@@ -104,7 +110,7 @@ class Design:
             return Flattened(AxiCore(self.settings, self.stream_bits), axi_clocking=True)
         if self.bus == "wishbone":
             return Flattened(WishboneCore(self.settings))
-        return FlatCore(self.settings)
+        return flat_core(self.settings)
 
 
 def with_shift(settings: CoreSettings) -> CoreSettings:

@@ -113,8 +113,10 @@ def test_weights_that_are_all_zero_make_a_core(goal):
 def test_it_works_without_da4ml_and_says_so(monkeypatch):
     monkeypatch.setattr(adders, "can_share", lambda: False)
     settings = frozen(CoreSettings(inputs=4, classes=3), 0, show_nets=True)
-    assert "none shared" in FrozenCore(settings).engine.summary
-    check(settings, 24)
+    with pytest.warns(UserWarning, match=r"amaranth-tlu\[adders\]"):
+        check(settings, 24)
+    with pytest.warns(UserWarning, match="da4ml"):
+        assert "none shared" in FrozenCore(settings).summary
 
 
 def test_by_default_it_takes_a_row_per_clock_if_that_fits():
