@@ -12,12 +12,14 @@ BUS = wiring.Signature(
     {
         "region": Out(HEADER["region"].shape),
         "offset": Out(HEADER["offset"].shape),
+        "read": Out(1),
         "write": Out(1),
         "data": Out(WORD),
+        "ready": In(1),
         "value": In(WORD),
     }
 )
-"""`write` pulses with `data`. `value` is the word at `offset`, once that has stood for a clock."""
+"""`read`, or `write` with `data`, is high until `ready`. After that, `value` has the word."""
 
 
 class Bridge(wiring.Component):
@@ -54,7 +56,7 @@ class Bridge(wiring.Component):
             with m.If(writer.i.ready):
                 m.next = then
 
-        # A write takes two clocks a word, so it is over long before its reply is.
+        # A write takes a few clocks a word, so it is over long before its reply is.
         with m.FSM():
             with m.State("IDLE"), m.If(reader.o.valid):
                 send(header.as_value()[:WORD], then="ECHO")
@@ -69,11 +71,11 @@ class Bridge(wiring.Component):
                     m.d.sync += self.bus.offset.eq(header.offset + done)
                     m.next = "ACCESS"
             with m.State("ACCESS"):
-                m.d.comb += self.bus.write.eq(writes)
-                m.d.sync += done.eq(done + 1)
-                with m.If(writes):
+                m.d.comb += [self.bus.write.eq(writes), self.bus.read.eq(~writes)]
+                m.d.sync += done.eq(done + self.bus.ready)
+                with m.If(self.bus.ready & writes):
                     m.next = "NEXT"
-                with m.Else():
+                with m.Elif(self.bus.ready):
                     m.next = "REPLY"
             with m.State("REPLY"):
                 send(self.bus.value, then="NEXT", last=done == header.count)

@@ -1,4 +1,4 @@
-"""A copy of the weights, outside the core."""
+"""The weights that a trainer starts from and ends with: in a copy, or in the core alone."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
@@ -6,25 +6,32 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from tlu.hdl import ports
+from tlu.hdl.arithmetic import quotient, times
 from tlu.settings import CoreSettings
 
 
 def kept_port(settings: CoreSettings) -> wiring.Signature:
-    """Reads or writes the weights, unit by unit. `value` follows `address` by a clock."""
+    """Reads or writes the weights, unit by unit.
+
+    Hold `read`, or `write` with `data`, until `ready`. From the next clock, `value` has what was
+    read. Without tables `ready` is always high, and `value` follows `address` even without `read`.
+    """
     return wiring.Signature(
         {
             "address": Out(range(settings.spec.units * settings.spec.weights_per_unit)),
+            "read": Out(1),
             "write": Out(1),
             "data": Out(ports.weight_shape(settings.spec)),
+            "ready": In(1),
             "value": In(ports.weight_shape(settings.spec)),
         }
     )
 
 
 class Keeper(wiring.Component):
-    """Hold `restore` or `save` until `done` pulses, to copy every weight to or from the core.
+    """Hold `restore` or `save` until `done` pulses, to move every weight to or from the core.
 
-    At other times the copy belongs to `kept`. It powers up as the settings' start weights.
+    At other times the kept weights belong to `kept`. They power up as the start weights.
     """
 
     def __init__(self, settings: CoreSettings) -> None:
@@ -38,6 +45,10 @@ class Keeper(wiring.Component):
                 "kept": In(kept_port(settings)),
             }
         )
+
+
+class CopyKeeper(Keeper):
+    """Has them in a RAM of its own."""
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -53,6 +64,7 @@ class Keeper(wiring.Component):
             write.addr.eq(read.addr),
             write.data.eq(Mux(copying, w.value, kept.data)),
             write.en.eq(Mux(copying, self.save & w.ready, kept.write)),
+            kept.ready.eq(1),
             kept.value.eq(read.data),
             w.data.eq(read.data),
             w.write.eq(self.restore),
@@ -66,4 +78,29 @@ class Keeper(wiring.Component):
             m.d.sync += [place.eq(place + 1), w.index.eq(w.index + 1)]
             with m.If(w.index == settings.spec.weights_per_unit - 1):
                 m.d.sync += [w.unit.eq(w.unit + 1), w.index.eq(0)]
+        return m
+
+
+class InPlaceKeeper(Keeper):
+    """For tables, which leave no RAM for a copy. The kept weights are the core's own."""
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        w, kept, per_unit = self.w, self.kept, self.settings.spec.weights_per_unit
+        asked, was_asked = kept.read | kept.write, Signal()
+        # The unit is known a clock after the address, and the index a clock after that.
+        m.d.sync += [
+            w.unit.eq(quotient(kept.address, per_unit)),
+            w.index.eq(kept.address - times(w.unit, per_unit)),
+            was_asked.eq(asked & ~w.ready),
+            w.valid.eq(was_asked & ~w.ready),
+        ]
+        with m.If(w.ready):
+            m.d.sync += kept.value.eq(w.value)
+        m.d.comb += [
+            w.write.eq(kept.write),
+            w.data.eq(kept.data),
+            kept.ready.eq(w.ready),
+            self.done.eq(self.restore | self.save),
+        ]
         return m

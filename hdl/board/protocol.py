@@ -4,7 +4,6 @@ import enum
 from typing import NamedTuple
 
 from amaranth.lib import data
-from amaranth.utils import ceil_log2
 
 from tlu.hdl import ports
 from tlu.settings import CoreSettings
@@ -74,8 +73,3 @@ def stored_row(settings: CoreSettings) -> data.StructLayout:
 
 def words_per_row(settings: CoreSettings) -> int:
     return int(-(-stored_row(settings).size // WORD))
-
-
-def words_per_weight(settings: CoreSettings) -> int:
-    """A power of two, so that an offset splits into a weight and a word of it."""
-    return int(1 << ceil_log2(-(-settings.weight_format.width // WORD)))

@@ -6,9 +6,9 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import exact_log2
+from amaranth.utils import ceil_log2
 
-from tlu.hdl.arithmetic import choose
+from tlu.hdl.arithmetic import choose, quotient, times
 from tlu.hdl.board.bridge import Bridge
 from tlu.hdl.board.protocol import (
     BAUD,
@@ -18,9 +18,9 @@ from tlu.hdl.board.protocol import (
     Outcome,
     Region,
     State,
-    words_per_weight,
 )
 from tlu.hdl.board.trainer import Trainer
+from tlu.hdl.bus.registers import words_per_weight
 from tlu.settings import CoreSettings
 
 
@@ -86,15 +86,18 @@ class Top(wiring.Component):
         """A weight is written with its last word, and read with its sign extended."""
         bus, kept = self.bridge.bus, self.trainer.kept
         words = words_per_weight(self.trainer.settings)
-        word, address = bus.offset[: exact_log2(words)], bus.offset[exact_log2(words) :]
+        offset, word = bus.offset[: len(kept.address) + ceil_log2(words)], Signal(range(words))
         earlier, extended = Signal(WORD * (words - 1)), Signal(WORD * words)
         weight = Cat(earlier, bus.data)
-        with m.If(writes):
+        with m.If(writes & bus.ready):
             m.d.sync += earlier.eq(weight[WORD:])
         m.d.comb += [
-            kept.address.eq(address),
+            kept.address.eq(quotient(offset, words)),
+            word.eq(offset - times(kept.address, words)),
             kept.data.eq(weight),
-            kept.write.eq(writes & word.all()),
+            kept.read.eq(bus.read & (bus.region == Region.WEIGHTS)),
+            kept.write.eq(writes & (word == words - 1)),
+            bus.ready.eq(kept.ready | ~(kept.read | kept.write)),
             extended.eq(kept.value),
         ]
         return choose(word, [extended.word_select(k, WORD) for k in range(words)])

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from amaranth import Const, Elaboratable, Module, Mux, ResetInserter, Signal, Value
+from amaranth import Const, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from tlu import limits
-from tlu.hdl.board.keeper import Keeper, kept_port
+from tlu.errors import InputError
+from tlu.hdl.board.keeper import CopyKeeper, InPlaceKeeper, Keeper, kept_port
 from tlu.hdl.board.protocol import WORD, State
 from tlu.hdl.board.row_store import RowStore, load_port
 from tlu.hdl.core import Core
@@ -32,9 +33,13 @@ class Trainer(wiring.Component):
 
     Each epoch is a pass that learns and a pass that scores. The best weights are those with
     the fewest wrong rows, the latest on a tie. Regression has no wrong rows, so it keeps the last.
+    So do tables, whose only weights are the core's: each run goes on from them, unless they are
+    written again.
     """
 
     def __init__(self, settings: CoreSettings, capacity: int) -> None:
+        if settings.spec.has_window:
+            raise InputError("--window cannot go with a board, which holds rows and not a stream")
         self.settings, self.capacity = settings, capacity
         rows, epochs = range(capacity + 1), range(limits.EPOCHS + 1)
         super().__init__(
@@ -54,18 +59,33 @@ class Trainer(wiring.Component):
             }
         )
 
-    def elaborate(self, platform: object) -> Elaboratable:
+    def elaborate(self, platform: object) -> Module:
         m = Module()
-        settings = self.settings
-        # The keeper has the start weights, and the core's counters only have to last an epoch.
-        most_events = self.capacity * settings.spec.units * (settings.spec.weights_per_unit + 1)
-        inner = replace(settings, init=None, counter_width=most_events.bit_length())
-        m.submodules.core = core = Core(inner)
-        m.submodules.store = store = RowStore(settings, self.capacity)
-        m.submodules.keeper = keeper = Keeper(settings)
-        wiring.connect(m, wiring.flipped(self.load), store.load)
+        settings, spec = self.settings, self.settings.spec
+        # The core's counters only have to last an epoch.
+        most_events = self.capacity * spec.units * (spec.features.size + 2)
+        inner = replace(settings, counter_width=most_events.bit_length())
+        keeper: Keeper
+        if spec.tables:
+            core, keeper = Core(inner), InPlaceKeeper(settings)
+        else:
+            core, keeper = Core(inner.starting_from(None)), CopyKeeper(settings)
         wiring.connect(m, wiring.flipped(self.kept), keeper.kept)
         wiring.connect(m, keeper.w, core.w)
+
+        # These two are reset only as a run ends, so that `kept` can reach the core between runs.
+        was_running = Signal()
+        m.d.sync += was_running.eq(self.run)
+        reset_at_the_end = ResetInserter(was_running & ~self.run)
+        m.submodules.core, m.submodules.keeper = reset_at_the_end(core), reset_at_the_end(keeper)
+        m.submodules.epochs = ResetInserter(~self.run)(self._run_epochs(core, keeper))
+        return m
+
+    def _run_epochs(self, core: Core, keeper: Keeper) -> Module:
+        m = Module()
+        m.submodules.store = store = RowStore(self.settings, self.capacity)
+        wiring.connect(m, wiring.flipped(self.load), store.load)
+        keeps_best = Const(0) if self.settings.tables else self.keeps_best
 
         learning, quiet = Signal(), Signal()
         is_wrong = self._present(m, store, core, learning)
@@ -88,7 +108,7 @@ class Trainer(wiring.Component):
                     m.d.sync += [self.epochs.eq(self.epochs + 1), quiet.eq(core.updates == 0)]
                     m.next = "SCORE"
             with m.State("SCORE"), m.If(pass_is_over):
-                with m.If(~self.keeps_best | (self.epochs == 1) | (wrong <= self.kept_wrong)):
+                with m.If(~keeps_best | (self.epochs == 1) | (wrong <= self.kept_wrong)):
                     m.d.sync += [self.kept_epoch.eq(self.epochs), self.kept_wrong.eq(wrong)]
                     m.next = "SAVE"
                 with m.Else():
@@ -115,7 +135,7 @@ class Trainer(wiring.Component):
         for name, events in totals.items():
             m.submodules[f"total_{name}"] = total = Counter(width=WORD, events_width=len(events))
             m.d.comb += [total.events.eq(events), getattr(self, name).eq(total.count)]
-        return ResetInserter(~self.run)(m)
+        return m
 
     def _present(self, m: Module, store: RowStore, core: Core, learning: Value) -> Value:
         """Feed the core from the store. Returns a pulse for each result that is not its target."""

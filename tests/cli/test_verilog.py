@@ -25,7 +25,8 @@ def classes_in(text):
 
 
 def test_the_comment_gives_ports_formats_timing_and_command(cli):
-    assert cli("verilog --inputs 3 --pipeline 5 --fixed-bias -o core.v").stdout == "Wrote core.v\n"
+    said = cli("verilog --inputs 3 --pipeline 5 --fixed-bias -o core.v").stdout.splitlines()
+    assert said == ["3 multipliers, 0 RAM bits, 1 clock per row (5 if it updates)", "Wrote core.v"]
     text = comment()
     assert "Command: tlu verilog --inputs 3 --fixed-bias --pipeline 5\n" in text
     assert "Latency  7 clocks" in text

@@ -35,9 +35,11 @@ class Bitstream(NamedTuple):
 
 def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     """Share the part out between lanes and rows. By default, the rows get what is left."""
-    weights = settings.spec.units * settings.spec.weights_per_unit
     described = len(Description(settings, MOST_DEFAULT_ROWS).encode()) // WORD_BYTES + MOST_WORDS
-    memories = (MOST_WORDS, WORD), (described, WORD), (weights, settings.weight_format.width)
+    memories = [(MOST_WORDS, WORD), (described, WORD)]
+    if not settings.tables:  # the copy of the best weights
+        weights = settings.spec.units * settings.spec.weights_per_unit
+        memories.append((weights, settings.weight_format.width))
     fixed = sum(part.ram_blocks(*memory, at_most=True) for memory in memories)
 
     def blocks(rows: int) -> int:
@@ -53,9 +55,10 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     wanted = rows or MOST_DEFAULT_ROWS
     capacity = bisect.bisect_right(range(1, wanted + 1), spare, key=blocks)
     if capacity < (rows or 1):
+        smaller = "fewer --tables or --table-bits" if settings.tables else "fewer inputs"
         raise InputError(
             f"beside this core the {part.title} has RAM for {capacity:,} rows: use "
-            f"{'fewer --rows, ' * bool(capacity)}fewer inputs, narrower formats or a larger board"
+            f"{'fewer --rows, ' * bool(capacity)}{smaller}, narrower formats or a larger board"
         )
     return Description(blank.starting_from(settings.init), capacity)
 

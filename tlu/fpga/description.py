@@ -1,7 +1,7 @@
 """What a bitstream says about itself, so that the host needs no other record of the build."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,7 +20,13 @@ class Description:
     """the rows that the board can hold"""
 
     def encode(self) -> bytes:
-        return zlib.compress(TypeAdapter(Description).dump_json(self), 9)
+        """Tables keep their wiring, but not their start weights, for which there is no room."""
+        told = (
+            replace(self, settings=self.settings.starting_from(None))
+            if self.settings.tables
+            else self
+        )
+        return zlib.compress(TypeAdapter(Description).dump_json(told), 9)
 
     @staticmethod
     def decode(content: bytes) -> "Description":

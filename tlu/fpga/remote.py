@@ -13,6 +13,7 @@ from tlu.fpga.description import MOST_BYTES, REBUILD, Description
 from tlu.fpga.link import Link
 from tlu.hdl.board import protocol
 from tlu.hdl.board.protocol import MAGIC, WORD_BYTES, Order, Outcome, Region, State
+from tlu.hdl.bus.registers import words_per_weight
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
 
@@ -34,7 +35,7 @@ class RemoteTrainer:
     ) -> tuple[Outcome, Array]:
         """Load the board, and wait while it trains. Returns its outcome and the kept weights."""
         link, settings = self._link, self.description.settings
-        size = WORD_BYTES * protocol.words_per_weight(settings)
+        size = WORD_BYTES * words_per_weight(settings)
         link.write(Region.RUN, _words([0]))
         # A restart clears the order, so it goes first and is checked last.
         link.write(Region.ORDER, _words(order))

@@ -8,10 +8,11 @@ from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.emitted import KINDS
 from tests.strategies import cores, stimulus
 from tlu.choose.plan import Plan
 from tlu.data import Schema
-from tlu.errors import MismatchError
+from tlu.errors import InputError, MismatchError
 from tlu.fpga.remote import pack_rows
 from tlu.hdl.board import Trainer
 from tlu.hdl.board.protocol import Order, Outcome, State
@@ -32,7 +33,7 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
             ctx.set(trainer.kept.address, address)
             ctx.set(trainer.kept.data, weight)
             ctx.set(trainer.kept.write, 1)
-            await ctx.tick()
+            await ctx.tick().until(trainer.kept.ready)
         ctx.set(trainer.kept.write, 0)
 
     async def bench(ctx):
@@ -62,7 +63,8 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
         weights = []
         for address in range(core.spec.units * core.spec.weights_per_unit):
             ctx.set(trainer.kept.address, address)
-            await ctx.tick()
+            ctx.set(trainer.kept.read, 1)
+            await ctx.tick().until(trainer.kept.ready)
             weights.append(ctx.get(trainer.kept.value))
         results.extend([outcome, np.array(weights, object).reshape(core.spec.units, -1)])
 
@@ -82,14 +84,14 @@ def in_the_golden_model(core, rows, plan):
 @settings(max_examples=20)
 @given(core=cores(), count=st.integers(1, 7), seed=st.integers(0, 99), data=st.data())
 def test_every_trainer_matches_the_golden_model(core, count, seed, data):
-    core = replace(core, counter_width=32)
+    core = replace(core.without_delay_line(), counter_width=32)
     rows, _ = stimulus(core, count, seed)
     if not core.spec.regression:
         rows = Rows(rows.x, rows.target % core.classes)
     plan = Plan(
         epochs=data.draw(st.sampled_from([4, 1])),
         stops_early=data.draw(st.booleans()),
-        keep_best=not core.spec.regression and not data.draw(st.booleans()),
+        keep_best=not (core.spec.regression or core.tables) and not data.draw(st.booleans()),
     )
     compare(*on_chip(core, rows, plan), in_the_golden_model(core, rows, plan))
 
@@ -124,6 +126,21 @@ def test_an_interrupted_run_leaves_no_trace(lanes, clocks):
     compare(
         *on_chip(core, XOR, plan, interrupted_after=clocks), in_the_golden_model(core, XOR, plan)
     )
+
+
+@pytest.mark.parametrize("interrupted_after", [0, 40, 131])
+def test_tables_keep_their_last_weights_whatever_the_order_says(interrupted_after):
+    core = KINDS["tables"]
+    rows, _ = stimulus(core, 20, seed=2)
+    rows, best, last = Rows(rows.x, rows.target % 3), Plan(epochs=3, keep_best=True), Plan(epochs=3)
+    assert in_the_golden_model(core, rows, best).run.kept.number < 3
+    result = on_chip(core, rows, best, interrupted_after=interrupted_after)
+    compare(*result, in_the_golden_model(core, rows, last))
+
+
+def test_a_window_is_refused():
+    with pytest.raises(InputError, match="--window cannot go with a board"):
+        Trainer(KINDS["joint-window"], capacity=8)
 
 
 def test_the_comparison_notices_each_figure_and_weight():
