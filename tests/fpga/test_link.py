@@ -9,6 +9,7 @@ import serial
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.emitted import KINDS
 from tests.fpga.boards import planned
 from tests.fpga.damage import contents, damaged, line_noise
 from tests.fpga.simulated_board import Terminal
@@ -97,6 +98,12 @@ def test_a_changed_description_is_refused_or_is_valid(data):
     except InputError as error:
         outcome = str(error)
     assert isinstance(outcome, Description) or "cannot be read" in outcome
+
+
+def test_the_description_of_tables_has_their_wiring_and_not_their_weights():
+    described = Description.decode(Description(KINDS["tables"], 9).encode())
+    assert KINDS["tables"].init
+    assert described == Description(KINDS["tables"].starting_from(None), 9)
 
 
 def test_a_board_that_makes_no_progress_is_reported(monkeypatch):

@@ -9,6 +9,7 @@ import pytest
 
 from tests.fpga.boards import planned
 from tests.fpga.simulated_board import SimulatedBoard
+from tlu import model_file
 from tlu.fpga import frame_codec, link
 from tlu.fpga.description import Description
 from tlu.hdl.board.protocol import Region
@@ -115,8 +116,8 @@ def test_a_board_that_computes_something_else_is_caught(cli, board, monkeypatch)
     cli("predict m.json data.csv", status=2)
 
 
-def test_regression_with_weights_of_two_words(cli):
-    built = planned("ulx3s", inputs=1, regress=True, rate="1/8", weight_format="Q10.30", rows=8)
+def test_regression_with_weights_of_three_words(cli):
+    built = planned("ulx3s", inputs=1, regress=True, rate="1/8", weight_format="Q10.60", rows=8)
     data = cli.csv([["x", "y"], *([x, 7 - 3 * x] for x in range(8))])
     with SimulatedBoard(built) as board:
         result = cli.json("train --regress --epochs 20", data, "--port", board.device)
@@ -124,6 +125,16 @@ def test_regression_with_weights_of_two_words(cli):
         assert result["weights"][0][1] == pytest.approx(-3.5, abs=0.1)
         message = cli("train --regress --no-scale", data, "--port", board.device, status=2).stderr
         assert "diverged" in message
+
+
+def test_tables_learn_on_a_board_from_zero_every_time(cli):
+    built = planned(inputs=4, classes=3, tables=5, table_bits=3, rows=12)
+    train = f"train {cli.csv(SMALL)} --epochs 6 --save m.json"
+    with SimulatedBoard(built) as board:
+        first, again = (cli.json(f"{train} --port", board.device) for _ in range(2))
+    assert picked(first) == picked(again)
+    assert (first["kept_epoch"], first["accuracy"]) == (6, 1)
+    assert model_file.load("m.json").settings.tables == built.settings.tables
 
 
 @pytest.mark.parametrize(
