@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: demo test lint coverage benchmark soak mutate lock
+.PHONY: demo test lint coverage benchmark soak mutate litex lock
 
 demo: .venv/runs
 	$(BIN)/tlu train worked-example --textbook --trace
@@ -32,6 +32,9 @@ soak: .venv/tests
 mutate: .venv/tests
 	$(BIN)/python -m tests.mutation
 
+litex: .venv/litex
+	$(MAKE) -C examples/litex PYTHON=$(abspath $(BIN))/python
+
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file requirements.lock
@@ -45,6 +48,10 @@ $(BIN)/python:
 
 .venv/tests: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) ".[test,lint]"
+	@touch $@ .venv/runs
+
+.venv/litex: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) ".[litex]"
 	@touch $@ .venv/runs
 
 demo: | build

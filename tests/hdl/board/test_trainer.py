@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The stand-alone trainer against the golden model under the host's training loop."""
 
 from dataclasses import replace
