@@ -1,16 +1,29 @@
 """The golden model as a `Machine`: it keeps the weights and counts that the rules work on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tlu import jit
+from tlu.errors import InputError
 from tlu.golden_model import classes, epochs, integers, stages
 from tlu.golden_model.epochs import Examples, Method
 from tlu.golden_model.fixed_point import constants_of, rate_of
-from tlu.machine import Array, Counters, Results, Rows, in_order
+from tlu.machine import Array, Counters, Results, Rows, in_order, integer_type
 from tlu.settings import CoreSettings
+from tlu.spec.formats import Code
+from tlu.spec.stages import Vector
+
+
+class Answer(NamedTuple):
+    """What the core's output must carry for one row, as integers."""
+
+    nets: list[int]
+    """one for each unit, from the weights before the row's update"""
+    classes: list[int]
+    """one for each node"""
 
 
 class GoldenModel:
@@ -50,6 +63,23 @@ class GoldenModel:
         self._clipped = 0
         if not self._spec.tables:  # which have no second copy to go back to
             self._load_start_weights()
+
+    def step(
+        self, x: Sequence[int], target: int | Sequence[int] | None = None, *, last: bool = False
+    ) -> Answer:
+        """Present one row, as the integers at the core's ports. It teaches if it has a `target`.
+
+        `last` ends an epoch, which matters to batches and decay.
+        """
+        spec = self._spec
+        targets = [0] * spec.outputs.nodes if target is None else np.ravel(target).tolist()
+        class_index = Code((spec.outputs.classes - 1).bit_length(), signed=False)
+        target_port = Vector(spec.outputs.nodes, spec.outputs.target_format or class_index)
+        row = Rows(_at_port("x", list(x), spec.inputs), _at_port("target", targets, target_port))
+        turn = in_order(1, learn=target is not None)
+        turn["last"] = last
+        (nets,), (chosen,) = self.run(row, turn)
+        return Answer(nets.tolist(), chosen.tolist())
 
     def run(self, rows: Rows, schedule: Array) -> Results:
         if len(schedule) and schedule["row"].max() >= len(rows.x):
@@ -121,3 +151,14 @@ class GoldenModel:
             return target.astype(dtype, order="C") * (spec.net_one // held.one)
         levels = [int(level * spec.net_one) for level in spec.rule.levels]
         return np.array(levels if spec.rule.is_delta else [0, 1], dtype)[(sides > 0).view(np.uint8)]
+
+
+def _at_port(name: str, values: list[int], port: Vector) -> Array:
+    """One row of them. A real value given by mistake would be cut short without a word."""
+    size, held = port
+    fits = (isinstance(v, int | np.integer) and held.lowest <= v <= held.highest for v in values)
+    if len(values) != size or not all(fits):
+        raise InputError(
+            f"{name} needs {size} integer(s) from {held.lowest} to {held.highest}, not {values}"
+        )
+    return np.array([values], integer_type(held.width + 1))

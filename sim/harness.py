@@ -86,6 +86,10 @@ class Harness(wiring.Component):
     def _asks(self, *modes: Mode) -> Value:
         return self.request_valid & self.mode.matches(*map(int, modes))
 
+    def _reads_counter(self) -> Value:
+        """An update can outlast its row's result, and still saturate."""
+        return self._asks(Mode.READ_COUNTER) & self.core.idle
+
     def _offer_row(self, m: Module) -> None:
         settings, layout, row = self.core.settings, self.layout, self.core.i.payload
         x = _slots(self.request, layout.input, settings.inputs)
@@ -109,14 +113,14 @@ class Harness(wiring.Component):
             w.index.eq(self.request[:32]),
             w.unit.eq(self.request[32:64]),
             w.data.eq(self.request[64:]),
-            self.core.clear.eq(self._asks(Mode.READ_COUNTER) & last_counter),
+            self.core.clear.eq(self._reads_counter() & last_counter),
             self.domain.rst.eq(self._asks(Mode.RESET)),
         ]
 
     def _reply(self, m: Module) -> None:
         core, layout = self.core, self.layout
         settings, result = core.settings, core.o.payload
-        at_once = self._asks(Mode.READ_COUNTER, Mode.RESET)
+        at_once = self._reads_counter() | self._asks(Mode.RESET)
         counter = choose(self.request, [getattr(core, name, 0) for name in Counters._fields])
         first, *others = result.net
         first = Mux(self.mode == Mode.ROW.value, first, Mux(at_once, counter, core.w.value))

@@ -4,13 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tlu.estimators import TLUClassifier, TLURegressor
+    from tlu.comparison import compare
+    from tlu.estimators import TLUClassifier, TLURegressor, load
     from tlu.golden_model import GoldenModel
     from tlu.hdl import Core
     from tlu.settings import CoreSettings
     from tlu.spec.formats import Format
 
-__all__ = ["Core", "CoreSettings", "Format", "GoldenModel", "TLUClassifier", "TLURegressor"]
+__all__ = [
+    "Core",
+    "CoreSettings",
+    "Format",
+    "GoldenModel",
+    "TLUClassifier",
+    "TLURegressor",
+    "compare",
+    "load",
+]
 
 # Loaded on first use: Amaranth and scikit-learn take longer to import than `tlu --help` may.
 _HOMES = {
@@ -20,6 +30,8 @@ _HOMES = {
     "GoldenModel": "golden_model",
     "TLUClassifier": "estimators",
     "TLURegressor": "estimators",
+    "compare": "comparison",
+    "load": "estimators",
 }
 
 

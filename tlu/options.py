@@ -152,6 +152,11 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class EstimatorOptions(TrainingOptions):
+    trace: bool = switch("Keep every step of training in `trace_`.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class ShapeOptions(Options):
     inputs: int | None = option(whole(1, limits.INPUTS), "N", "Inputs per row. Default: 2.")
     classes: int | None = option(whole(2, limits.CLASSES), "K", "Classes. Default: 2.")

@@ -72,7 +72,7 @@ def test_bad_files(cli, content, named, mode):
         ("train and --save nowhere/model.json", "no folder"),
         ("train and --save .", "folder"),
         ("train and --save a.png --plot a.png", "write over"),
-        ("train iris --plot boundary.gif", "two features"),
+        ("train diabetes --plot boundary.gif", "moving boundary"),
         ("train and --plot boundary.doc", ".png"),
         ("census 6", "0 to 5"),
         ("verilog -o core.v --inputs 99999999", "--inputs"),

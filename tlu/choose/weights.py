@@ -100,7 +100,8 @@ def exact_room(
         largest = 1024 * summary.largest_weight
         return Room(largest, _places_of_error(rule, summary) + formats.FINE_PLACES)
     # No run can go further than by its longest step on every row of every epoch.
-    reach = rule.rate * formats.largest_input(inputs) ** shape.degree * summary.rows * epochs
+    steps = summary.rows * max(epochs, 1)
+    reach = rule.rate * formats.largest_input(inputs) ** shape.degree * steps
     finest = rule.rate * inputs.step**shape.degree / 2**rule.max_shift
     places = formats.exact_places([finest, *(w for unit in starts or () for w in unit)], base)
     if places is None:

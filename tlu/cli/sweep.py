@@ -48,7 +48,7 @@ def command(
     if plot:
         from tlu import plots
 
-        plots.require_drawable(plot, None)
+        plots.require_still(plot, "a sweep")
     result = sweep(
         splits,
         grid.input_widths,

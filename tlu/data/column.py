@@ -39,6 +39,8 @@ class Column:
     missing_words: frozenset[str] = MISSING
     placeholders: tuple[str, ...] = ()
     """The words and numbers that `--missing` gives."""
+    in_frame: bool = False
+    """It comes from a DataFrame, whose user has no lines to look at and no flags to give."""
 
     def __str__(self) -> str:
         return self.name if self.name == unnamed(self.position) else f"column {quoted(self.name)}"
@@ -63,7 +65,12 @@ class Column:
         """Where the first of the marked cells is, and what it holds."""
         row = rows.argmax()
         text = tidy(self.cells()[row])
-        return f"line {self.lines[row]}, {self}: {quoted(text) if text else 'the empty cell'}"
+        place = f"{'row' if self.in_frame else 'line'} {self.lines[row]}"
+        return f"{place}, {self}: {quoted(text) if text else 'the empty cell'}"
+
+    @property
+    def how_to_ignore(self) -> str:
+        return "X.drop(columns=...)" if self.in_frame else f"--ignore {self.position + 1}"
 
     def error(self, rows: np.ndarray, problem: str) -> InputError:
         return InputError(f"{self.cell(rows)} {problem}")

@@ -54,6 +54,9 @@ def is_text(column: Column, table: Table) -> bool:
     is_ticket_like = words <= numbers < 4 * words and column.rows(column.words).variety > 20
     is_stray = words <= numbers and not is_ticket_like
     if is_stray or _holds_quantities(column):
+        if column.in_frame:
+            cure = "correct it, make the column a category, or drop the column"
+            raise column.error(column.words, f"is not a number: {cure}")
         number = column.position + 1
         cure = f"correct it, or use --categorical {number} or --ignore {number}"
         if is_stray and column.rows(column.words).variety == 1:
@@ -76,7 +79,7 @@ def spelling_notes(column: Column) -> Iterator[str]:
 
 def _is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -> bool:
     """Whether a column that no option mentions should be a feature."""
-    option = f"--ignore {column.position + 1}"
+    option = column.how_to_ignore
     if column.missing.all() and not exact:
         notes.append(f"left out {column}: it is empty")
         return False
@@ -98,7 +101,7 @@ def _fit_column(column: Column, training: np.ndarray, *, text: bool, exact: bool
     present = training & ~column.missing
     if not present.any():
         raise column.error(
-            training, f"is missing, as in every training row: use --ignore {column.position + 1}"
+            training, f"is missing, as in every training row: use {column.how_to_ignore}"
         )
     if not text:
         # The lower median is one of the values, so whole numbers stay whole.

@@ -59,7 +59,8 @@ def _table(frame: Any) -> Table:
     columns = []
     for at, name in enumerate(names):
         series = frame.iloc[:, at]
-        columns.append(Column(name, at, _cells(series), lines, nominal=series.dtype == "category"))
+        nominal = series.dtype == "category"
+        columns.append(Column(name, at, _cells(series), lines, nominal=nominal, in_frame=True))
     return Table(tuple(columns), named)
 
 

@@ -16,7 +16,8 @@ def for_training(table: Table, given: Sequence[str], notes: list[str]) -> Table:
             column = _with_placeholders(column, given)
         elif _has_na_among_codes(column):
             column = _with_values(column, ["NA"])
-            notes.append(f"took 'NA' in {column} as a value; --missing NA makes it a missing one")
+            cure = "" if column.in_frame else "; --missing NA makes it a missing one"
+            notes.append(f"took 'NA' in {column} as a value{cure}")
         columns.append(column)
     return replace(table, columns=tuple(columns))
 

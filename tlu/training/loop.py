@@ -34,8 +34,8 @@ class Run:
     stopped: Reason = "epochs"
     mistakes: list[int | None] = field(default_factory=list)
     updates: list[int] = field(default_factory=list)
-    mse: list[float | None] = field(default_factory=list)
-    """like `mistakes` and `updates`, one for each epoch"""
+    sse: list[float] = field(default_factory=list)
+    """the delta rule's, on the training rows, after each epoch"""
     counters: Counters = Counters(0, 0, 0)
     separable: bool | None = None
     """whether a perceptron could get every training row right, where that is known"""
@@ -74,7 +74,7 @@ def train(
         return evaluation.accuracy, evaluation.errors.mse if delta else None
 
     start = Epoch(0, None, read_weights(), None, None)
-    run = Run(kept=start, opening=Opening(settings, start.weights))
+    run = Run(kept=start, opening=Opening(settings, start.weights, rows))
     if plan.stops_early:
         stopping.repeats(0, run.kept.weights)
     ceiling = (
@@ -95,7 +95,8 @@ def train(
         )
         epoch = Epoch(number, run.mistakes[-1], weights, *score())
         run.updates.append(counters.updates)
-        run.mse.append(epoch.mse)
+        if epoch.mse is not None:
+            run.sse.append(epoch.mse * len(rows.x))
 
         run.counters = Counters(*map(int.__add__, run.counters, counters))
         if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):

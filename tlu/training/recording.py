@@ -52,6 +52,8 @@ class Opening:
 
     settings: CoreSettings
     start_weights: Array
+    rows: Rows
+    """as they were given, before any noise"""
     epochs: list[tuple[Rows, Array]] = field(default_factory=list)
     """the rows of each, and their schedule"""
     is_whole_run: bool = True
@@ -61,6 +63,10 @@ class Opening:
             self.epochs.append((rows, schedule))
         else:
             self.is_whole_run = False
+
+    @property
+    def has_same_rows_throughout(self) -> bool:
+        return all(rows is self.rows for rows, _ in self.epochs)
 
     @property
     def core(self) -> CoreSettings:

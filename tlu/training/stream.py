@@ -33,7 +33,12 @@ class Stream:
     classes_seen: set[int] = field(default_factory=set)
 
     def learn(
-        self, options: TrainingOptions, schema: Schema, new: Dataset, model: Model | None
+        self,
+        options: TrainingOptions,
+        schema: Schema,
+        new: Dataset,
+        model: Model | None,
+        watchers: session.Watchers,
     ) -> session.Training:
         """One epoch over the `new` rows, going on from `model`."""
         typed = resume.remembered(options)
@@ -62,6 +67,7 @@ class Stream:
             previous=model,
             halvings=halvings,
             evaluate=False,
+            watchers=watchers,
         )
         if training.run.stopped != "diverged":
             from_data = with_preset(options).scale or options.tables

@@ -1,19 +1,19 @@
 """What `tlu train` prints for a person."""
 
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 
-from tlu.cli.printing import number, table
-from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.report import scores, weights
+from tlu.report.text import EXACT_DIGITS, MOST_LISTED, WIDTH, beside, number, wrapped
 from tlu.settings import CoreSettings
 from tlu.training.inference import Inference, clipping_notes
 from tlu.training.job import Job
 from tlu.training.session import Training
 from tlu.wording import counted, quoted
 
-MOST_LISTED = 12
-"""Past this many epochs, weights or classes, a list is cut short; `--json` has them all."""
+MARGIN = 10
+"""The width of the sections' titles."""
 
 WELL_SHORT = 0.9
 """Below this training accuracy, a straight boundary is likely to be what holds a run back."""
@@ -30,33 +30,31 @@ ENDINGS = {
 def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
     model, evaluation = training.model, training.evaluation
     assert evaluation
-    summary = _data(source, job)
-    sections = {
-        "Data": [summary, *data_notes(job)],
-        "Core": [*_core(model), *filter(None, [training.why_wider])],
-        "Training": _course(training),
-        "Result": [
-            _score("training", evaluation),
-            *([_score("test", test.evaluation)] if test else []),
-        ],
-        "Limits": _limits(training, test),
-        "Check": [_check(training)],
-    }
-    for title, sentences in sections.items():
-        wrapped = (
-            line for text in sentences for line in _wrapped(text, keep_whole=text == summary)
-        )
-        for k, line in enumerate(wrapped):
-            yield f"{'' if k else title:10}{line}"
+    yield from introduction(source, job, training)
+    yield from section("Training", _course(training))
+    yield from section("Result", [scores.sentence(evaluation, "training")])
+    if test:
+        yield from section("", [scores.sentence(test.evaluation, "test")])
+    yield from section("Limits", limits(training, test))
+    yield from section("Check", [check(training.simulator, training.cycles)])
 
     shown, rows = (test.evaluation, "test") if test else (evaluation, "training")
-    for block in (_weights(model), _errors(model, shown, rows), _confusion(model, shown, rows)):
-        if block:
-            yield from ("", *block)
+    blocks = [scores.confusion(model, shown, rows), scores.errors(model, shown, rows)]
+    for block in filter(None, [*weights.blocks(model, job.train), *blocks]):
+        yield from ("", *block)
 
 
-def _wrapped(text: str, *, keep_whole: bool) -> list[str]:
-    return [text] if keep_whole else textwrap.wrap(text, 88, break_long_words=False)
+def introduction(source: str, job: Job, training: Training) -> Iterator[str]:
+    """The data, and the core that learns from it."""
+    yield f"{'Data':{MARGIN}}{_data(source, job)}"
+    yield from section("", data_notes(job))
+    remarks = [_rounded_rate(job.options.rate, training.model.settings), training.why_wider]
+    yield from section("Core", [*_core(training.model), *filter(None, remarks)])
+
+
+def section(title: str, sentences: Iterable[str]) -> Iterator[str]:
+    for k, line in enumerate(wrapped(sentences, WIDTH - MARGIN)):
+        yield f"{'' if k else title:{MARGIN}}{line}"
 
 
 def data_notes(job: Job) -> list[str]:
@@ -75,7 +73,7 @@ def _data(source: str, job: Job) -> str:
 
 def _core(model: Model) -> list[str]:
     settings = model.settings
-    rule = [f"{settings.rule} rule", f"rate {number(settings.rate, digits=10)}"]
+    rule = [f"{settings.rule} rule", f"rate {number(settings.rate, digits=EXACT_DIGITS)}"]
     if settings.decay:
         period = counted(settings.decay, "epoch")
         rule[-1] += f" (halved every {period}, {settings.max_shift} times at most)"
@@ -102,6 +100,15 @@ def _core(model: Model) -> list[str]:
     return [f"{_structure(settings)}; {', '.join(rule)}", ", ".join(formats)]
 
 
+def _rounded_rate(typed: Fraction | None, settings: CoreSettings) -> str | None:
+    if typed is None:
+        return None
+    asked, held = (number(rate, digits=EXACT_DIGITS) for rate in (typed, settings.rate))
+    if asked == held:
+        return None
+    return f"Binary cannot hold a rate of {asked}, so it was rounded to {held}."
+
+
 def _structure(settings: CoreSettings) -> str:
     units = counted(settings.spec.units, "unit")
     if settings.classes > 2:
@@ -118,6 +125,8 @@ def _structure(settings: CoreSettings) -> str:
 
 def _course(training: Training) -> list[str]:
     run, settings = training.run, training.model.settings
+    if not run.mistakes:
+        return ["None: these are the start weights."]
     sentences = [ENDINGS[run.stopped].format(counted(len(run.mistakes), "epoch"))]
     perfect = training.evaluation and training.evaluation.accuracy == 1
     if settings.rule == "perceptron" and run.stopped != "converged" and not perfect:
@@ -134,72 +143,49 @@ def _course(training: Training) -> list[str]:
     if linear and run.stopped != "epochs" and accuracy is not None and accuracy < WELL_SHORT:
         sentences.append("The classes may need a curved boundary: try --tables 128.")
     if run.kept.number != len(run.mistakes):
-        sentences.append(f"Kept the weights of epoch {run.kept.number}, the best.")
+        best = "lowest error" if settings.spec.regression else "highest accuracy"
+        sentences.append(
+            f"Kept the weights that epoch {run.kept.number} ended with: they have the {best} "
+            "on the training rows."
+        )
+    return sentences + _per_epoch(training)
+
+
+def _per_epoch(training: Training) -> list[str]:
+    """Whatever the rule goes on learning from, since that decides when it ends."""
+    run, settings = training.run, training.model.settings
+    sentences = []
     if not settings.spec.regression:
-        listed = list(map(str, run.mistakes))
-        if len(listed) > MOST_LISTED:
-            listed[MOST_LISTED - 4 : -3] = ["..."]
-        sentences.append(f"Mistakes per epoch: {', '.join(listed)}")
+        sentences.append(f"Mistakes per epoch: {_shortened(run.mistakes)}")
+    if settings.rule == "delta":
+        sse = [beside(value, max(run.sse), digits=4) for value in run.sse]
+        sentences.append(f"SSE after each epoch: {_shortened(sse)}")
+    elif run.updates != run.mistakes:
+        sentences.append(f"Updates per epoch:  {_shortened(run.updates)}")
+        causes = []
+        if settings.margin is not None:
+            causes.append(f"it is right by no more than the margin of {number(settings.margin)}")
+        if settings.classes > 2 and not settings.spec.outputs.joint:
+            causes.append("its class is right but one unit's output is wrong")
+        if causes:
+            sentences.append(f"A row also causes an update if {', or if '.join(causes)}.")
     return sentences
 
 
-def _score(rows: str, evaluation: Evaluation) -> str:
-    total = len(evaluation.target)
-    if evaluation.accuracy is None:
-        return f"RMSE {number(evaluation.errors.rmse)} on {counted(total, f'{rows} row')}"
-    right = round(evaluation.accuracy * total)
-    return f"{_percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
+def _shortened(values: Sequence[object]) -> str:
+    listed = list(map(str, values))
+    if len(listed) > MOST_LISTED:
+        listed[MOST_LISTED - 4 : -3] = ["..."]
+    return ", ".join(listed)
 
 
-def _limits(training: Training, test: Inference | None) -> list[str]:
+def limits(training: Training, test: Inference | None) -> list[str]:
     in_test = clipping_notes(test.settings, test.clipped, " in the test rows") if test else []
     return [*training.notes, *in_test]
 
 
-def _check(training: Training) -> str:
-    if training.simulator == "golden":
+def check(simulator: str, cycles: int | None) -> str:
+    if simulator == "golden":
         return "The golden model ran alone; no hardware was simulated."
-    cycles = f", {training.cycles:,} cycles" if training.cycles else ""
-    return f"Hardware and golden model agree, bit for bit ({training.simulator}{cycles})."
-
-
-def _weights(model: Model) -> list[str]:
-    settings, names = model.settings, model.input_names
-    if settings.tables or max(settings.spec.weights_per_unit, settings.spec.units) > MOST_LISTED:
-        return []
-    header = [
-        "Weights",
-        *("*".join(names[k] for k in term) for term in settings.spec.terms),
-        "bias",
-    ]
-    rows = [
-        [name, *(number(w, digits=10) for w in unit)]
-        for name, unit in zip(model.unit_names, model.weights, strict=True)
-    ]
-    return table([header, *rows])
-
-
-def _errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
-    named = [("overall", evaluation.accuracy, evaluation.errors)]
-    if 1 < model.settings.spec.units <= MOST_LISTED:
-        named[:0] = zip(
-            model.unit_names, evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
-        )
-    body = [[name, _percent(accuracy), *map(number, errors)] for name, accuracy, errors in named]
-    return table([[f"Errors ({rows})", "accuracy", "L1", "SSE", "MSE", "RMSE"], *body])
-
-
-def _confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
-    if len(evaluation.confusion) != 1 or model.settings.classes > MOST_LISTED:
-        return []
-    (labels,), (matrix,) = model.schema.classes, evaluation.confusion
-    body = [
-        [f"is {label}", *map(str, counts)] for label, counts in zip(labels, matrix, strict=True)
-    ]
-    return table([[f"Confusion ({rows})", *(f"as {label}" for label in labels)], *body])
-
-
-def _percent(share: float | None) -> str:
-    if share is None:
-        return "-"
-    return f"{min(share, 0.999):.1%}" if share < 1 else "100%"
+    duration = f", {cycles:,} cycles" if cycles else ""
+    return f"Hardware and golden model agree, bit for bit ({simulator}{duration})."

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tlu.cli.train_report import data_notes
 from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.report.summary import data_notes
 from tlu.training.inference import Inference
 from tlu.training.job import Job
 from tlu.training.session import Training
@@ -21,7 +21,10 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "target": _per_node(list(model.schema.target_names)),
         "classes": _per_node(list(model.schema.classes)),
         "weights": model.weights.tolist(),
+        "weights_in_file_units": None if settings.tables else model.weights_in_user_units.tolist(),
         "mistakes": run.mistakes,
+        "updates_per_epoch": run.updates,
+        "sse_per_epoch": run.sse if settings.rule == "delta" else None,
         "epochs": len(run.mistakes),
         "kept_epoch": run.kept.number,
         "stopped": run.stopped,

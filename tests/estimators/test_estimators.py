@@ -25,7 +25,8 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def test_the_parameters_are_the_commands_options():
-    assert set(TLUClassifier().get_params()) == {field.name for field in fields(TrainingOptions)}
+    options = {field.name for field in fields(TrainingOptions)}
+    assert set(TLUClassifier().get_params()) == options | {"trace"}
     assert not hasattr(tlu, "TLUClusterer")
 
 

@@ -1,0 +1,103 @@
+"""`TLUClassifier`"""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from tlu.errors import InputError
+from tlu.estimators import python_data
+from tlu.estimators.base import Estimator
+from tlu.golden_model import classes as golden_classes
+from tlu.machine import Array
+from tlu.model import Model
+
+
+class TLUClassifier(ClassifierMixin, Estimator):
+    """A perceptron that learns in simulated hardware, checked against its golden model.
+
+    The parameters are the options of `tlu train`, in snake case. `simulator="golden"` runs the
+    golden model alone, which gives the same bits much sooner.
+
+    `coef_` and `intercept_` have a row per unit and apply to `X` as given; with a `degree`, to the
+    columns of `PolynomialFeatures(degree, include_bias=False)`. With a `window`, the rows of `X`
+    are successive samples, and there is a coefficient for each feature of each, the newest first.
+    A model with `tables` has neither.
+
+    `X` may be a DataFrame with text columns and gaps, and `y` may have several columns of two
+    classes each. With `trace=True`, `trace_` has every step of training.
+    """
+
+    classes_: Any
+    """the sorted labels; with several targets, a list of those of each"""
+    _y_checks: ClassVar = {"multi_output": True}
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """One epoch over these rows. The first call must name any classes that they lack."""
+        return self._partial_fit(X, y, classes)
+
+    def predict(self, X: ArrayLike) -> Array:
+        chosen = self._infer(X).results.classes
+        labels = [of_target[k] for of_target, k in zip(self._labels(), chosen.T, strict=True)]
+        return labels[0] if len(labels) == 1 else np.column_stack(labels)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows with every target right."""
+        check_is_fitted(self)
+        if self.model_.settings.nodes == 1:
+            return super().score(X, y, sample_weight)
+        right = (self.predict(X) == np.asarray(y)).all(axis=1)
+        return float(np.average(right, weights=sample_weight))
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Each unit's net minus the threshold. One-vs-one gives votes, with the nets below them."""
+        inference = self._infer(X)
+        spec = inference.settings.spec
+        if spec.outputs.pairs:
+            votes, support = golden_classes.tally(spec, inference.results.nets)
+            support = (support / spec.net_one).astype(float)
+            return np.asarray(votes + support / (3 * (1 + np.abs(support))))
+        scores = inference.nets - float(spec.outputs.threshold)
+        return scores[:, 0] if spec.units == 1 else scores
+
+    @property
+    def coef_(self) -> Array:
+        return self._in_user_units()[:, :-1]
+
+    @property
+    def intercept_(self) -> Array:
+        return self._in_user_units()[:, -1] - float(self.model_.settings.threshold)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _adopt(self, model: Model) -> Self:
+        self._set_labels(list(map(python_data.typed_labels, model.schema.classes)))
+        return super()._adopt(model)
+
+    def _labels(self) -> list[Array]:
+        return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
+
+    def _set_labels(self, labels: list[Array]) -> None:
+        self.classes_ = labels if len(labels) > 1 else labels[0]
+
+    def _targets(self, y: Array, *, first: bool, classes: Any) -> Array:
+        several = y.ndim == 2 and y.shape[1] > 1
+        labels = y if several else column_or_1d(y, warn=True)[:, None]
+        for column in labels.T if labels.dtype.kind not in "biu" else ():
+            check_classification_targets(column)
+        named = None if classes is None else classes if several else [classes]
+        if first:
+            self._set_labels(python_data.classes_in(labels.T if named is None else named))
+        elif named is not None:
+            before = [each.tolist() for each in self._labels()]
+            if [np.unique(each).tolist() for each in named] != list(map(sorted, before)):
+                shown = before if several else before[0]
+                raise InputError(f"classes must stay {shown}, as in the first call")
+        return python_data.class_indices(labels, self._labels(), known=first and named is None)

@@ -1,0 +1,75 @@
+"""What the estimators are given, as the rest of `tlu` takes it: frames, arrays and labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tlu.errors import InputError
+from tlu.machine import Array
+
+
+def is_frame(X: object) -> bool:
+    """Whether it is a pandas DataFrame. pandas need not be installed."""
+    return hasattr(X, "iloc") and hasattr(X, "columns")
+
+
+def needs_encoding(X: Any) -> bool:
+    """Whether it is a frame with text, categories or gaps, which is read as a file would be."""
+    if not is_frame(X):
+        return False
+    return any(dtype.kind not in "biuf" for dtype in X.dtypes) or bool(X.isna().any(axis=None))
+
+
+def target_names(y: Any, count: int) -> list[str]:
+    names = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
+    if len(set(names)) == count and all(isinstance(name, str) for name in names):
+        return names
+    return ["target"] if count == 1 else [f"target{k + 1}" for k in range(count)]
+
+
+def classes_in(columns: Sequence[Any]) -> list[Array]:
+    """The sorted labels of each target."""
+    found = [np.unique(column) for column in columns]
+    if len(found) == 1:
+        if len(found[0]) < 2:
+            raise InputError(f"there is only one class, {found[0][0]}; it takes two to learn")
+        return found
+    if all(set(labels.tolist()) <= {0, 1} for labels in found):  # where one may never occur
+        return [np.array([0, 1], labels.dtype) for labels in found]
+    for number, labels in enumerate(found, 1):
+        if len(labels) != 2:
+            raise InputError(
+                f"with several targets, each needs two classes; column {number} of y has "
+                f"{len(labels)}"
+            )
+    return found
+
+
+def class_indices(labels: Array, classes: Sequence[Array], *, known: bool) -> Array:
+    """rows × targets. Unless the labels are `known` to be among the classes, that is checked."""
+    if labels.shape[1] != len(classes):
+        raise InputError(f"y must have {len(classes)} column(s), as in the first call")
+    columns = list(zip(labels.T, classes, strict=True))
+    for column, of_target in [] if known else columns:
+        for unknown in column[~np.isin(column, of_target)][:1]:
+            raise InputError(f"the label {unknown} is not among {of_target.tolist()}")
+    indices = []
+    for column, of_target in columns:
+        order = np.argsort(of_target)  # a file sorts its labels in a way of its own
+        indices.append(order[np.searchsorted(of_target, column, sorter=order)])
+    return np.column_stack(indices)
+
+
+def typed_labels(labels: Sequence[str]) -> Array:
+    """A model file has its labels as text. Those that Python would print so get their type back."""
+    if set(labels) == {"False", "True"}:
+        return np.array([label == "True" for label in labels])
+    for kind in (int, float):
+        try:
+            numbers = list(map(kind, labels))
+        except ValueError:
+            continue
+        if list(map(str, numbers)) == list(labels):
+            return np.array(numbers)
+    return np.array(labels)

@@ -1,0 +1,100 @@
+"""How an estimator turns its `X` and `y` into rows."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_X_y, validate_data
+
+from tlu import limits
+from tlu.data import Dataset, Schema, load_frame, load_frame_like
+from tlu.errors import InputError
+from tlu.estimators import python_data
+from tlu.machine import Array
+from tlu.model import Model
+from tlu.options import EstimatorOptions
+
+
+class Reader(BaseEstimator, EstimatorOptions):
+    """Numbers are checked as scikit-learn does it. Any other frame is read as a file would be.
+
+    The parameters are the fields of `EstimatorOptions`, which also supplies `__init__`.
+    """
+
+    model_: Model
+    _y_checks: ClassVar[dict[str, bool]]
+    _reads_columns = False
+    """whether a frame is read by the model's schema"""
+
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        previous: Model | None,
+        *,
+        first: bool,
+        classes: ArrayLike | None = None,
+    ) -> tuple[Schema, Dataset]:
+        """The columns and rows to train with, which a `previous` model has a say in."""
+        if first:
+            self._reads_columns = python_data.needs_encoding(X)
+        by_schema = self._reads_columns and python_data.is_frame(X)
+        if by_schema:
+            if first:
+                validate_data(self, X, skip_check_array=True)  # which notes the columns' names
+            _, checked = check_X_y(np.zeros((len(X), 1)), y, **self._y_checks)
+        else:
+            if not first:
+                self._require_no_encoding()
+            x, checked = validate_data(
+                self, X, y, reset=first, dtype=np.float64, order="C", **self._y_checks
+            )
+        limits.require_between("the number of rows", len(X if by_schema else x), 1, limits.ROWS)
+        checked = checked.toarray() if issparse(checked) else checked
+        targets = self._targets(checked, first=first, classes=classes)
+        names = python_data.target_names(y, targets.shape[1])
+
+        if not by_schema:
+            data = Dataset(x, targets)
+            schema = self._numeric_schema(x.shape[1], names)
+        elif previous:
+            data = replace(self._frame_like(previous, X), y=targets)
+        else:
+            return load_frame(X, targets, names, self._labels(), exact=bool(self.textbook))
+        if not previous:
+            return schema, data
+        saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
+        if (len(saved.feature_names), saved.classes) != (data.x.shape[1], labels):
+            raise InputError("X and y do not have the features and classes of the saved model")
+        return saved, data
+
+    def _read_unlabelled(self, X: ArrayLike) -> Dataset:
+        if self._reads_columns and python_data.is_frame(X):
+            return self._frame_like(self.model_, X)
+        self._require_no_encoding()
+        return Dataset(validate_data(self, X, reset=False, dtype=np.float64, order="C"), None)
+
+    def _targets(self, y: Array, *, first: bool, classes: ArrayLike | None) -> Array:
+        """rows × targets: class indices, or the values to fit."""
+        raise NotImplementedError
+
+    def _labels(self) -> list[Array]:
+        """Each target's classes. Regression has none."""
+        return []
+
+    def _numeric_schema(self, features: int, targets: list[str]) -> Schema:
+        named = hasattr(self, "feature_names_in_")
+        names = self.feature_names_in_ if named else [f"x{k + 1}" for k in range(features)]
+        return Schema.numeric(names, targets, self._labels(), named=named)
+
+    def _frame_like(self, model: Model, X: Any) -> Dataset:
+        return load_frame_like(model.schema, X, exact=model.textbook)
+
+    def _require_no_encoding(self) -> None:
+        features = self.model_.schema.features
+        changed = len(features) != self.n_features_in_ or any(f.categories for f in features)
+        if self._reads_columns and changed:
+            raise InputError("this model encodes or leaves out columns, so X must be a DataFrame")

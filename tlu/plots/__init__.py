@@ -1,0 +1,15 @@
+"""Pictures: the learning curve, the decision boundary, several splits, and a sweep."""
+
+from tlu.plots.curves import draw_splits
+from tlu.plots.page import require_still
+from tlu.plots.sweep import draw_sweep
+from tlu.plots.training import draw_training, picture_of, require_drawable
+
+__all__ = [
+    "draw_splits",
+    "draw_sweep",
+    "draw_training",
+    "picture_of",
+    "require_drawable",
+    "require_still",
+]

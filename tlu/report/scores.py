@@ -1,0 +1,76 @@
+"""How right a model is: as a sentence, as a confusion table, and as error measures."""
+
+import numpy as np
+
+from tlu.metrics import Errors, Evaluation, real
+from tlu.model import Model
+from tlu.report.text import EXACT_DIGITS, MOST_LISTED, number, percent, table
+from tlu.wording import counted
+
+
+def sentence(evaluation: Evaluation, rows: str) -> str:
+    total = len(evaluation.target)
+    if evaluation.accuracy is None:
+        rmse = number(_without_noise(evaluation.errors, evaluation).rmse)
+        return f"RMSE {rmse} on {counted(total, f'{rows} row')}"
+    right = total - evaluation.mistakes
+    return f"{percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
+
+
+def confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
+    if len(evaluation.confusion) != 1 or model.settings.classes > MOST_LISTED:
+        return []
+    (labels,), (matrix,) = model.schema.classes, evaluation.confusion
+    body = [
+        [
+            f"is {label}",
+            *map(str, counts),
+            percent(counts[k] / sum(counts) if any(counts) else None),
+        ]
+        for k, (label, counts) in enumerate(zip(labels, matrix, strict=True))
+    ]
+    return table([[f"Confusion ({rows})", *(f"as {label}" for label in labels), "right"], *body])
+
+
+def errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
+    spec = model.settings.spec
+    named = [("overall", evaluation.accuracy, evaluation.errors)]
+    # The joint rule's units have no outputs of their own.
+    per_unit = 1 < spec.units <= MOST_LISTED and not spec.outputs.joint
+    if per_unit:
+        named[:0] = zip(
+            _unit_jobs(model), evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
+        )
+    body = [
+        [name, percent(accuracy), *map(number, _without_noise(measures, evaluation))]
+        for name, accuracy, measures in named
+    ]
+    lines = table([[f"Errors ({rows})", "accuracy", "L1", "SSE", "MSE", "RMSE"], *body])
+    if spec.outputs.classes == 2:
+        return lines
+    if per_unit:
+        winner = "most votes" if spec.outputs.pairs else "highest net"
+        lines.append(
+            f"A unit's line judges its own output. The class is the one with the {winner}."
+        )
+    elif spec.outputs.joint:
+        lines.append(
+            "The chosen class's unit counts as 1 and the others as 0, so a mistake adds 2."
+        )
+    return lines
+
+
+def _unit_jobs(model: Model) -> list[str]:
+    """A unit can be right about its own question while the class is wrong, so name the question."""
+    settings = model.settings
+    if settings.classes == 2:
+        return model.unit_names
+    rest = "" if settings.spec.outputs.pairs else " vs the rest"
+    return [f"unit for {name}{rest}" for name in model.unit_names]
+
+
+def _without_noise(measures: Errors, evaluation: Evaluation) -> Errors:
+    """A miss in the last of 40 binary places is none."""
+    held = evaluation.settings.target_format
+    largest_target = np.abs(real(evaluation.target, held.one)).max() if held else 1
+    return Errors(0, 0, 0, 0) if measures.rmse < largest_target / 10**EXACT_DIGITS else measures
