@@ -113,11 +113,11 @@ class System:
         return rows, schedule
 
     def packed(self, rows, schedule):
-        records = vectors.axi_rows(ROW, SETTINGS, rows, schedule)
+        records = vectors.packed_rows(ROW, SETTINGS, rows, schedule)
         return b"".join(record.to_bytes(ROW.size, "little") for record in records)
 
     def expected(self, rows, schedule):
-        records = vectors.axi_results(RESULT, self.golden.run(rows, schedule))
+        records = vectors.packed_results(RESULT, self.golden.run(rows, schedule))
         return b"".join(record.to_bytes(RESULT.size, "little") for record in records)
 
     def random_weights(self):

@@ -38,11 +38,18 @@ def test_one_changed_value_fails_and_names_its_row(cli, options, ports):
         "--tables 6 --table-bits 3 --window 2 --classes 3 --multiclass joint",
         "--window 3 --lanes 2 --raw-input u10",
         "--bus axi --stream-bits 8 --batch 3",
+        "--bus wishbone --inputs 5 --classes 3 --lanes 2",
     ],
 )
 def test_other_cores_pass(cli, options):
     cli(f"verilog --testbench -o core.v {options}")
     assert "PASS: 256 rows" in icarus("core.v", "core_tb.v").stdout
+
+
+def test_a_wishbone_core_with_other_weights_fails(cli):
+    cli("verilog --bus wishbone --testbench -o core.v")
+    cli("verilog --bus wishbone --init 0,0,1 -o core.v")
+    assert "FAIL: row 1: o_result is" in failure()
 
 
 def test_missing_vectors_fail(cli):

@@ -1,10 +1,13 @@
 """AXI's handshake rules, for any manager that keeps its own side of them."""
 
-from amaranth import Cat, Signal
+from amaranth import Cat, Mux, Signal
+from amaranth.lib import wiring
 
 from tests.formal.prover import Proof, holds_until_taken, moves
+from tlu.hdl.axi.beats import Gatherer, axi_stream
 from tlu.hdl.axi.core import AxiCore
 from tlu.hdl.axi.lite import LitePort
+from tlu.hdl.bus.records import Record
 
 LONGEST_ACCESS = 6
 """Clocks from a request being taken to its response."""
@@ -53,6 +56,25 @@ def whole(settings):
         "two waiting responses": bus.bvalid & bus.rvalid,
         "a weight access": moves(axi.peripheral.core.w),
     }
+    return proof
+
+
+def beats():
+    """A row is the last three beats, and only when no `tlast` came before the third."""
+    proof, gatherer = Proof(), Gatherer(Record((), size=3, beats=3))
+    narrow, rows = axi_stream(8).create(), gatherer.o
+    proof.add("gatherer", gatherer)
+    wiring.connect(proof.m, narrow, gatherer.i)
+    proof.leave_free(narrow.tvalid, narrow.tdata, narrow.tlast, rows.tready)
+
+    earlier, count, moving = Signal(16), Signal(2), narrow.tvalid & narrow.tready
+    with proof.m.If(moving):
+        proof.m.d.sync += earlier.eq(Cat(earlier[8:], narrow.tdata))
+        proof.m.d.sync += count.eq(Mux(narrow.tlast | (count == 2), 0, count + 1))
+    takes = rows.tvalid & rows.tready & ~proof.reset
+    proof.claim("whole rows", takes == (moving & (count == 2)))
+    proof.claim("whole rows", rows.tdata == Cat(earlier, narrow.tdata), when=takes)
+    proof.claim("dropped", gatherer.dropped == (moving & narrow.tlast & (count != 2)))
     return proof
 
 

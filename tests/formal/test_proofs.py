@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.formal import axi, properties
+from tests.formal import axi, properties, wishbone
 from tests.formal.prover import Proof
 from tlu.hdl import arithmetic, timing
 from tlu.settings import CoreSettings
@@ -64,6 +64,10 @@ JOBS = {
     "AXI4-Lite": Job(lambda _: axi.lite_port(), None, "prove", 2),
     "AXI": Job(axi.whole, small(pipeline=1), "bmc", 10),
     "AXI, covers": Job(axi.whole, small(pipeline=1), "cover", 10),
+    "beats": Job(lambda _: axi.beats(), None, "bmc", 9),
+    "Wishbone port": Job(lambda _: wishbone.port(), None, "prove", 2),
+    "Wishbone": Job(wishbone.whole, small(pipeline=1), "bmc", 11),
+    "Wishbone, covers": Job(wishbone.whole, small(pipeline=1), "cover", 11),
 }
 
 # A job, the claim of it that must fail, and the wire that breaks it when stuck at a value.
@@ -83,7 +87,9 @@ SABOTAGE = [
     ("tables", "rule", "core.engine.ram.store", 0),
     ("AXI4-Lite", "responses hold", "lite.bus__bready", 1),
     ("AXI4-Lite", "asked first", "lite.bus__rready", 0),
-    ("AXI", "tlast", "axi.lasts.r_data", 1),
+    ("AXI", "tlast", "axi.tickets.r_data", 2),
+    ("beats", "whole rows", "gatherer.i__tlast", 0),
+    ("Wishbone port", "own answer", "port.wanted", 1),
 ]
 
 

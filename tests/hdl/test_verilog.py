@@ -45,7 +45,12 @@ def tied_low(design):
 @needs("verilator")
 @pytest.mark.parametrize(
     ("kind", "bus"),
-    [*((kind, None) for kind in KINDS), ("one-clock", "axi"), ("folded-regression", "axi")],
+    [
+        *((kind, None) for kind in KINDS),
+        ("one-clock", "axi"),
+        ("tables", "wishbone"),
+        ("folded-regression", "axi"),
+    ],
 )
 def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,9 +1,9 @@
 """`tlu verilog --testbench`: the bench of `tlu verify`, for a design's own ports."""
 
-from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.design import Design
-from tlu.export.vectors import axi_results, axi_rows
+from tlu.export.vectors import packed_results, packed_rows
+from tlu.hdl.bus.registers import register_table
 from tlu.sim.verify.bench import bench_text
 from tlu.sim.verify.hookup import Hookup, TopModule, pins_named
 from tlu.sim.verify.script import Script
@@ -11,6 +11,7 @@ from tlu.sim.verify.stimulus import OPTIONAL_PORTS, write_script
 from tlu.sim.verify.vectors import Column, Vectors, result_columns, row_columns
 
 ROWS = 256
+WISHBONE_ACCESS_CLOCKS = 3
 PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}
 AXI = {
     "clk": "aclk",
@@ -24,22 +25,24 @@ AXI = {
 
 def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
     """The bench, which reads a file of the given name, and what belongs in that file."""
-    if design.bus == "wishbone":
-        raise InputError("--testbench cannot go with --bus wishbone")
-    module = TopModule(
-        design.name,
-        inputs={name: port.width for name, port in design.ports.items() if port.is_input},
-        outputs={name: port.width for name, port in design.ports.items() if not port.is_input},
-    )
     # With no resets or written weights among them, the vectors can serve any other bench too.
-    lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(module.inputs)
+    lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(design.ports)
     script = write_script(design.settings, rows=ROWS, seed=0, lacking={*lacking, "rst", "w_valid"})
-    vectors = _axi_vectors(design, script) if design.bus else _plain_vectors(design, script)
 
-    names = (AXI if design.bus else PLAIN) | {port: port for port in vectors.columns}
+    module, master, bus_clocks = _top_module(design), "", 0
+    if design.bus == "wishbone":
+        module, master = _wishbone_master(design)
+        vectors = _wishbone_vectors(design, script)
+        bus_clocks = WISHBONE_ACCESS_CLOCKS * sum(record.words + 2 for record in design.records)
+    elif design.bus == "axi":
+        vectors = _axi_vectors(design, script)
+    else:
+        vectors = _plain_vectors(design, script)
+
+    names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in vectors.columns}
     hookup = Hookup(module, {signal: pins_named(module, port) for signal, port in names.items()})
-    name = f"{design.name}_tb"
-    bench = bench_text(name, script, hookup, vectors, vector_file=templates.literal(vector_file))
+    name, source = f"{design.name}_tb", templates.literal(vector_file)
+    bench = bench_text(name, script, hookup, vectors, vector_file=source, extra_patience=bus_clocks)
     comment = f"""\
 // Module {name}: checks {design.name} against the golden model, with pauses on both streams.
 // It prints PASS, or stops through $fatal and names the first row that is wrong.
@@ -48,7 +51,37 @@ def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
 // Its columns, in hexadecimal: {" ".join(vectors.columns)}
 
 """
-    return comment + bench, vectors.text()
+    return comment + bench + master, vectors.text()
+
+
+def _top_module(design: Design) -> TopModule:
+    return TopModule(
+        design.name,
+        inputs={name: port.width for name, port in design.ports.items() if port.is_input},
+        outputs={name: port.width for name, port in design.ports.items() if not port.is_input},
+    )
+
+
+def _wishbone_master(design: Design) -> tuple[TopModule, str]:
+    """The ports and the text of a module around the design, which gives it streams to drive."""
+    row, result = design.records
+    module = TopModule(
+        f"{design.name}_tb_master",
+        inputs={"clk": 1, "rst": 1, "i_valid": 1, "i_row": 32 * row.words, "o_ready": 1},
+        outputs={"i_ready": 1, "o_valid": 1, "o_result": 32 * result.words},
+    )
+    table = register_table(design.settings, design.records)
+    offsets = {register.name: offset for offset, register in table.items()}
+    return module, design.render("wishbone_master.v", offsets=offsets)
+
+
+def _wishbone_vectors(design: Design, script: Script) -> Vectors:
+    row, result = design.records
+    rows = packed_rows(row, design.settings, script.rows, script.schedule)
+    return Vectors(
+        given={"i_row": Column(32 * row.words, rows)},
+        expected={"o_result": Column(32 * result.words, packed_results(result, script.expected))},
+    )
 
 
 def _plain_vectors(design: Design, script: Script) -> Vectors:
@@ -66,7 +99,7 @@ def _plain_vectors(design: Design, script: Script) -> Vectors:
 
 def _axi_vectors(design: Design, script: Script) -> Vectors:
     row, result = design.records
-    rows = axi_rows(row, design.settings, script.rows, script.schedule)
+    rows = packed_rows(row, design.settings, script.rows, script.schedule)
 
     def tlast(beats: int) -> Column:
         """High on the last beat of a row that ends an epoch."""
@@ -75,7 +108,7 @@ def _axi_vectors(design: Design, script: Script) -> Vectors:
     return Vectors(
         given={"s_axis_tdata": Column(row.beat_bits, rows), "s_axis_tlast": tlast(row.beats)},
         expected={
-            "m_axis_tdata": Column(result.beat_bits, axi_results(result, script.expected)),
+            "m_axis_tdata": Column(result.beat_bits, packed_results(result, script.expected)),
             "m_axis_tlast": tlast(result.beats),
         },
         row_beats=row.beats,

@@ -6,8 +6,8 @@ from tlu.machine import Array, Results, Rows
 from tlu.settings import CoreSettings
 
 
-def axi_rows(record: Record, settings: CoreSettings, rows: Rows, schedule: Array) -> list[int]:
-    """`s_axis_tdata`. It has no place for the schedule's `shift`, which is a register."""
+def packed_rows(record: Record, settings: CoreSettings, rows: Rows, schedule: Array) -> list[int]:
+    """They have no place for the schedule's `shift`, which is a register."""
     controls = [member.name for member in record.members if member.name not in ("x", "target")]
     records = []
     for turn in schedule:
@@ -19,7 +19,7 @@ def axi_rows(record: Record, settings: CoreSettings, rows: Rows, schedule: Array
     return records
 
 
-def axi_results(record: Record, results: Results) -> list[int]:
+def packed_results(record: Record, results: Results) -> list[int]:
     return [
         _packed(record, {"decision": [_bit_per_node(classes)], "net": nets})
         for classes, nets in zip(results.classes.tolist(), results.nets.tolist(), strict=True)

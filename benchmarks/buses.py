@@ -1,0 +1,27 @@
+"""What a bus costs in area and clock, on an ECP5-25F."""
+
+from collections.abc import Iterator
+
+from amaranth.lib.wiring import Component
+
+from benchmarks.core import placed
+from benchmarks.figures import Figure
+from tlu.export.design import with_shift
+from tlu.fpga.measure import Design
+from tlu.hdl.axi import AxiCore
+from tlu.hdl.bus.flat import Flattened
+from tlu.hdl.bus.wishbone import WishboneCore
+from tlu.settings import CoreSettings
+
+SETTINGS = with_shift(CoreSettings(inputs=8))
+
+
+def measure() -> Iterator[Figure]:
+    yield figure("--bus axi", AxiCore(SETTINGS))
+    yield figure("--bus axi --stream-bits 32", AxiCore(SETTINGS, stream_bits=32))
+    yield figure("--bus wishbone", WishboneCore(SETTINGS))
+
+
+def figure(options: str, core: Component) -> Figure:
+    megahertz, description = placed(Design.of(Flattened(core)))
+    return Figure(f"`--inputs 8 {options}`", description, value=megahertz, unit=" MHz")
