@@ -11,6 +11,7 @@ from benchmarks.figures import HEADER
 SECTIONS = (
     "loading",
     "core",
+    "buses",
     "simulation",
     "estimators",
     "accuracy",

@@ -32,7 +32,8 @@ class WishbonePort(wiring.Component):
         m = Module()
         bus, access = self.bus, self.access
         asks = bus.cyc & bus.stb
-        wanted, answering, refused = Signal(), Signal(), Signal()
+        wanted = Signal()  # by a master that has asked ever since the access began
+        answering, refused = Signal(name="answering"), Signal(name="refused")
         m.d.comb += [
             bus.ack.eq(asks & answering & ~refused),
             bus.err.eq(asks & answering & refused),
