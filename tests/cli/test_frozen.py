@@ -67,7 +67,8 @@ def test_the_verilog_gives_what_predict_does_in_the_clocks_that_it_says(cli, goa
           always @(posedge clk) begin
             clock <= clock + 1;
             if (ready && sent < 150) sent <= sent + 1;
-            if (valid) begin $display("at %0d class %0d", clock, decision); received = received + 1; end
+            if (valid) $display("at %0d class %0d", clock, decision);
+            if (valid) received <= received + 1;
             if (received == 150) $finish;
           end
         endmodule

@@ -30,11 +30,11 @@ def choose_frozen_build(spec: Spec, goal: str | None, lanes: int | None, part: P
 
 def _fastest_first(spec: Spec, goal: str | None) -> Iterator[Build]:
     if spec.tables:
-        lanes = spec.tables.count if goal else min(spec.tables.count, MOST_DEFAULT_TABLE_LANES)
-        while lanes > 1:
-            yield _table_roms(spec, lanes)
-            lanes = math.ceil(lanes / 2)
-        yield _table_roms(spec, 1)
+        tables = spec.tables.count
+        useful = {math.ceil(tables / clocks) for clocks in range(1, tables + 1)}
+        for lanes in sorted(useful, reverse=True):
+            if goal == "speed" or lanes <= MOST_DEFAULT_TABLE_LANES:
+                yield _table_roms(spec, lanes)
     elif spec.units * spec.features.size <= limits.ADDER_GRAPH_WEIGHTS:
         yield _adders(spec)
 
