@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tlu.machine import Array
+
 SEARCHED_INPUTS, SEARCHED_SUMS = 64, 16
 """The search's time grows with the square of its size, so it gets blocks this large."""
 SEARCHED_WEIGHT_BITS = 20
-"""da4ml holds weights, and its own sums of them, in the 24 bits of a `float32`."""
+"""da4ml holds weights and its sums of them in a `float32`, so wider ones go to it in slices."""
 
 
 class Term(NamedTuple):
@@ -48,8 +50,7 @@ class AdderGraph:
 
     def __init__(self, weights: Sequence[Sequence[int]], *, shared: bool) -> None:
         self.nodes = [Node((), {k: 1}, level=0) for k in range(len(weights[0]))]
-        largest = max(abs(weight) for row in weights for weight in row)
-        self.shared = shared and largest.bit_length() <= SEARCHED_WEIGHT_BITS
+        self.shared = shared
         terms = self._searched(weights) if self.shared else list(map(_plain_terms, weights))
         self.sums = [self._total(each) for each in terms]
         for row, total in zip(weights, self.sums, strict=True):
@@ -95,11 +96,11 @@ class AdderGraph:
         """For each row of weights, a term from each block of inputs."""
         from da4ml.cmvm import solve
 
-        matrix = np.array(weights, np.float32).T
+        columns, matrix = _sliced(weights)
         found: list[list[Term]] = [[] for _ in weights]
         for sums in _blocks(len(weights), SEARCHED_SUMS):
             for inputs in _blocks(len(matrix), SEARCHED_INPUTS):
-                terms: list[Term | None] = [Term(k) for k in inputs]
+                terms: list[Term | None] = [columns[k] for k in inputs]
                 # An adder's cost is its width, as in an FPGA's carry chain.
                 for layer in solve(matrix[np.ix_(inputs, sums)], adder_size=1).solutions:
                     terms = self._copy_layer(layer, terms)
@@ -127,6 +128,17 @@ def can_share() -> bool:
 
 def _scaled(term: Term | None, shift: int, negated: bool = False) -> Term | None:
     return term and term.scaled(shift, -1 if negated else 1)
+
+
+def _sliced(weights: Sequence[Sequence[int]]) -> tuple[list[Term], Array]:
+    """A shifted input for each slice of its weights, and a line of those slices for each."""
+    terms, slices = [], []
+    for k, of_input in enumerate(np.array(weights, object).T):
+        sizes, signs = abs(of_input), np.sign(of_input)
+        for shift in range(0, sizes.max().bit_length(), SEARCHED_WEIGHT_BITS):
+            terms.append(Term(k, shift))
+            slices.append(signs * ((sizes >> shift) % (1 << SEARCHED_WEIGHT_BITS)))
+    return terms, np.array(slices, np.float32)
 
 
 def _blocks(count: int, most: int) -> Iterator[range]:
