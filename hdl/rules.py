@@ -83,8 +83,16 @@ def moves_up(task: Task, row: Controls) -> Value:
 
 def stride(spec: Spec, x: Value, shift: Value) -> Value:
     """rate · x, in steps of a weight. Rounding is symmetric, so it serves both directions."""
-    gain = _perceptron_gain(spec)
-    return _rounded(spec, times(x, gain.numerator), gain, shift)
+    return rounded_stride(spec, wide_stride(spec, x, shift))
+
+
+def wide_stride(spec: Spec, x: Value, shift: Value) -> Value:
+    """The first half of `stride`, which is exact."""
+    return _halved(spec, times(x, _perceptron_gain(spec).numerator), shift)
+
+
+def rounded_stride(spec: Spec, wide: Value) -> Value:
+    return round_off(wide, places_of(_perceptron_gain(spec)) + spec.rule.max_shift)
 
 
 def stride_shift(spec: Spec) -> int | None:
@@ -111,7 +119,8 @@ def as_rival(spec: Spec, net: Value, number: Value, eligible: Value) -> Entrant:
 
 def winner(first: Entrant, second: Entrant) -> Entrant:
     """The one with the higher score, and the first on a tie."""
-    return Entrant(*fields.either(second.score > first.score, second, first))
+    second_wins = first.score - second.score < 0  # which Yosys builds smaller than `>`
+    return Entrant(*fields.either(second_wins, second, first))
 
 
 def knockout_round(entrants: list[Entrant]) -> list[Entrant]:
@@ -144,7 +153,8 @@ def scaled_miss(spec: Spec, excess: Value, row: Controls) -> Value:
 
 def wide_error(spec: Spec, scaled: Value, row: Controls) -> Value:
     """The error in steps of a weight, before it is saturated."""
-    return _rounded(spec, scaled, _delta_gain(spec), row.shift)
+    places = places_of(_delta_gain(spec)) + spec.rule.max_shift
+    return round_off(_halved(spec, scaled, row.shift), places)
 
 
 class Error(NamedTuple):
@@ -190,8 +200,7 @@ def _delta_gain(spec: Spec) -> Fraction:
     return spec.rule.rate / spec.feature_one
 
 
-def _rounded(spec: Spec, scaled: Value, gain: Fraction, shift: Value) -> Value:
-    """From `value * gain.numerator` to `value * gain / 2**shift`, rounded once."""
-    if most := spec.rule.max_shift:
-        scaled = scaled.shift_left(most) >> shift
-    return round_off(scaled, places_of(gain) + most)
+def _halved(spec: Spec, value: Value, shift: Value) -> Value:
+    """`value / 2**shift`, with `max_shift` more places so that no bit is lost."""
+    most = spec.rule.max_shift
+    return value.shift_left(most) >> shift if most else value

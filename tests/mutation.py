@@ -18,44 +18,67 @@ from amaranth.lib.wiring import In
 
 from tests.netlist.bench import script_for
 from tlu.fpga import tools
+from tlu.hdl import timing
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
 from tlu.spec.formats import Format
+from tlu.spec.stages import Comparison, Tables
 
-CORE = CoreSettings(
-    inputs=2,
-    input_format=Format(4, 1),
-    weight_format=Format(5, 2),
-    rate=Fraction(1, 4),
-    counter_width=3,
-)
-PROVERS = {True: "dc2; pdr -T 20", False: "dprove -r -b -j -T 20"}
+SMALL = {
+    "input_format": Format(4, 1),
+    "weight_format": Format(5, 2),
+    "rate": Fraction(1, 4),
+    "counter_width": 3,
+}
+WIRING = [(0, 0, 0, -1), (1, 1, 0, 2), (0, -1, 1, 0), (1, 0, 1, 1)]
+CORES = {
+    "parallel": CoreSettings(inputs=2, logic_multipliers=True, **SMALL),
+    "folded": CoreSettings(inputs=3, lanes=1, **SMALL),
+    "tables": CoreSettings(
+        inputs=2, tables=Tables(1, tuple(map(Comparison._make, WIRING))), lanes=1, **SMALL
+    ),
+}
+PROVERS = {True: "dc2; pdr -T 10", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
 
 @click.command()
+@click.argument("engines", nargs=-1, type=click.Choice(list(CORES)))
 @click.option("--mutants", default=300)
 @click.option("--seed", default=1)
-def main(mutants, seed):
-    with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
-        sys.exit(bool(examine(CORE, mutants, seed, Path(scratch))))
+def main(engines, mutants, seed):
+    unexplained = []
+    for engine in engines or CORES:
+        print(engine, end=": ", flush=True)
+        with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
+            unexplained += examine(CORES[engine], mutants, seed, Path(scratch))
+    sys.exit(bool(unexplained))
 
 
 def examine(settings, count, seed, folder):
     """Prints the tally, and returns the mutants that are neither caught nor equivalent."""
     faults = choose_faults(settings, count, seed, folder)
     caught, left = {}, faults
-    for rows in (200, 4000, 30_000):  # most mutants do not need the long runs
+
+    def not_caught(rows):
         verdicts = simulate(settings, left, rows, folder)
-        caught |= {fault: problem for fault, problem in verdicts.items() if problem}
-        left = [fault for fault in left if fault not in caught]
-    for shared_state in PROVERS:
+        caught.update({fault: problem for fault, problem in verdicts.items() if problem})
+        return [fault for fault in left if fault not in caught]
+
+    def not_proved(shared_state):
         # A prover that passes a mutant which the bench caught would prove nothing.
         control = next(iter(caught))
         proved = proved_equivalent(settings, [control, *left], shared_state, folder)
         assert control not in proved
-        left = [fault for fault in left if fault not in proved]
+        return [fault for fault in left if fault not in proved]
+
+    # The cheapest first: most mutants need neither a long run nor a proof.
+    left = not_caught(rows=150)
+    left = not_caught(rows=1000)
+    left = not_proved(shared_state=True)
+    left = not_proved(shared_state=False)
+    left = not_caught(rows=30_000 // timing.cycles_per_row(settings, updating=False))
 
     print(
         f"{len(faults)} mutants, {len(caught)} caught, "
@@ -103,7 +126,7 @@ def simulate(settings, faults, rows, folder):
     )
     # The core itself runs now and then, to show that no mutant fails on another's leftovers.
     numbers = range(1, len(faults) + 1)
-    order = [k for start in numbers[::30] for k in (*numbers[start - 1 : start + 29], 0)]
+    order = [k for start in numbers[::50] for k in (*numbers[start - 1 : start + 49], 0)]
     run_bench(
         (folder / "all.v").read_text(),
         "tests.netlist.bench",

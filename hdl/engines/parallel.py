@@ -121,10 +121,9 @@ class ParallelEngine(RegisterEngine):
         """A step does not wait for the verdict, so it is made in whatever stages come before."""
         scaling, signing = max(p.stage - 3, 0), max(p.stage - 2, 0)
         row = self.replay.row.at(scaling)
-        strides = [
-            rules.stride(self.spec, x, row.controls.shift) for x in self.teaching_inputs(row)
-        ]
-        strides = p.carry(strides, "stride", scaling).at(signing)
+        x, shift = self.teaching_inputs(row), row.controls.shift
+        wide = p.carry([rules.wide_stride(self.spec, v, shift) for v in x], "wide_stride", scaling)
+        strides = [rules.rounded_stride(self.spec, value) for value in wide.at(signing)]
         controls = self.replay.row.at(signing).controls
         ups = [rules.moves_up(task, controls) for task in tasks.at(signing)]
         return p.carry(rules.steps(strides, ups), "step", signing)

@@ -1,6 +1,7 @@
 """A cocotb bench that holds every port of a netlist to the golden model and to `Core`'s docstring.
 
-It serves a core with one unit, no batches and no lookahead, whose clocks it can count exactly.
+It serves a core with one unit, no batches and no lookahead. It counts a pipelined core's clocks
+exactly. With the weights in RAM it can only bound them, so a mutant's must also equal the core's.
 """
 
 import itertools
@@ -40,11 +41,11 @@ async def the_netlist_is_the_core(dut):
 @cocotb.test()
 async def each_mutant_in_turn(dut):
     """Writes what went wrong with each, or None. Mutant 0 is the core itself."""
-    given, verdicts = arguments(), {}
-    for mutant in given["mutants"]:
+    given, verdicts, timeline = arguments(), {}, []
+    for mutant in [0, *given["mutants"]]:
         dut.mutant.value = mutant
         try:
-            await Session(dut, given["script"]).run()
+            await Session(dut, given["script"], timeline).run()
             verdicts.setdefault(mutant, None)
         except Fault as fault:
             verdicts[mutant] = fault.problem
@@ -52,7 +53,9 @@ async def each_mutant_in_turn(dut):
 
 
 class Session:
-    def __init__(self, dut, script):
+    def __init__(self, dut, script, timeline=None):
+        """The first session fills in `timeline`, and later ones must keep to it."""
+        self.timeline, self.in_ram = timeline, script.settings.build.weights_in_ram
         self.dut, self.script, self.settings = dut, script, script.settings
         self.monitor, self.rng = Monitor(script), random.Random(0)
         self.pauses = itertools.cycle(script.pauses.tolist())
@@ -63,23 +66,29 @@ class Session:
         self.most = (1 << len(dut.updates)) - 1
 
     async def run(self):
-        settled = False
+        settled, intact, left = False, False, self.settings.start_weights[0]
         for number, episode in enumerate(self.script.episodes):
             # Written weights need no reset, and without one the counters get to overflow.
             if episode.preset is None or number % 16 == 0 or not settled:
                 await self.reset(during_a_write=number % 2)
+                intact &= not number % 2
+            # Tables survive a reset, and so does whatever it cut short.
+            start = left if self.settings.tables else self.settings.start_weights[0]
             self.wary = number % 5 == 1
             self.full_rate, self.clearing = number % 4 == 2, number % 13 in (1, 2, 3)
             if episode.preset is not None:
                 await self.write_weights(episode.preset[0].tolist())
+            elif self.settings.tables and not intact:
+                await self.write_weights(start)
             elif number % 2:
-                await self.read_weights(self.settings.start_weights[0])
+                await self.read_weights(start)
             await self.stream(episode)
             if settled := number % (4 if episode.preset is None else 16) != 3:
                 await self.read_weights(episode.weights[0].tolist())
                 self.check_counters(episode.counters)
                 if number % 8 == 1:
                     await self.scribble()
+            intact, left = settled and number % 8 != 1, episode.weights[0].tolist()
 
     async def tick(self, *, stop=0, **inputs):
         """One clock, offering rows up to `stop`. Returns the ports just before its edge."""
@@ -107,12 +116,22 @@ class Session:
         result = ("x" if seen[name] is None else f"{seen[name]:x}" for name in OTHERS[:2])
         monitor.see(" ".join(["".join(bits[name] for name in HANDSHAKE), *result]))
         if not seen["rst"]:
-            self.require(seen["idle"] == was_empty, "wrong idle")
+            still_updating = self.in_ram and not seen["idle"]
+            self.require(seen["idle"] == was_empty or still_updating, "wrong idle")
             self.require(not seen["w_ready"] or "w_valid" in inputs, "w_ready with no access")
             self.require(not (seen["i_ready"] and "w_valid" in inputs), "i_ready in an access")
             self.follow_counters(seen)
+        if self.in_ram and self.timeline is not None:
+            self.follow_timeline(seen)
         self.seen = seen
         return seen
+
+    def follow_timeline(self, seen):
+        names = ("i_ready", "o_valid", "idle", "w_ready", *COUNTERS)
+        now = None if self.monitor.clocks == 1 else [seen[name] for name in names]
+        if len(self.timeline) < self.monitor.clocks:
+            self.timeline.append(now)
+        self.require(self.timeline[self.monitor.clocks - 1] == now, "not the core's timing")
 
     def follow_counters(self, seen):
         if self.seen and not (self.seen["clear"] or self.seen["rst"]):
@@ -143,20 +162,17 @@ class Session:
                 began = monitor.clocks
             self.require(waited < PATIENCE, "hangs")
         if self.full_rate:
-            self.require(monitor.clocks - began == self.clocks_for(episode), "wrong pace")
+            taken, due = monitor.clocks - began, self.clocks_for(episode)
+            self.require(taken <= due if self.in_ram else taken == due, "wrong pace")
 
     def clocks_for(self, episode):
         """From the first row going in to the last result coming out."""
         golden = GoldenModel(self.settings, compiled=False)
         if episode.preset is not None:
             golden.write_weights(episode.preset)
-        # A folded core updates before it answers, so its last row's update is waited for too.
-        waited_for = self.script.schedule[
-            episode.start : episode.stop - (not self.settings.build.weights_in_ram)
-        ]
-        golden.run(self.script.rows, waited_for)
+        golden.run(self.script.rows, self.script.schedule[episode.start : episode.stop - 1])
         gaps = episode.stop - episode.start - 1
-        slow = golden.take_counters().updates
+        slow = gaps if self.in_ram else golden.take_counters().updates
         quick, updating = (timing.cycles_per_row(self.settings, updating=u) for u in (False, True))
         return timing.latency(self.settings) + gaps * quick + slow * (updating - quick)
 
@@ -170,7 +186,7 @@ class Session:
             seen = await self.tick(i_valid=1, **request)
             if seen["w_ready"]:
                 # A folded core may first have to reload its weights.
-                in_time = idle_for >= 2 if self.settings.build.weights_in_ram else idle_for == 2
+                in_time = idle_for >= 5 if self.in_ram else idle_for == 2
                 self.require(in_time, "w_ready at the wrong time")
                 return seen["w_value"]
             idle_for += seen["idle"]
