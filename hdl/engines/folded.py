@@ -163,7 +163,7 @@ class FoldedEngine(Engine):
 
         # A weight moves only where a batch ends. Without batches, every row ends one.
         batched, bits = self.spec.rule.batch > 1, self.spec.weight_format.width
-        settles = sweep.updates.now & sweep.teacher.now.controls.last if batched else Const(1)
+        settles = sweep.teacher.now.controls.last & sweep.updates.now if batched else Const(1)
         weights: Tile = [[] for _ in steps]
         batch_sums: Tile = [[] for _ in steps]
         saturations = []
@@ -174,7 +174,7 @@ class FoldedEngine(Engine):
                 held, outside = saturate(exact, bits)
                 weights[unit].append(Mux(settles, held, weight))
                 batch_sums[unit].append(Mux(settles, held, exact))
-                saturations.append(settles & outside)
+                saturations.append(sweep.updates.now & settles & outside)
 
         if batched:
             new_sums = p.carry(batch_sums, "batch_sum").at(p.stage + 1)

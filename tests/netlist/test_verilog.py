@@ -1,0 +1,19 @@
+"""The engines with their weights in RAM, as emitted, on every port. A RAM's output starts as X."""
+
+import pytest
+
+from tests.mutation import CORES
+from tests.netlist.bench import script_for
+from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.sim.cocotb_runner import run_bench
+from tlu.sim.verify import icarus
+
+pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
+
+
+@pytest.mark.parametrize("engine", ["folded", "tables"])
+def test_every_port(tmp_path, engine):
+    settings = CORES[engine]
+    verilog, script = to_verilog(FlatCore(settings)), script_for(settings, rows=150)
+    test = "the_netlist_is_the_core"
+    run_bench(verilog, "tests.netlist.bench", tmp_path, top="tlu_core", test=test, script=script)
