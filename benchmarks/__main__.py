@@ -11,6 +11,7 @@ from benchmarks.figures import HEADER
 SECTIONS = (
     "loading",
     "core",
+    "training",
     "buses",
     "simulation",
     "estimators",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from amaranth.lib.wiring import Component
 
-from benchmarks.core import placed
 from benchmarks.figures import Figure
+from benchmarks.placement import placed
 from tlu.export.design import with_shift
 from tlu.fpga.measure import Design
 from tlu.hdl.axi import AxiCore
@@ -23,5 +23,5 @@ def measure() -> Iterator[Figure]:
 
 
 def figure(options: str, core: Component) -> Figure:
-    megahertz, description = placed(Design.of(Flattened(core)))
-    return Figure(f"`--inputs 8 {options}`", description, value=megahertz, unit=" MHz")
+    ours = placed(Design.of(Flattened(core)))
+    return Figure(f"`--inputs 8 {options}`", str(ours), value=ours.megahertz, unit=" MHz")
