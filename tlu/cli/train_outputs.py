@@ -31,8 +31,14 @@ class Outputs:
         if self.clocks and (port or options.simulator == "golden"):
             other = "--port" if port else "--simulator golden"
             raise InputError(f"--clocks watches simulated hardware, so it cannot go with {other}")
-        of_one_run = {"--trace": self.trace, "--clocks": self.clocks, "--vcd": self.vcd}
-        of_one_run |= {"--view": self.view, "--save": self.save, "--port": port}
+        of_one_run = {
+            "--trace": self.trace,
+            "--clocks": self.clocks,
+            "--vcd": self.vcd,
+            "--view": self.view,
+            "--save": self.save,
+            "--port": port,
+        }
         if repeats and (option := next(filter(of_one_run.get, of_one_run), None)):
             raise InputError(
                 f"{option} is for one run, so it cannot go with --repeats; --seed picks one split"

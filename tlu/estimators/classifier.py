@@ -45,7 +45,7 @@ class TLUClassifier(ClassifierMixin, Estimator):
         labels = [of_target[k] for of_target, k in zip(self._labels(), chosen.T, strict=True)]
         return labels[0] if len(labels) == 1 else np.column_stack(labels)
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """The share of rows with every target right."""
         check_is_fitted(self)
         if self.model_.settings.nodes == 1:

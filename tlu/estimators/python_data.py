@@ -1,6 +1,6 @@
 """What the estimators are given, as the rest of `tlu` takes it: frames, arrays and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,11 @@ def needs_encoding(X: Any) -> bool:
 def target_names(y: Any, count: int) -> list[str]:
     names = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
     if len(set(names)) == count and all(isinstance(name, str) for name in names):
-        return names
+        return list(map(str, names))
     return ["target"] if count == 1 else [f"target{k + 1}" for k in range(count)]
 
 
-def classes_in(columns: Sequence[Any]) -> list[Array]:
+def classes_in(columns: Iterable[Any]) -> list[Array]:
     """The sorted labels of each target."""
     found = [np.unique(column) for column in columns]
     if len(found) == 1:

@@ -77,19 +77,23 @@ def _regions(axes: Axes, model: Model, view: View, spans: Array) -> None:
         dots.clear()
     # Seen in two of its features, a row may lie on the wrong side and still be right.
     if view.hidden and (wrong := _really_wrong(model, view)).any():
-        dots["wrong"] = axes.scatter(
-            *view.points[wrong].T, s=size, c="k", marker="x", zorder=4, lw=1
-        )
-    axes.figure.legend(dots.values(), dots, loc="lower left", ncols=len(dots) or 1, frameon=False)
+        across, up = view.points[wrong].T
+        dots["wrong"] = axes.scatter(across, up, s=size, c="black", marker="x", zorder=4, lw=1)
+    legend: dict[str, Any] = {"ncols": len(dots) or 1, "markerscale": (50 / size) ** 0.5}
+    axes.figure.legend(dots.values(), dots, loc="lower left", frameon=False, **legend)
 
 
 def _kinds(model: Model, targets: Array, chosen: Array) -> tuple[Array, Array, Array]:
     """What gets a colour, and which of those each row and each point of the plane is."""
     if model.settings.nodes == 1:
         return np.arange(model.settings.classes)[:, None], targets[:, 0], chosen[:, 0]
-    # With several nodes, it is each combination of their outputs.
-    kinds, members = np.unique(np.vstack([targets, chosen]), axis=0, return_inverse=True)
-    return kinds, members[: len(targets)], members[len(targets) :]
+    # With several nodes, it is each combination of their outputs. The rows' own come first, so
+    # that they keep their colours from frame to frame.
+    everything = np.vstack([targets, chosen])
+    kinds, firsts, members = np.unique(everything, axis=0, return_index=True, return_inverse=True)
+    order = firsts.argsort()
+    members = order.argsort()[members]
+    return kinds[order], members[: len(targets)], members[len(targets) :]
 
 
 def _really_wrong(model: Model, view: View) -> Array:

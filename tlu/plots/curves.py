@@ -26,7 +26,7 @@ def draw_progress(axes: Axes, progress: Progress, up_to: int | None = None) -> N
     if up_to is None and first:
         kept = progress.kept, first[progress.kept - 1]
         axes.plot(*kept, "o", color=COLOURS[1], label="kept", clip_on=False)
-    axes.legend(frameon=False, loc="upper right")
+    axes.legend(frameon=False, loc="upper right", ncols=3, columnspacing=1)
     counts = "SSE" not in progress.series
     axes.set(title="Learning curve", xlabel="epoch", ylabel="rows" if counts else "SSE")
     axes.set_ylim(0, 1.15 * axes.get_ylim()[1])

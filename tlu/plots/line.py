@@ -48,7 +48,7 @@ def draw_weight_vector(axes: Axes, model: Model, view: View) -> None:
     axes.annotate(
         label,
         end,
-        (0, 4 if on_page[1] >= 0 else -12),
+        (0, 8 if on_page[1] >= 0 else -16),
         textcoords="offset points",
         ha="center",
         bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -62,8 +62,10 @@ def _splits(splits: Sequence[Split], measure: str, shown: Callable[[float], str]
         epochs, *scores = len(run.mistakes), score(evaluation), score(split.test.evaluation)
         rows.append([f"seed {_seed(split)}", str(epochs), run.stopped, *map(shown, scores)])
         figures.append((epochs, *scores))
-    for name, statistic in (("mean", fmean), ("deviation", stdev))[: len(splits)]:
-        usual_epochs, *scores = map(statistic, zip(*figures, strict=True))
+    statistics = {"mean": np.mean(figures, axis=0)}
+    if len(splits) > 1:
+        statistics["deviation"] = np.std(figures, axis=0, ddof=1)
+    for name, (usual_epochs, *scores) in statistics.items():
         rows.append([name, f"{usual_epochs:.1f}", "", *map(shown, scores)])
     return table(rows)
 

@@ -39,12 +39,15 @@ def _output(spec: Spec) -> list[str]:
     outputs = spec.outputs
     if outputs.regression:
         return []
+    best = "most votes" if outputs.pairs else "highest net, the first on a tie"
     if outputs.classes > 2 and (outputs.joint or spec.rule.is_delta):
-        best = "most votes" if outputs.pairs else "highest net, the first on a tie"
         return [f"output = the class with the {best}."]
     high, low = ("the higher label", "the lower") if spec.rule.is_delta else ("1", "0")
     above = f"{'>=' if outputs.tie else '>'} {number(outputs.threshold, digits=EXACT_DIGITS)}"
-    return [f"output = {high} if net {above}, and otherwise {low}."]
+    said = [f"output = {high} if net {above}, and otherwise {low}."]
+    if outputs.classes > 2:
+        said.append(f"class  = the one with the {best}.")
+    return said
 
 
 def _change(spec: Spec, rate: str, times_x: str) -> list[str]:

@@ -11,7 +11,7 @@ from tlu.machine import Array, Rows
 from tlu.metrics import real
 from tlu.model import Model
 from tlu.report import rule_in_words
-from tlu.report.text import EXACT_DIGITS, beside, number
+from tlu.report.text import EXACT_DIGITS, MOST_LISTED, beside, number
 from tlu.report.trace_entries import entry_of, in_use
 from tlu.settings import CoreSettings
 from tlu.training.recording import Step
@@ -128,7 +128,8 @@ class TraceTable:
         notes += ["reversed by --noise"] * bool(move and step.turn["reverse"])
         after, held = in_use(spec, step, step.after), spec.weight_format
         at_the_end = after.min() == held.lowest or after.max() == held.highest
-        notes += ["a weight is at its limit"] * at_the_end
+        learns = move or spec.rule.is_delta or (step.classes != step.target).any()
+        notes += ["a weight stops at its limit"] * bool(learns and at_the_end)
         return ", ".join(notes)
 
     def legend(self) -> list[str]:
@@ -136,6 +137,8 @@ class TraceTable:
         sentences = rule_in_words.sentences(
             self._spec, scaled=bool(self._model.scaling), rate_varies="rate" in header
         )
+        if 1 < self._spec.units <= MOST_LISTED:
+            sentences.append(f"The units, in order: {' | '.join(self._model.unit_names)}.")
         nets = (net for line in body for net in line[header.index("net")].split())
         if close := next((net for net in nets if net.endswith(("+", "-"))), None):
             side = "above" if close.endswith("+") else "below"
