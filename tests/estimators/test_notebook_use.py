@@ -63,11 +63,12 @@ def test_a_plot_has_the_curve_and_the_chosen_features():
         fitted.plot(view=("stem", 1))
 
 
-def test_the_verilog_is_the_commands(cli):
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_verilog_is_the_commands(cli, frozen):
     fitted = TLUClassifier(textbook=True, **GOLDEN).fit(GATE, [0, 0, 0, 1])
     fitted.save("and.json")
-    cli("verilog --model and.json --name gate -o gate.v")
-    module = fitted.to_verilog("gate").partition("\nmodule gate")[2]
+    cli("verilog --model and.json --name gate -o gate.v" + " --frozen" * frozen)
+    module = fitted.to_verilog("gate", frozen=frozen).partition("\nmodule gate")[2]
     assert "endmodule" in module
     assert Path("gate.v").read_text().endswith(module)
 

@@ -15,7 +15,7 @@ from tlu.errors import InputError
 from tlu.estimators.reading import Reader
 from tlu.machine import Array
 from tlu.model import Model
-from tlu.options import EstimatorOptions, TrainingOptions
+from tlu.options import CoreOptions, EstimatorOptions, FrozenOptions, TrainingOptions
 from tlu.parameters import in_python, naming_parameters
 from tlu.report.progress import Progress
 from tlu.report.trace import Trace
@@ -91,12 +91,16 @@ class Estimator(Reader):
             return plots.picture_of(self.model_, self._progress, data, view)
 
     @naming_parameters()
-    def to_verilog(self, name: str | None = None) -> str:
-        """The core as a Verilog module. It starts from these weights, and can go on learning."""
+    def to_verilog(self, name: str | None = None, *, frozen: bool = False) -> str:
+        """The core as a Verilog module. It starts from these weights, and learns unless frozen."""
+        from tlu.choose.freezing import frozen_as_asked
         from tlu.export.design import Design
 
         check_is_fitted(self)
-        return Design(self.model_.settings, self.model_, name=name).verilog()
+        settings = frozen_as_asked(
+            self.model_.settings, CoreOptions(), FrozenOptions(frozen=frozen)
+        )
+        return Design(settings, self.model_, name=name).verilog()
 
     @property
     def input_names_(self) -> list[str]:
