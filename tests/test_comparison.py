@@ -89,6 +89,11 @@ def test_bad_rows_are_named(x, y, named):
         compare(TWO_INPUTS, x, y)
 
 
+def test_a_frozen_core_is_sent_to_verify():
+    with pytest.raises(ValueError, match="tlu verify"):
+        compare(CoreSettings(inputs=2, frozen=True, init=((1, 1, 1),)), GATE)
+
+
 def test_the_golden_model_alone_is_no_comparison():
     with pytest.raises(ValueError, match="not 'golden'"):
         tlu.compare(TWO_INPUTS, GATE, simulator="golden")

@@ -55,6 +55,8 @@ def compare(
     limits.require_between("epochs", epochs, 1, limits.EPOCHS)
     if simulator not in (None, "cxxrtl", "pysim"):
         raise InputError(f"simulator is 'cxxrtl' or 'pysim', not {simulator!r}")
+    if settings.frozen:
+        raise InputError("compare is for a core that learns; `tlu verify` checks a frozen one")
     x = _inputs(settings, X)
     targets, labelled = _targets(settings, y, len(x))
     rows, clipped = _as_ports_take_them(settings, Dataset(x, targets))
