@@ -138,6 +138,8 @@ def _require_width(hookup: Hookup, signal: str, width: int, spec: Spec) -> None:
     actual, pins = hookup.width_of(signal), hookup.pins[signal]
     if signal == "o_net" and actual % spec.units == 0:  # a design's nets may have any width
         return
+    if signal == "i_x" and len(pins) > spec.inputs.size:
+        raise InputError(f"--connect gives i_x {len(pins)} ports: give --inputs {len(pins)} too")
     if signal == "i_x" and len(pins) == spec.inputs.size and len({p.width for p in pins}) > 1:
         raise InputError("the ports of i_x differ in width, but all inputs have one --input-format")
     cure = "give the --inputs, --input-format and --classes that it was built for"

@@ -39,6 +39,9 @@ def episodes_for_pysim(script: Script, *, most_rows: int) -> list[Episode]:
     Neither kind depends on any that are left out, even with tables.
     """
     plain = list(itertools.takewhile(lambda episode: not episode.written, script.episodes))
+    if len(script.episodes) == 1:  # as with a file's rows, however many
+        stop = min(most_rows, len(script.schedule))
+        return [script.episodes[0]._replace(stop=stop, awaited=stop)]
     if script.episodes[0].weights.size > MOST_WEIGHTS_WRITTEN_SLOWLY:
         return _first(plain, most_rows)
     if most_rows >= len(script.schedule):
@@ -57,7 +60,8 @@ def _check_episode(script: Script, episode: Episode, hardware: Simulator) -> Non
     results = hardware.run(script.rows, script.schedule[episode.start : episode.stop])
     for row, (nets, classes) in enumerate(zip(*results, strict=True), episode.start):
         script.compare(row, classes.tolist(), nets.tolist())
-    if episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
+    is_whole = episode.stop == script.episode_of(episode.start).stop
+    if is_whole and episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
         _check_state(script, episode, hardware)
 
 

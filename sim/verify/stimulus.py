@@ -210,10 +210,14 @@ class _Stimulus:
         self.send(x, self.any_target() if target is None else target, self.any_controls(learn))
 
     def send(self, x: Array, target: Array, controls: Controls) -> None:
-        """`x` is a whole window. Its older samples go in first, and teach nothing."""
+        """`x` is a whole window, and its older samples go in first.
+
+        An update would spoil the aim, so they teach nothing. Tables are not aimed so finely.
+        """
+        older_controls = Controls(learn=controls.learn and bool(self.spec.tables))
         *older, newest = self.aim.at_the_port(x).reshape(self.settings.window, -1)[::-1]
         for sample in older:
-            self.recorder.send(sample, self.any_target(), Controls(learn=False))
+            self.recorder.send(sample, self.any_target(), older_controls)
         self.recorder.send(newest, target, controls)
 
     def any_target(self) -> Array:

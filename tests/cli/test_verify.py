@@ -9,7 +9,7 @@ from amaranth import Const
 from tests.emitted import needs
 from tests.sim.verify import designs
 from tests.sim.verify.designs import ONE_CLOCK, edited
-from tlu.hdl.engines import registers
+from tlu.hdl.engines import folded, registers
 from tlu.sim import compiler
 from tlu.sim.pysim import PySimulator
 from tlu.sim.verify import checks, icarus
@@ -81,6 +81,17 @@ def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatc
     assert (report["seed"], mismatch["problem"]) == (7, "wrong net in unit 0")
     assert mismatch["got"] != mismatch["expected"] == mismatch["golden_net"]
     assert "weight_0_0" in Path("bad.vcd").read_text()
+
+
+@pytest.mark.parametrize("core", ["--inputs 4 --lanes 1", "--tables 6 --table-bits 3 --window 2"])
+def test_weights_in_ram_that_wrap_fail_too(cli, monkeypatch, core):
+    monkeypatch.setattr(folded, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
+    assert results(cli.json(f"verify {core} --rows 200", status=1)) == {"pysim": "failed"}
+
+
+def test_the_core_takes_a_file_s_rows(cli, no_compiler):
+    checks = cli.json("verify --data iris --multiclass joint")["checks"]
+    assert (checks["pysim"]["rows"], checks["icarus"]["rows"]) == (24, 150)
 
 
 @pytest.mark.parametrize(

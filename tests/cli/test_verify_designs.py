@@ -123,6 +123,25 @@ def test_a_file_s_rows_go_in_once_or_until_there_are_enough(cli):
         assert cli.json(f"{GATE} --data {cli.csv(rows)} --verilog", gate())["rows"] == 2
 
 
+def test_a_failure_of_tables_shows_the_weights_that_the_row_addresses(cli):
+    core = "--classes 3 --tables 5 --table-bits 3 --window 2"
+    cli(f"verilog {core} -o core.v")
+    cli(f"verify {core} --rows 200 --verilog core.v")
+    command = f"verify {core} --rows 200 --wiring-seed 1 --verilog core.v"
+    raw = cli.json(command, status=1)["mismatch"]["raw"]
+    assert [len(unit) for unit in raw["golden_weights"]] == [5] * 3
+    assert list(map(sum, raw["golden_weights"])) == raw["golden_net"] != [0] * 3
+
+
+@pytest.mark.parametrize("multiclass", ["ovr", "ovo", "joint"])
+def test_a_mistake_is_named_with_several_classes(cli, multiclass):
+    core = f"--classes 3 --multiclass {multiclass}"
+    cli(f"verilog {core} --fixed-bias -o core.v")
+    said = cli(f"verify {core} --rows 300 --verilog core.v", status=1).stderr
+    assert "golden weights of unit 2" in said
+    assert "Likely cause: the bias has the wrong scale" in said
+
+
 def test_a_model_scales_the_file_as_it_did_in_training(cli):
     cli("train iris --simulator golden --epochs 2 --save iris.json")
     cli("verilog --model iris.json -o core.v")
@@ -157,6 +176,7 @@ def test_what_does_not_fit_is_bad_input(cli, options, message):
         (GATE.replace("a,b", "a,a"), "gives a to both i_x and i_x"),
         (GATE.replace("a,b", "a,y"), "y of gate is an output, not an input"),
         (GATE.replace("UQ1.0", "Q4.4"), "a,b of gate is 2 bits wide, where these options make i_x"),
+        (f"{GATE} --inputs 1 --init 1,0", "gives i_x 2 ports: give --inputs 2"),
         (f"{GATE} --latency 1", "has no port clk"),
         (f"{GATE} --data data.csv", "1 value beyond the formats"),
         (f"{GATE} --data negative.csv", "negative inputs"),
@@ -210,8 +230,9 @@ CASES = {
 def test_the_shared_cases(cli, shared_data, file, old, new, cause):
     text = (shared_data.parent / "cases" / file).read_text()
     assert old in text
+    rows = 2000 if cause in (None, "the weights wrap") else 300
     design = lab_designs.saved(text.replace(old, new))
     report = cli.json(
-        f"verify {CASES[file]} --rows 2000 --verilog", design, status=int(bool(cause))
+        f"verify {CASES[file]} --rows {rows} --verilog", design, status=int(bool(cause))
     )
     assert cause is None or report["mismatch"]["causes"][0] == cause
