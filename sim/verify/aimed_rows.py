@@ -39,7 +39,8 @@ class RowAimer:
         self._type: type = np.int64 if fits else object
 
     def nets(self, weights: Array, rows: Array) -> Array:
-        settings, x = self.settings, rows.astype(self._type)
+        settings = self.settings
+        x: Array = rows.astype(self._type)
         if settings.tables:
             return weights[..., self._addressed(settings.tables, x)].astype(self._type).sum(-1).T
         if settings.degree > 1:

@@ -181,13 +181,14 @@ class BiasScale(Arithmetic):
         super().__init__(script)
         self.in_net, self.in_update = in_net, in_update
         one, step = self.spec.feature_one, self.spec.rule.rate * self.spec.weight_format.one
-        faults = [f"In the net it counts {in_net} times what it should."] * (in_net != 1)
-        faults += [f"An update moves it {in_update} times as far as it should."] * (in_update != 1)
-        self.advice = " ".join(faults) + (
-            f" The bias is a weight whose input is 1, which is {one} in raw steps. So the net "
-            f"takes bias * {one}"
-        )
-        self.advice += f", and an update moves it by {step}." if in_update != 1 else "."
+        # The classes seldom show which of the two is off, so the advice gives both.
+        factor = in_net * in_update
+        effect = f"It counts {factor} times what it should, in the net or through its updates."
+        if factor in (0, 1):
+            effect = "It saturates at another value." if factor else "It has next to no effect."
+        self.advice = f"{effect} The bias is a weight whose input is 1, or {one} as a raw value. "
+        self.advice += f"So the net takes bias * {one}"
+        self.advice += "." if script.settings.frozen else f", and an update moves it by {step}."
 
     def net(self, weights: Array, x: Array) -> int:
         return super().net(weights, x[:-1]) + math.floor(weights[-1] * x[-1] * self.in_net)
@@ -230,12 +231,13 @@ def _usual_mistakes(script: Script) -> Iterator[Arithmetic]:
     # The factors by which a bias is off when one format's 1 is taken for another's, or for a raw 1.
     ones = (1, spec.feature_one, spec.weight_format.one, spec.net_one)
     factors = {Fraction(a, b) for a in ones for b in ones}
-    factors |= {Fraction(0), Fraction(1 << script.input_bits), 1 / spec.rule.rate}
+    factors |= {Fraction(1 << script.input_bits), 1 / spec.rule.rate}
     right = Fraction(1)
-    wrong = sorted(factors - {right})
-    pairs = [(right, f) for f in wrong] + [(f, right) for f in wrong]
-    for in_net, in_update in pairs + list(itertools.product(wrong, wrong)):
+    wrong = sorted(factors - {right}, key=lambda factor: max(factor, 1 / factor))
+    pairs = [(f, right) for f in wrong] + [(right, f) for f in wrong]
+    for in_net, in_update in [*pairs, *itertools.product(wrong, wrong), (Fraction(0), right)]:
         yield BiasScale(script, in_net=in_net, in_update=in_update)
+    yield BiasScale(script, in_net=right, in_update=Fraction(0))
 
     for bits in range(2, ports.net_shape(spec).width):
         yield NetWraps(script, bits)

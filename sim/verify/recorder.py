@@ -30,6 +30,12 @@ class Controls(NamedTuple):
 class Recorder:
     """Takes rows until it has `length`. What a design is `lacking` a port for is left out."""
 
+    weights: Array
+    """those that the next row will meet"""
+    _counted: Array
+    _preset: Array | None
+    _written: list[tuple[int, int]]
+
     def __init__(
         self,
         settings: CoreSettings,
@@ -139,8 +145,7 @@ class Recorder:
     def _begin_episode(self) -> None:
         self._start, self._just_updated = self.count, False
         self._counted = np.zeros(len(Counters._fields), np.int64)
-        self._preset: Array | None = None
-        self._written: list[tuple[int, int]] = []
+        self._preset, self._written = None, []
         self._see_weights()
 
     def _end_episode(self, awaited: int, *, clocks_to_reset: int) -> None:

@@ -73,6 +73,11 @@ def test_a_failure_shows_what_the_golden_model_knew(cli):
     assert f"b{384:b} {codes['expected_weight_0_0']}\n" in waveform
 
 
+def test_the_advice_says_how_far_the_bias_is_off(cli):
+    said = cli(LEARNER, learner(bias_in_net="bias"), status=1).stderr
+    assert "It counts 1/16 times what it should" in said
+
+
 def test_a_net_of_any_width_is_checked_if_it_is_connected(cli):
     cli(LEARNER, learner(), "--connect", "o_net=total")
     report = cli.json(LEARNER, learner(bias_in_net="bias"), "--connect", "o_net=total", status=1)

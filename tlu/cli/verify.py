@@ -85,7 +85,7 @@ def command(
 
     held, unsigned = _input_format(input_format)
     options = replace(options, input_format=held)
-    of_a_design = {"--top": top, "--connect": connect, "--hold": hold}
+    of_a_design: dict[str, object] = {"--top": top, "--connect": connect, "--hold": hold}
     of_a_design |= {"--latency": latency is not None, "an unsigned --input-format": unsigned}
     for name, given in of_a_design.items():
         if given and not files:
