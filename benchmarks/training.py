@@ -22,18 +22,18 @@ class Job(NamedTuple):
     """in millions of rows a second"""
 
 
+BANKNOTES = "{data}/data_banknote_authentication.arff"
+MNIST = "{data}/larger/mnist_train.csv.gz"
 JOBS = [
     Job("iris", "iris"),
-    Job("banknotes", "{data}/data_banknote_authentication.arff"),
-    Job(
-        "banknotes, `--optimize speed`", "{data}/data_banknote_authentication.arff --optimize speed"
-    ),
+    Job("banknotes", BANKNOTES),
+    Job("banknotes, `--optimize speed`", f"{BANKNOTES} --optimize speed"),
     Job("breast_cancer, `--lanes 8`", "breast_cancer --lanes 8", busy_floor=0.5),
     Job("digits, `--lanes 8`", "digits --lanes 8", busy_floor=0.8),
-    Job("MNIST's first epoch", "{data}/larger/mnist_train.csv.gz --epochs 1", busy_floor=0.8),
+    Job("MNIST's first epoch", f"{MNIST} --epochs 1", busy_floor=0.8),
     Job(
         "MNIST's first epoch, `--tables 640 --table-bits 4`",
-        "{data}/larger/mnist_train.csv.gz --epochs 1 --tables 640 --table-bits 4",
+        f"{MNIST} --epochs 1 --tables 640 --table-bits 4",
         speed_floor=0.8,
     ),
 ]

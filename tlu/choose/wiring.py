@@ -65,7 +65,8 @@ def _inputs_by_table(x: Array, count: int, wide: bool, random: np.random.Generat
         return [varied if len(varied) else np.arange(x.shape[1])] * count
     x, deviations = x[:, varied], deviations[varied]
     standard = (x - x.mean(axis=0)) / deviations
-    centres = random.choice(len(varied), count, p=deviations / deviations.sum())
+    # In order, so that tables which share a multiplexer look at inputs that lie together on chip.
+    centres = np.sort(random.choice(len(varied), count, p=deviations / deviations.sum()))
     correlations = np.abs(standard[:, centres].T @ standard)
     # Rounded, so that the last digits of a machine's matrix product cannot change the order.
     ranked = np.argsort(-correlations.round(6), axis=1, kind="stable")
