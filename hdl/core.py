@@ -77,12 +77,13 @@ class Core(wiring.Component):
 
     @property
     def timing(self) -> Timing:
-        engine, decision = self.engine.timing, self.parts["decision"]
-        others = sum(part.latency for part in self.parts.values() if part is not self.engine)
+        engine = self.engine.timing
+        others = [part for part in self.parts.values() if part is not self.engine]
+        pace = max(part.clocks_per_row for part in others)
         return Timing(
-            latency=others + engine.latency,
-            fastest=max(engine.fastest, decision.clocks_per_row),
-            slowest=max(engine.slowest, decision.clocks_per_row),
+            latency=engine.latency + sum(part.latency for part in others),
+            fastest=max(engine.fastest, pace),
+            slowest=max(engine.slowest, pace),
         )
 
     def elaborate(self, platform: object) -> Module:

@@ -9,14 +9,19 @@ from amaranth.lib.wiring import In, Out
 from tlu.hdl.arithmetic import total
 
 
-def count_later(m: Module, flags: Sequence[Value], when: Value | int) -> Value:
-    """How many of `flags` were high one clock ago, if `when` was."""
-    counts = []
-    for start in range(0, len(flags), 32):
-        word = Cat(flags[start : start + 32])
+def count_later(m: Module, flags: Sequence[Value], when: Value | int, *, clocks: int = 1) -> Value:
+    """How many of `flags` were high one clock ago, if `when` was. Many flags need two clocks."""
+    size, counts = 32 // clocks, []
+    for start in range(0, len(flags), size):
+        word = Cat(flags[start : start + size])
         flagged = Signal(len(word), name=f"flagged_{start}")
         m.d.sync += flagged.eq(Mux(when, word, 0))
-        counts.append(total(list(flagged)))
+        count = total(list(flagged))
+        if clocks == 2:
+            counted = Signal(range(len(word) + 1), name=f"counted_{start}")
+            m.d.sync += counted.eq(count)
+            count = counted
+        counts.append(count)
     return total(counts)
 
 

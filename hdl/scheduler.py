@@ -16,7 +16,7 @@ class Scheduler(wiring.Component):
     where it marked the end of an epoch, and `shift` includes the decay and stops at its limit.
     """
 
-    latency = 0
+    latency, clocks_per_row = 0, 1
 
     def __init__(self, spec: Spec) -> None:
         self.rule, self.classes = spec.rule, spec.outputs.classes

@@ -11,7 +11,7 @@ from tlu.hdl import fields
 class SkidBuffer(wiring.Component):
     """Passes a payload per clock. Every output comes straight from a register."""
 
-    latency = 1
+    latency, clocks_per_row = 1, 1
 
     def __init__(self, shape: ShapeLike) -> None:
         super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})

@@ -45,8 +45,8 @@ class FoldedEngine(Engine):
     def timing(self) -> Timing:
         tiling = self.build.tiling
         to_verdict = tiling.tiles + len(self.cuts) + 1
-        # A row holds its place in the queue from its first chunk to its verdict.
-        queue_limit = math.ceil((tiling.chunks + to_verdict) / ROWS_QUEUED)
+        # A row holds its place in the queue from its first chunk until just after its verdict.
+        queue_limit = math.ceil((tiling.chunks + to_verdict + 1) / ROWS_QUEUED)
         return Timing(
             latency=to_verdict + 1,
             fastest=max(tiling.tiles, queue_limit),
@@ -107,8 +107,9 @@ class FoldedEngine(Engine):
             sweeper.judged.eq(judged),
             sweeper.teaches.eq(judged & (moved | ends_batch)),
             self.updated.eq(p.advance & judged & moved),
-            self.saturated.eq(count_later(m, saturations + error_saturations, when=p.advance)),
         ]
+        flags = saturations + error_saturations
+        m.d.comb += self.saturated.eq(count_later(m, flags, when=p.advance, clocks=2))
         results = fields.registers_like(list(self.o.payload), "result")
         sweep.keep(m, results, nets.now)
         m.d.comb += fields.assign(list(self.o.payload), results)

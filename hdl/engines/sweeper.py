@@ -75,18 +75,19 @@ class Sweeper(wiring.Component):
     def _queue(self, m: Module, queued: Signal, judged: Value, summed: Value) -> None:
         """A row keeps its slot until it is judged and, if it teaches, until it has done so."""
         arriving = Signal.like(self.chunk, name="arriving_chunk")
+        stores = self.i.valid & self.i.ready
+        with m.If(stores):
+            completes = stores & count_round(m, arriving, self.tiling.chunks)
+        m.d.sync += queued.eq(queued + completes)
         kept = (queued - judged + (self.owes_update | self.updates))[: len(queued)]
-        m.d.comb += self.i.ready.eq(kept != ROWS_QUEUED)
-        with m.If(self.i.valid & self.i.ready):
-            with m.If(count_round(m, arriving, self.tiling.chunks)):
-                m.d.sync += queued.eq(queued + 1)
+        m.d.sync += self.i.ready.eq(Mux(completes, kept < ROWS_QUEUED - 1, kept < ROWS_QUEUED))
 
         def copy(name: str, slot: Value) -> Value:
             word = self.i.payload.as_value()
             ram = SimpleRam(len(word), ROWS_QUEUED * self.tiling.chunks)
             m.submodules[name] = ram
             m.d.comb += [
-                ram.write.eq(self.i.valid & self.i.ready),
+                ram.write.eq(stores),
                 ram.write_address.eq(Cat(queued[:SLOT_BITS], arriving)),
                 ram.write_data.eq(word),
                 ram.read.eq(self.advance),

@@ -79,9 +79,11 @@ class WeightRam(wiring.Component):
                 ram.read.eq(self.advance),
                 ram.read_address.eq(Mux(port_reads, place.address, self.address[lane])),
             ]
+            word = fields.unpack(self._layout(ram.read_data))
+            registers = fields.registers_like(word, f"read_{lane}")
+            m.d.comb += fields.assign(self._word(lane), registers)
             with m.If(self.advance):
-                word = fields.unpack(self._layout(ram.read_data))
-                m.d.sync += fields.assign(self._word(lane), word)
+                m.d.sync += fields.assign(registers, word)
 
             write = [ram.write, ram.write_address, ram.write_data]
             with m.If(self.loading):

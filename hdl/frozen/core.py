@@ -60,7 +60,7 @@ class FrozenCore(wiring.Component):
 
     @property
     def timing(self) -> Timing:
-        clocks = max(self.engine.clocks_per_row, self.parts["decision"].clocks_per_row)
+        clocks = max(part.clocks_per_row for part in self.parts.values())
         return Timing(sum(part.latency for part in self.parts.values()), clocks, clocks)
 
     @property

@@ -25,6 +25,7 @@ class ChunkingStage(Stage):
         self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, tiling: Tiling
     ) -> None:
         self.chunks, self.width = tiling.chunks, tiling.width
+        self.clocks_per_row = self.chunks + 1
         self.chunk = Signal(range(self.chunks), name="chunk")
         super().__init__(source, data.ArrayLayout(feature, self.width), controls)
 
@@ -35,11 +36,12 @@ class ChunkingStage(Stage):
     def accept(self, m: Module, advance: Value) -> tuple[Value, dict[str, Any]]:
         arriving = fields.unpack(self.i.payload)
         holding, row = Signal(name="holding"), fields.registers_like(arriving, "row")
-        with m.If(holding & advance):
-            at_the_last = count_round(m, self.chunk, self.chunks)
-        m.d.comb += self.i.ready.eq(~holding | advance & at_the_last)
-        with m.If(self.i.ready):
+        # A long row has thousands of registers. A clock's rest lets one register enable them all.
+        m.d.comb += self.i.ready.eq(~holding)
+        with m.If(~holding):
             m.d.sync += [holding.eq(self.i.valid), *fields.assign(row, arriving)]
+        with m.Elif(advance):
+            m.d.sync += holding.eq(~count_round(m, self.chunk, self.chunks))
         return holding, row
 
     def by_lane(self, items: Sequence[Any], padding: Any) -> list[list[Any]]:

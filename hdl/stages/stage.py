@@ -18,6 +18,7 @@ class Stage(wiring.Component):
     """
 
     cuts: tuple[Cut, ...]
+    clocks_per_row = 1
 
     def __init__(
         self,

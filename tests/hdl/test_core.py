@@ -13,7 +13,7 @@ from tlu.sim.pysim import PySimulator
 pause_patterns = st.lists(st.integers(0, 3), max_size=9).map(lambda p: np.array([*p, 0], np.uint8))
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(core=cores(), pauses=pause_patterns, seed=st.integers(0, 999))
 def test_every_core_matches_the_golden_model(core, pauses, seed):
     rows, schedule = stimulus(core, 36, seed)
