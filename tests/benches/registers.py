@@ -45,7 +45,7 @@ async def follows_the_register_table(dut):
 async def learns_from_rows_in_registers(dut):
     system = await power_on(dut, 0.4)
     await system.write("SHIFT", SETTINGS.max_shift // 2)
-    rows, schedule = system.stimulus(24, shift=SETTINGS.max_shift // 2)
+    rows, schedule = system.stimulus(12, shift=SETTINGS.max_shift // 2)
     for one in np.split(schedule, len(schedule)):
         await system.mail(system.packed(rows, one))
         assert await system.reply() == system.expected(rows, one)

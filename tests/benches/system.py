@@ -85,12 +85,14 @@ class System:
 
     async def exchange(self, weights=None):
         """Read every weight, and replace it if there are `weights`. The core must be held."""
-        present = []
+        present, chosen = [], {}
         words = weights and to_words(SETTINGS, weights)
         shape = SETTINGS.spec.units, SETTINGS.spec.weights_per_unit, words_per_weight(SETTINGS)
         for at, place in enumerate(np.ndindex(shape)):
             for register, value in zip(("UNIT", "INDEX", "WORD"), place, strict=True):
-                await self.write(register, value)
+                if chosen.get(register) != value:
+                    chosen[register] = value
+                    await self.write(register, value)
             present.append(await self.read("WEIGHT"))
             if words:
                 await self.write("WEIGHT", words[at])

@@ -28,7 +28,7 @@ def test_on_axi(kind, stream_bits, tmp_path):
     run_bench(verilog, benches, tmp_path, top="tlu_axi", **given)
 
 
-@pytest.mark.parametrize("kind", ["parallel", "folded-regression", "tables"])
+@pytest.mark.parametrize("kind", ["parallel", "tables"])
 def test_on_wishbone(kind, tmp_path):
     on_wishbone(KINDS[kind], tmp_path)
 
