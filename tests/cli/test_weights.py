@@ -29,6 +29,26 @@ def test_a_wide_weight_takes_several_words(cli):
     assert model_file.load("line.json").settings.init == ((-(1 << 32), (1 << 32) - 1),)
 
 
+def test_the_words_of_tables_have_no_bias_and_keep_the_models_wiring(cli):
+    cli("train iris --tables 2 --table-bits 2 --epochs 1 --simulator golden --save iris.json")
+    Path("words.txt").write_text(" ".join(map(str, range(-12, 12))))
+    cli("weights words.txt --model iris.json -o field.json")
+    trained, field = (model_file.load(f"{name}.json").settings for name in ("iris", "field"))
+    assert field.tables == trained.tables
+    assert field.init == tuple(tuple(range(first, first + 8)) for first in (-12, -4, 4))
+
+
+def test_without_a_model_the_options_give_the_core_that_tlu_verilog_wrote(cli):
+    options = "--inputs 1 --window 2 --tables 1 --table-bits 2 --wiring-seed 3"
+    cli(f"verilog --bus wishbone {options} -o core.v")
+    Path("words.txt").write_text("1 -1 2 -2")
+    cli(f"weights words.txt {options} -o model.json")
+    fingerprint = model_file.load("model.json").settings.spec.fingerprint
+    assert f"{fingerprint:08X}" in Path("core.h").read_text()
+    cli.csv([["x1"], [1], [-1], [0.5]])
+    assert len(cli("predict model.json data.csv --simulator golden").stdout.split()) == 3
+
+
 @pytest.mark.parametrize(
     ("content", "options", "reason"),
     [
