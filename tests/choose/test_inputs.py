@@ -145,3 +145,15 @@ def test_the_hardware_agrees_on_formats_chosen_from_the_data(cli):
     x = np.random.default_rng(0).lognormal(0, 2, 60)
     data = cli.csv([*zip(x, 3 * x, strict=True), (1e9, 2)])
     assert cli.json(f"train {data} --regress --epochs 2 --simulator pysim")["matches_golden_model"]
+
+
+@pytest.mark.parametrize("share", [0.15, 0.3, 0.45])
+def test_one_placeholder_in_many_cells_does_not_flatten_a_column(random, share):
+    x = random.normal(20, 3, (1000, 2))
+    y = x[:, 0] > 20
+    gaps = np.arange(1000) < 1000 * share
+    x[gaps, 0] = -999
+    with pytest.warns(ClippingWarning) as caught:
+        fitted = classifier().fit(x, y)
+    assert "wild cells" in str(caught[0].message)
+    assert fitted.score(x[~gaps], y[~gaps]) > 0.9

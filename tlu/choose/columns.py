@@ -16,6 +16,8 @@ SPARSE_SHARE = 0.8
 """A column is sparse if this share of its cells hold one value."""
 LEAST_GAP = 5
 """Wild cells lie further from all others than this many times the others' whole range."""
+MEASURED_VALUES = 20
+"""A column with so many different values holds measurements, and not codes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,11 @@ class Columns:
         # Values too huge for a float's arithmetic are refused later, by `Scaling`.
         with np.errstate(all="ignore"):
             means, deviations, lows, highs = _figures(x)
-            for k in np.flatnonzero(highs - lows > LEAST_GAP * (upper - lower)).tolist():
+            widest_gaps = np.diff(sample, axis=0).max(axis=0, initial=0)
+            rest = highs - lows - widest_gaps
+            far_ends = highs - lows > LEAST_GAP * (upper - lower)
+            in_two_parts = (widest_gaps > LEAST_GAP * rest) & (rest > 0)
+            for k in np.flatnonzero(far_ends | in_two_parts).tolist():
                 column = x[:, k].copy()
                 wild = _wild_cells(column, medians[k], values)
                 if wild.any():
@@ -98,7 +104,7 @@ def _wild_cells(column: Array, median: float, values: Array | None) -> Array:
     """
     distances = np.abs(column - median)
     ranked = np.sort(distances[distances > 0])
-    outermost = ranked[-(len(ranked) // 10) - 1 :]
+    outermost = ranked[-(len(ranked) // 2) :]
     for before_gap in outermost[:-1][outermost[1:] > LEAST_GAP * outermost[:-1]]:
         far = distances > before_gap
         others = column[~far]
@@ -106,8 +112,11 @@ def _wild_cells(column: Array, median: float, values: Array | None) -> Array:
         # The longer a tail is, the wider are the gaps that chance leaves in it.
         wide_gap = max(LEAST_GAP, span / others.std()) * span
         apart = distances[far].min() - before_gap > wide_gap
-        few = len(np.unique(column[far])) <= max(3, len(column) // 100)
-        if apart and few and not _targets_follow(far, values):
+        kinds = len(np.unique(column[far]))
+        few = far.sum() <= len(ranked) // 10 and kinds <= max(3, len(column) // 100)
+        # One value can stand for many gaps in a column of measurements.
+        one_placeholder = kinds == 1 and len(np.unique(others)) >= MEASURED_VALUES
+        if apart and (few or one_placeholder) and not _targets_follow(far, values):
             return far
     return np.zeros(len(column), bool)
 
