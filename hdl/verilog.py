@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.hdl.core import Core
-from tlu.hdl.frozen import FlatFrozenCore
+from tlu.hdl.frozen import FrozenCore
 from tlu.settings import CoreSettings
 
 # One module, so that renaming it is enough for two cores to share a design. With its processes
@@ -34,23 +34,16 @@ _EXTENDED_OPERANDS = {
 }
 
 
-class FlatCore(wiring.Component):
-    """A `Core` with a plain vector for each field: `i_valid`, `i_x`, `o_class` and so on."""
+class _Flat(wiring.Component):
+    """A core with a plain vector for each of these `inputs` and `outputs`."""
 
-    def __init__(self, settings: CoreSettings) -> None:
-        self.core = core = Core(settings)
-        self._inputs = {"i_valid": core.i.valid}
-        self._inputs |= {f"i_{name}": core.i.payload[name] for name, _ in core.i.payload.shape()}
-        self._inputs |= {"o_ready": core.o.ready, "clear": core.clear}
-        self._outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
-        self._outputs |= {"o_class": core.o.payload.decision, "o_net": core.o.payload.net}
-        self._outputs |= {name: getattr(core, name) for name in ("idle", *core.counters)}
-        for name, member in core.w.signature.members.items():
-            side = self._inputs if member.flow == In else self._outputs
-            side[f"w_{name}"] = getattr(core.w, name)
+    def __init__(
+        self, core: wiring.Component, inputs: dict[str, Value], outputs: dict[str, Value]
+    ) -> None:
+        self.core, self._inputs, self._outputs = core, inputs, outputs
         super().__init__(
-            {name: In(len(Value.cast(port))) for name, port in self._inputs.items()}
-            | {name: Out(len(Value.cast(port))) for name, port in self._outputs.items()}
+            {name: In(len(Value.cast(port))) for name, port in inputs.items()}
+            | {name: Out(len(Value.cast(port))) for name, port in outputs.items()}
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -59,6 +52,35 @@ class FlatCore(wiring.Component):
         m.d.comb += [port.eq(getattr(self, name)) for name, port in self._inputs.items()]
         m.d.comb += [getattr(self, name).eq(port) for name, port in self._outputs.items()]
         return m
+
+
+class FlatCore(_Flat):
+    """A `Core` with a plain vector for each field: `i_valid`, `i_x`, `o_class` and so on."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        core = Core(settings)
+        inputs = {"i_valid": core.i.valid}
+        inputs |= {f"i_{name}": core.i.payload[name] for name, _ in core.i.payload.shape()}
+        inputs |= {"o_ready": core.o.ready, "clear": core.clear}
+        outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
+        outputs |= {"o_class": core.o.payload.decision, "o_net": core.o.payload.net}
+        outputs |= {name: getattr(core, name) for name in ("idle", *core.counters)}
+        for name, member in core.w.signature.members.items():
+            side = inputs if member.flow == In else outputs
+            side[f"w_{name}"] = getattr(core.w, name)
+        super().__init__(core, inputs, outputs)
+
+
+class FlatFrozenCore(_Flat):
+    """The same for a `FrozenCore`."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        core = FrozenCore(settings)
+        inputs = {"i_valid": core.i.valid, "i_x": core.i.payload.x, "o_ready": core.o.ready}
+        outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
+        for field, _ in core.o.payload.shape():
+            outputs["o_class" if field == "decision" else "o_net"] = core.o.payload[field]
+        super().__init__(core, inputs, outputs)
 
 
 def flat_core(settings: CoreSettings) -> FlatCore | FlatFrozenCore:

@@ -3,7 +3,7 @@
 
 from itertools import pairwise
 
-from amaranth import Module, ResetSignal, Value
+from amaranth import Module, ResetSignal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -42,7 +42,7 @@ class FrozenCore(wiring.Component):
             raise InputError("a FrozenCore needs settings with frozen=True")
         self.settings = settings
         spec, build = settings.spec, settings.build
-        result = result_layout(settings)
+        result = _result_layout(settings)
         scores = scores_of(spec, settings.start_weights, show_nets="net" in result.members)
 
         self.parts: dict[str, wiring.Component] = dict(stages_of(spec, build))
@@ -111,32 +111,10 @@ class FrozenCore(wiring.Component):
         return {"decision": decision, "skid": SkidBuffer(result)}
 
 
-def result_layout(settings: CoreSettings) -> data.StructLayout:
+def _result_layout(settings: CoreSettings) -> data.StructLayout:
     members = dict(ports.result_layout(settings.spec).members)
     if settings.spec.regression:
         del members["decision"]
     elif not settings.show_nets:
         del members["net"]
     return data.StructLayout(members)
-
-
-class FlatFrozenCore(wiring.Component):
-    """A `FrozenCore` with a plain vector for each field: `i_x`, `o_class` and so on."""
-
-    def __init__(self, settings: CoreSettings) -> None:
-        self.core = core = FrozenCore(settings)
-        self._inputs = {"i_valid": core.i.valid, "i_x": core.i.payload.x, "o_ready": core.o.ready}
-        self._outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
-        for field in result_layout(settings).members:
-            self._outputs["o_class" if field == "decision" else "o_net"] = core.o.payload[field]
-        super().__init__(
-            {name: In(len(Value.cast(port))) for name, port in self._inputs.items()}
-            | {name: Out(len(Value.cast(port))) for name, port in self._outputs.items()}
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.core = self.core
-        m.d.comb += [port.eq(getattr(self, name)) for name, port in self._inputs.items()]
-        m.d.comb += [getattr(self, name).eq(port) for name, port in self._outputs.items()]
-        return m

@@ -17,8 +17,7 @@ from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
-from tlu.hdl.frozen import FlatFrozenCore
-from tlu.hdl.verilog import flat_core, to_verilog
+from tlu.hdl.verilog import FlatFrozenCore, flat_core, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted
