@@ -19,6 +19,7 @@ from tlu.hdl.frozen.serial import OneByOne, SerialProducts, SerialTables
 from tlu.hdl.frozen.table_roms import TableRoms
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
+from tlu.hdl.stages.chunks import ChunkingStage
 from tlu.settings import CoreSettings
 from tlu.wording import counted
 
@@ -52,6 +53,8 @@ class FrozenCore(wiring.Component):
         rows = ports.row_stream(ports.array_of(spec.inputs), controls)
         for stage in self.parts.values():
             rows = stage.o.signature
+            if isinstance(stage, ChunkingStage):
+                stage.rests = False  # which would halve the speed of tables that take one clock
         self.parts["engine"] = self.engine = self._engine(scores, rows)
         self.parts |= self._deciding(scores, result)
 

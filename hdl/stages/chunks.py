@@ -21,11 +21,13 @@ class ChunkingStage(Stage):
     Chunk `c` has features `c * width` and up. Its latency runs to the last chunk.
     """
 
+    rests = True
+    """For a clock between rows. That lets one register enable all the thousands of a long row."""
+
     def __init__(
         self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, tiling: Tiling
     ) -> None:
         self.chunks, self.width = tiling.chunks, tiling.width
-        self.clocks_per_row = self.chunks + 1
         self.chunk = Signal(range(self.chunks), name="chunk")
         super().__init__(source, data.ArrayLayout(feature, self.width), controls)
 
@@ -33,15 +35,21 @@ class ChunkingStage(Stage):
     def latency(self) -> int:
         return self.chunks + len(self.cuts)
 
+    @property
+    def clocks_per_row(self) -> int:  # type: ignore[override]
+        return self.chunks + self.rests
+
     def accept(self, m: Module, advance: Value) -> tuple[Value, dict[str, Any]]:
         arriving = fields.unpack(self.i.payload)
         holding, row = Signal(name="holding"), fields.registers_like(arriving, "row")
-        # A long row has thousands of registers. A clock's rest lets one register enable them all.
-        m.d.comb += self.i.ready.eq(~holding)
-        with m.If(~holding):
+        with m.If(holding & advance):
+            at_the_last = count_round(m, self.chunk, self.chunks)
+        m.d.comb += self.i.ready.eq(~holding if self.rests else ~holding | advance & at_the_last)
+        with m.If(self.i.ready):
             m.d.sync += [holding.eq(self.i.valid), *fields.assign(row, arriving)]
-        with m.Elif(advance):
-            m.d.sync += holding.eq(~count_round(m, self.chunk, self.chunks))
+        if self.rests:
+            with m.If(holding & advance & at_the_last):
+                m.d.sync += holding.eq(0)
         return holding, row
 
     def by_lane(self, items: Sequence[Any], padding: Any) -> list[list[Any]]:
