@@ -44,12 +44,10 @@ class ChunkingStage(Stage):
         holding, row = Signal(name="holding"), fields.registers_like(arriving, "row")
         with m.If(holding & advance):
             at_the_last = count_round(m, self.chunk, self.chunks)
+            m.d.sync += holding.eq(~at_the_last)
         m.d.comb += self.i.ready.eq(~holding if self.rests else ~holding | advance & at_the_last)
         with m.If(self.i.ready):
             m.d.sync += [holding.eq(self.i.valid), *fields.assign(row, arriving)]
-        if self.rests:
-            with m.If(holding & advance & at_the_last):
-                m.d.sync += holding.eq(0)
         return holding, row
 
     def by_lane(self, items: Sequence[Any], padding: Any) -> list[list[Any]]:
