@@ -97,11 +97,11 @@ def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING
     for build in builds:
         if part.holds(likely[build]):
             return build
-    smallest = builds[-1]
-    if part.holds(costs.least_cells(spec, smallest, part).plus(beside)):
-        return smallest
+    for build in reversed(builds):  # the estimates leave room to spare, so a small one may yet fit
+        if part.holds(costs.least_cells(spec, build, part).plus(beside)):
+            return build
     # It is for a simulator or for a larger FPGA, so this part bounds only its multipliers.
-    return next((b for b in builds if likely[b].multipliers <= part.cells.multipliers), smallest)
+    return next((b for b in builds if likely[b].multipliers <= part.cells.multipliers), builds[-1])
 
 
 def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
