@@ -1,5 +1,7 @@
 """Scaling and formats follow the data, so that fixed point loses no signal."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_wine
@@ -157,3 +159,21 @@ def test_one_placeholder_in_many_cells_does_not_flatten_a_column(random, share):
         fitted = classifier().fit(x, y)
     assert "wild cells" in str(caught[0].message)
     assert fitted.score(x[~gaps], y[~gaps]) > 0.9
+
+
+@pytest.mark.parametrize("kind", ["gauges within 1%", "very long tail"])
+def test_a_margin_does_not_drown_a_small_difference(random, kind):
+    common, deciding = random.normal(size=(2, 2400))
+    x = np.column_stack([common, common + deciding / 100])
+    if kind == "very long tail":
+        x = np.column_stack([common, np.exp(3 * deciding)])
+    fitted = classifier().fit(x[:1400], deciding[:1400] > 0)
+    with warnings.catch_warnings(action="ignore"):  # a new row may lie further out in the tail
+        assert fitted.score(x[1400:], deciding[1400:] > 0) > 0.94
+
+
+def test_a_fit_to_gauges_within_a_percent_arrives():
+    common, deciding, noise = np.random.default_rng(0).normal(size=(3, 1400))
+    x, y = np.column_stack([common, common + deciding / 100]), deciding + noise / 10
+    fitted = TLURegressor(simulator="golden").fit(x, y)
+    assert fitted.score(x, y) > LinearRegression().fit(x, y).score(x, y) - 0.01

@@ -8,6 +8,8 @@ from tlu.settings import CoreSettings
 from tlu.spec.rule import RuleName
 
 MOST_EPOCHS = 1000
+DELTA_MOST_ROWS = 10_000_000
+"""Columns that nearly cancel take the delta rule millions of rows, however few the file has."""
 TABLES_MOST_ROWS, TABLES_LEAST_EPOCHS = 1_000_000, 12
 """Tables go on fitting their training rows better long after new rows have stopped gaining."""
 DELTA_TABLES_EPOCHS = 20
@@ -34,11 +36,15 @@ class Plan:
         return not (self.shuffle or self.resample or self.noise)
 
 
-def choose_plan(options: TrainingOptions, settings: CoreSettings, rows: int) -> Plan:
+def choose_plan(
+    options: TrainingOptions, settings: CoreSettings, rows: int, *, fine: bool = False
+) -> Plan:
     """`options` have had their preset applied."""
     patience = options.patience
     if patience == "auto":
         patience = _patience(options, settings, rows)
+        if fine:  # small differences take many steps to show in the weights
+            patience = max(patience, min(200, 300_000 // rows))
     return Plan(
         epochs=most_epochs(options, settings, settings.rule, rows),
         stops_early=options.epochs is None,
@@ -58,6 +64,9 @@ def most_epochs(options: TrainingOptions, shape: CoreSettings, rule: RuleName, r
         return DELTA_TABLES_EPOCHS
     if shape.tables:
         return min(MOST_EPOCHS, max(TABLES_LEAST_EPOCHS, TABLES_MOST_ROWS // rows))
+    chosen_rate = options.rate is None and options.batch in (None, 1)
+    if rule == "delta" and chosen_rate and shape.degree == 1:
+        return max(MOST_EPOCHS, DELTA_MOST_ROWS // max(rows, 500))
     return MOST_EPOCHS
 
 

@@ -15,6 +15,7 @@ from tlu.choose.inputs import Inputs, inputs_of, labelled_targets, scaled_inputs
 from tlu.choose.plan import Plan, choose_plan, most_epochs
 from tlu.choose.presets import with_preset
 from tlu.choose.rule import choose_rule, choose_rule_name
+from tlu.choose.scaling import STANDARD
 from tlu.choose.shape import (
     USUAL_MULTICLASS,
     choose_multiclass,
@@ -45,6 +46,8 @@ class Choice:
     inputs: Inputs
     stable_rate: Fraction
     """the highest at which the delta rule cannot diverge on these rows"""
+    may_need_fine_margin: bool = False
+    """The inputs needed more places, and the usual margin may drown what those places hold."""
 
     @property
     def may_diverge(self) -> bool:
@@ -58,10 +61,13 @@ def choose_model(
     data: Dataset,
     previous: Model | None = None,
     headroom: int = 0,
+    *,
+    fine: bool = False,
 ) -> Choice:
     """With `previous`, the scaling, wiring and weights carry over, and no format gets narrower.
 
-    `headroom` adds bits to weights whose format is chosen here.
+    `headroom` adds bits to weights whose format is chosen here. A `fine` margin is for classes that
+    turn on small differences: see `Choice.may_need_fine_margin`.
     """
     options = with_preset(typed)
     before = previous.settings if previous else None
@@ -90,6 +96,11 @@ def choose_model(
         epochs=epochs,
         previous=before.spec.rule if before else None,
     )
+
+    more_places = inputs.format.places - STANDARD.places if inputs.why_wider else 0
+    chose_margin = rule.margin and options.margin == "auto" and not (previous or shape.tables)
+    if fine and rule.margin:  # a net grows with the square of the inputs' size
+        rule = replace(rule, margin=rule.margin / 4**more_places)
 
     if not starts and shape.tables and target_format:
         starts = weights.sharing_the_mean(shape, labelled_targets(data))
@@ -122,7 +133,8 @@ def choose_model(
         scaling=None if inputs.raw_input else inputs.scaling,
         options=resume.remembered(typed),
     )
-    return Choice(model, choose_plan(options, settings, rows), inputs, figures.stable_rate)
+    plan = choose_plan(options, settings, rows, fine=fine)
+    return Choice(model, plan, inputs, figures.stable_rate, bool(chose_margin) and more_places > 0)
 
 
 def choose_inputs(

@@ -20,6 +20,7 @@ from tlu.training.machines import open_machines
 from tlu.wording import counted
 
 MORE_HEADROOM = 8
+CLEARLY_BETTER = 0.02
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,11 @@ def train(
     watchers: Watchers | None = None,
 ) -> Training:
     """Train a new model, or go on from `previous`, whose rate may have had some `halvings`."""
-    headroom = 0
+    headroom, choice = 0, choose_model(options, schema, data, previous)
+    fine = choice.may_need_fine_margin and _fine_margin_is_better(choice, options, schema, data)
     while True:
-        choice = choose_model(options, schema, data, previous, headroom)
+        if headroom or fine:
+            choice = choose_model(options, schema, data, previous, headroom, fine=fine)
         settings = choice.model.settings
         shift = min(halvings, settings.max_shift)
         choice = replace(choice, plan=replace(choice.plan, shift=shift))
@@ -99,6 +102,20 @@ def train(
         ):
             return training
         headroom += MORE_HEADROOM
+
+
+def _fine_margin_is_better(
+    usual: Choice, options: TrainingOptions, schema: Schema, data: Dataset
+) -> bool:
+    """Rehearse both in the golden model. In a near tie, the usual one is the safer."""
+
+    def accuracy(choice: Choice) -> float:
+        evaluation = _attempt(choice, data, "golden", True, Watchers()).evaluation
+        assert evaluation
+        return evaluation.accuracy or 0
+
+    to_beat = accuracy(usual) + CLEARLY_BETTER
+    return to_beat < 1 and accuracy(choose_model(options, schema, data, fine=True)) > to_beat
 
 
 def _attempt(
