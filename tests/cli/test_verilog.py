@@ -155,3 +155,34 @@ def test_an_axi_core_gets_the_shifts_at_which_it_still_learns(cli):
     for option, halvings in [("", 8), ("--max-shift 0", 0)]:
         cli(f"verilog --bus axi --inputs 1 -o core.v {option}")
         assert re.search(rf"TLU_AXI_MAX_SHIFT +{halvings}\n", Path("core.h").read_text())
+
+
+@pytest.mark.parametrize("mine", ["core.h", "core_tb.v", "core_vectors.hex"])
+def test_a_file_that_the_user_did_not_name_is_kept(cli, mine):
+    Path(mine).write_text("00 ff\n")
+    assert f"also replace {mine}" in cli.error("verilog --bus axi --testbench -o core.v")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {mine: "00 ff\n"}
+
+
+def test_only_the_files_of_tlu_verilog_are_replaced(cli):
+    cli("c -o core.h")
+    assert "also replace core.h" in cli.error("verilog --bus axi -o core.v")
+    Path("core.h").write_text("// Driver for the module tlu_axi. Written by amaranth-tlu 0.2.0.\n")
+    for name in ("first", "second"):
+        cli(f"verilog --bus axi --testbench --name {name} -o core.v")
+        assert name in Path("core.h").read_text()
+        assert name in Path("core_tb.v").read_text()
+
+
+@pytest.mark.parametrize(
+    ("bus", "speed"),
+    [
+        ("axi --stream-bits 8", "at least 10 clocks per row (10 beats in and 8 out)"),
+        ("wishbone", "at least 9 clocks per row (3 words to write,"),
+    ],
+)
+def test_the_speed_allows_for_the_bus(cli, bus, speed):
+    said = cli(f"verilog --inputs 8 --bus {bus} -o core.v").stdout
+    assert speed in said
+    assert "the core alone takes 1 clock per row" in said
+    assert speed in comment()

@@ -1,5 +1,6 @@
 """`tlu verilog`"""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,10 @@ from tlu.parts import PARTS
 if TYPE_CHECKING:
     from tlu.export.design import Bus
     from tlu.settings import CoreSettings
+
+# How every release begins these files.
+HEADER_OPENING = rb"// Driver for the module \S+ Written by amaranth-tlu "
+BENCH_OPENING = rb"// Module \S+_tb: checks \S+ against the golden model"
 
 
 @click.command("verilog")
@@ -65,13 +70,23 @@ def command(
     )
 
     files = {output: design.verilog()}
+    replaceable = {output: True}
     if bus:
-        files[_beside(output, ".h")] = c_header(design)
+        header = _beside(output, ".h")
+        files[header] = c_header(design)
+        replaceable[header] = _opens_with(header, HEADER_OPENING)
     if testbench:
         bench, vectors = _beside(output, "_tb.v"), _beside(output, "_vectors.hex")
         files[bench], files[vectors] = bench_and_vectors(design, vectors.name)
+        # Vectors are bare numbers, so they are known by the bench that reads them.
+        replaceable[bench] = replaceable[vectors] = _opens_with(bench, BENCH_OPENING)
     for path in files:
         require_distinct([options.model], {"-o": path})
+        if path.exists() and not replaceable[path]:
+            raise InputError(
+                f"-o {output} would also replace {path}, which `tlu verilog` does not know as "
+                "its own: move that file, or give -o another name"
+            )
     for path, content in files.items():
         write_atomically(path, content)
     if not _is_stream(output):
@@ -88,6 +103,13 @@ def _check_fit(settings: "CoreSettings", *, insist: bool) -> None:
         if insist:
             raise
         note(str(error))
+
+
+def _opens_with(path: Path, opening: bytes) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(opening, file.readline(1000)))
 
 
 def _is_stream(path: Path) -> bool:

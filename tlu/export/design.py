@@ -23,6 +23,7 @@ from tlu.settings import CoreSettings
 from tlu.wording import counted
 
 Bus = Literal["axi", "wishbone"]
+WISHBONE_ACCESS_CLOCKS = 3
 
 
 class Port(NamedTuple):
@@ -71,17 +72,32 @@ class Design:
         if in_logic := sum(each.count for each in multipliers if each.in_logic):
             size += f" and {in_logic:,} in logic"
         bits = sum(ram.count * ram.depth * ram.width for ram in costs.rams(spec, build))
+        return f"{size}, {counted(bits, 'RAM bit')}, {self._speed()}"
+
+    def _speed(self) -> str:
         fastest = timing.cycles_per_row(self.settings, updating=False)
         slowest = timing.cycles_per_row(self.settings, updating=True)
         speed = f"{counted(fastest, 'clock')} per row"
         if slowest > fastest:
-            speed += (
-                f" ({slowest:,} if it {'saturates' if build.engine == 'lookahead' else 'updates'})"
-            )
-        if self.stream_bits:
-            row, result = self.records
-            speed += f", {counted(row.beats, 'beat')} in and {result.beats:,} out"
-        return f"{size}, {counted(bits, 'RAM bit')}, {speed}"
+            cause = "saturates" if self.settings.build.engine == "lookahead" else "updates"
+            speed += f" ({slowest:,} if it {cause})"
+        if bus_speed := self._bus_speed():
+            return f"{bus_speed}; the core alone takes {speed}"
+        return speed
+
+    def _bus_speed(self) -> str | None:
+        """Where the bus carries a row in pieces, and so may be slower than the core."""
+        row, result = self.records
+        if self.bus == "wishbone":
+            clocks = WISHBONE_ACCESS_CLOCKS * row.words
+            pieces = f"{counted(row.words, 'word')} to write, before any result is read"
+        elif self.stream_bits:
+            clocks = max(row.beats, result.beats)
+            pieces = f"{counted(row.beats, 'beat')} in and {result.beats:,} out"
+        else:
+            return None
+        clocks = max(clocks, timing.cycles_per_row(self.settings, updating=False))
+        return f"at least {counted(clocks, 'clock')} per row ({pieces})"
 
     def verilog(self) -> str:
         module = to_verilog(self._component, name=self.name)
@@ -91,6 +107,7 @@ class Design:
             "comment.v",
             ports=self.ports,
             summary=self.summary,
+            bus_speed=self._bus_speed(),
             latency=timing.latency(self.settings),
             fastest=timing.cycles_per_row(self.settings, updating=False),
             slowest=timing.cycles_per_row(self.settings, updating=True),

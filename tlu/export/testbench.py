@@ -1,7 +1,7 @@
 """`tlu verilog --testbench`: the bench of `tlu verify`, for a design's own ports."""
 
 from tlu.export import templates
-from tlu.export.design import Design
+from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
 from tlu.export.vectors import packed_results, packed_rows
 from tlu.hdl.bus.registers import register_table
 from tlu.sim.verify.bench import bench_text
@@ -11,7 +11,6 @@ from tlu.sim.verify.stimulus import OPTIONAL_PORTS, write_script
 from tlu.sim.verify.vectors import Column, Vectors, result_columns, row_columns
 
 ROWS = 256
-WISHBONE_ACCESS_CLOCKS = 3
 PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}
 AXI = {
     "clk": "aclk",
