@@ -179,7 +179,28 @@ def _causes(verilog: VerilogCheck, outcome: Outcome) -> list[Cause]:
             if not VerilogCheck(script, other, verilog.files, verilog.folder).run().fault:
                 advice = f"Every result is right with --latency {latency}."
                 return [Cause("the latency is another", advice)]
-    return []
+    return _other_polarity(verilog, outcome)
+
+
+def _other_polarity(verilog: VerilogCheck, outcome: Outcome) -> list[Cause]:
+    """A design that is held in reset gives no results, or always the same one."""
+    hookup = verilog.hookup
+    if "rst" not in hookup.pins:
+        return []
+    (reset,) = hookup.pins["rst"]
+    flipped = reset._replace(inverted=not reset.inverted)
+    other = replace(hookup, pins={**hookup.pins, "rst": [flipped]})
+    retried = VerilogCheck(verilog.script, other, verilog.files, verilog.folder).run()
+    comes_to_life = retried.answers and not outcome.answers
+    if retried.fault and not comes_to_life:
+        return []
+    level, mark = ("low", "~") if flipped.inverted else ("high", "")
+    bit = f"[{reset.low}]" if hookup.module.inputs[reset.port] > 1 else ""
+    advice = (
+        f"The design seems to be held in reset. If its reset is active {level}, "
+        f"give --connect rst={mark}{reset.port}{bit}."
+    )
+    return [Cause("the reset has the other polarity", advice)]
 
 
 def _saved(record: Callable[[Path], None], vcd: Path) -> Path | None:

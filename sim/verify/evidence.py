@@ -24,6 +24,7 @@ class Update(NamedTuple):
     target: Values
     changes: dict[int, Values]
     """for each unit that moved"""
+    saturated: bool
 
 
 class Evidence(NamedTuple):
@@ -44,11 +45,13 @@ class Evidence(NamedTuple):
 def evidence_at(script: Script, row: int) -> Evidence:
     settings, first_row = script.settings, script.episode_of(row).start
     met = _indices_met(script, first_row, row)
-    history = islice(script.weights_met(), first_row, row + 1)
-    weights, moved_by, change = next(history), None, None
-    for earlier, after in enumerate(history, first_row):
+    states = ((golden.read_weights(), golden.take_counters()) for golden in script.models_met())
+    history = islice(states, first_row, row + 1)
+    weights, _ = next(history)
+    moved_by, change, saturated = None, None, False
+    for earlier, (after, counters) in enumerate(history, first_row):
         if (after != weights).any():
-            moved_by, change = earlier, after - weights
+            moved_by, change, saturated = earlier, after - weights, counters.saturations > 0
         weights = after
 
     def per_unit(table: Array) -> list[Values]:
@@ -57,7 +60,7 @@ def evidence_at(script: Script, row: int) -> Evidence:
     last_update = None
     if moved_by is not None and change is not None:
         moved = {unit: each for unit, each in enumerate(per_unit(change)) if change[unit].any()}
-        last_update = Update(moved_by, *_row(script, moved_by), moved)
+        last_update = Update(moved_by, *_row(script, moved_by), moved, saturated)
     return Evidence(
         *_row(script, row),
         learn=bool(script.schedule["learn"][row]),

@@ -175,20 +175,28 @@ class SignedInputs(Arithmetic):
 
 
 class BiasScale(Arithmetic):
-    name = "the bias has the wrong scale"
+    name = "the bias and the weights are out of scale with each other"
 
     def __init__(self, script: Script, *, in_net: Fraction, in_update: Fraction) -> None:
         super().__init__(script)
         self.in_net, self.in_update = in_net, in_update
         one, step = self.spec.feature_one, self.spec.rule.rate * self.spec.weight_format.one
-        # The classes seldom show which of the two is off, so the advice gives both.
+        # The classes show only the ratio of bias to weights, so the advice gives every scale.
         factor = in_net * in_update
-        effect = f"It counts {factor} times what it should, in the net or through its updates."
-        if factor in (0, 1):
-            effect = "It saturates at another value." if factor else "It has next to no effect."
-        self.advice = f"{effect} The bias is a weight whose input is 1, or {one} as a raw value. "
-        self.advice += f"So the net takes bias * {one}"
-        self.advice += "." if script.settings.frozen else f", and an update moves it by {step}."
+        if factor == 0:
+            effect = "The bias has next to no effect."
+        elif factor == 1:
+            effect = "The bias saturates at another value than the weights."
+        else:
+            effect = f"Beside the weights, the bias counts {factor} times what it should."
+        self.advice = (
+            f"{effect} In raw values, the net is the sum of each w * x, plus bias * {one}."
+        )
+        if not script.settings.frozen:
+            bias_step = 0 if self.spec.rule.fixed_bias else step
+            self.advice += (
+                f" An update moves each weight by {step / one} * x, and the bias by {bias_step}."
+            )
 
     def net(self, weights: Array, x: Array) -> int:
         return super().net(weights, x[:-1]) + math.floor(weights[-1] * x[-1] * self.in_net)

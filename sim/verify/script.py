@@ -100,12 +100,16 @@ class Script:
 
     def weights_met(self) -> Iterator[Array]:
         """The golden model's weights just before each row."""
+        return (golden.read_weights() for golden in self.models_met())
+
+    def models_met(self) -> Iterator[GoldenModel]:
+        """The golden model just before each row. It is one object, which moves on."""
         golden = golden_model_for(self.settings)
         for episode in self.episodes:
             if episode.preset is not None:
                 golden.write_weights(episode.preset)
             for row in range(episode.start, episode.stop):
-                yield golden.read_weights()
+                yield golden
                 golden.run(self.rows, self.schedule[row : row + 1])
             golden.reset()
 

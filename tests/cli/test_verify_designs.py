@@ -7,7 +7,7 @@ import pytest
 
 from tests.emitted import needs
 from tests.sim.verify import lab_designs
-from tests.sim.verify.lab_designs import LEARNER_PORTS, gate, learner, pipeline
+from tests.sim.verify.lab_designs import LEARNER_PORTS, OUT_OF_SCALE, gate, learner, pipeline
 
 pytestmark = needs("iverilog")
 LEARNER = f"verify {LEARNER_PORTS} --rows 300 --verilog"
@@ -75,14 +75,31 @@ def test_a_failure_shows_what_the_golden_model_knew(cli):
 
 def test_the_advice_says_how_far_the_bias_is_off(cli):
     said = cli(LEARNER, learner(bias_in_net="bias"), status=1).stderr
-    assert "It counts 1/16 times what it should" in said
+    said = " ".join(said.split())
+    assert "the bias counts 1/16 times what it should" in said
+    assert "moves each weight by 16 * x, and the bias by 256" in said
+
+
+@pytest.mark.parametrize("compare", [">", ">="], ids=["alone", "with another mistake"])
+def test_a_reset_of_the_other_polarity_is_named(cli, compare):
+    said = cli(LEARNER.replace("~", ""), learner(compare=compare), status=1).stderr
+    assert "Likely cause: the reset has the other polarity" in said
+    assert "--connect rst=~resetn" in said
+    assert re.search("last update +none yet", said)
+
+
+def test_an_update_that_saturated_says_so(cli):
+    # Row 1 would take a weight to 200, and Q8.8 ends below 128. The design never fires.
+    data = cli.csv([("a", "b", "t"), (0, 5, 1), (0, 1, 0)])
+    said = cli(LEARNER, learner(compare="* 0 >"), "--data", data, "--rate", 40, status=1)
+    assert re.search("last update +row 1, .*; it saturated", said.stderr)
 
 
 def test_a_net_of_any_width_is_checked_if_it_is_connected(cli):
     cli(LEARNER, learner(), "--connect", "o_net=total")
     report = cli.json(LEARNER, learner(bias_in_net="bias"), "--connect", "o_net=total", status=1)
     assert report["mismatch"]["problem"] == "wrong net in unit 0"
-    assert report["mismatch"]["causes"] == ["the bias has the wrong scale"]
+    assert report["mismatch"]["causes"] == [OUT_OF_SCALE]
 
 
 def test_unsigned_inputs(cli):
@@ -144,7 +161,7 @@ def test_a_mistake_is_named_with_several_classes(cli, multiclass):
     cli(f"verilog {core} --fixed-bias -o core.v")
     said = cli(f"verify {core} --rows 300 --verilog core.v", status=1).stderr
     assert "golden weights of unit 2" in said
-    assert "Likely cause: the bias has the wrong scale" in said
+    assert f"Likely cause: {OUT_OF_SCALE}" in said
 
 
 def test_a_model_scales_the_file_as_it_did_in_training(cli):
@@ -218,8 +235,8 @@ CASES = {
         ("start_done.v", "v > 32767 ? 32767 : v < -32768 ? -32768 : v", "v", "the weights wrap"),
         ("start_done.v", "[25:0]", "[15:0]", "the net wraps"),
         ("start_done.v", "reg signed [7:0]", "reg [7:0]", "the inputs are read as unsigned"),
-        ("start_done.v", "b*16", "b", "the bias has the wrong scale"),
-        ("start_done.v", "256", "1", "the bias has the wrong scale"),
+        ("start_done.v", "b*16", "b", OUT_OF_SCALE),
+        ("start_done.v", "256", "1", OUT_OF_SCALE),
         ("fixed_weights.v", "", "", None),
         ("fixed_weights.v", "1 > 0", "1 >= 0", "the other tie"),
         (
@@ -229,7 +246,7 @@ CASES = {
             "the net wraps",
         ),
         ("fixed_weights.v", "wire signed", "wire", "the inputs are read as unsigned"),
-        ("fixed_weights.v", "b + 1", "b + 16", "the bias has the wrong scale"),
+        ("fixed_weights.v", "b + 1", "b + 16", OUT_OF_SCALE),
     ],
 )
 def test_the_shared_cases(cli, shared_data, file, old, new, cause):

@@ -102,12 +102,13 @@ def _failure(script: Script, check: Check, evidence: Evidence, seed: int) -> lis
         facts.append((named("golden weights", unit), f"{_both(evidence.weights[unit])}; {order}"))
     if update := evidence.last_update:
         row = f"x = {_listed(update.x.real)} and target {_listed(update.target.real)}"
-        facts.append(("last update", f"row {update.row + 1}, with {row}"))
+        cut_short = "; it saturated, which cut its change short" if update.saturated else ""
+        facts.append(("last update", f"row {update.row + 1}, with {row}{cut_short}"))
         for unit, change in list(update.changes.items())[:MOST_UNITS]:
             facts.append((named("its change to the weights", unit), _both(change)))
     elif not settings.frozen:
-        since = f"the reset before row {evidence.first_row + 1}" if evidence.first_row else "row 1"
-        facts.append(("last update", f"none since {since}"))
+        since = f"none since the reset before row {evidence.first_row + 1}"
+        facts.append(("last update", since if evidence.first_row else "none yet"))
     facts += [("seed", str(seed)), ("waveform", str(check.waveform or "none could be written"))]
 
     lines = [str(check.fault), *table([(f"  {name}", text) for name, text in facts], left=2)]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+OUT_OF_SCALE = "the bias and the weights are out of scale with each other"
 LEARNER_PORTS = (
     "--connect clk=clock --connect rst=~resetn --connect i_valid=go --connect i_learn=teach "
     "--connect i_x=left,right --connect i_target=wanted --connect o_class=fired "
@@ -61,9 +62,9 @@ LEARNER_MISTAKES = [
     ({"net": "[27:0]"}, "the net is unsigned"),
     ({"x": "[7:0]"}, "the inputs are read as unsigned"),
     ({"x": "signed [8:0]", "widened": "$unsigned"}, "the inputs are read as unsigned"),
-    ({"bias_in_net": "bias"}, "the bias has the wrong scale"),
-    ({"bias_step": 1}, "the bias has the wrong scale"),
-    ({"bias_step": 16, "bias_in_net": "bias"}, "the bias has the wrong scale"),
+    ({"bias_in_net": "bias"}, OUT_OF_SCALE),
+    ({"bias_step": 1}, OUT_OF_SCALE),
+    ({"bias_step": 16, "bias_in_net": "bias"}, OUT_OF_SCALE),
 ]
 
 
