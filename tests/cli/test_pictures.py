@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.collections import PathCollection
 from matplotlib.contour import ContourSet
 from PIL import Image
 
@@ -33,6 +34,8 @@ class Drawn:
         self.title, self.labels = axes.get_title("left"), (axes.get_xlabel(), axes.get_ylabel())
         self.lines = [line.get_xydata() for line in axes.lines]
         self.arrows = [np.subtract(t.xy, t.xyann) for t in axes.texts if t.arrow_patch]
+        self.words = {t.get_text(): t.zorder for t in axes.texts if t.get_text()}
+        self.dot_layers = [c.zorder for c in axes.collections if isinstance(c, PathCollection)]
         contours = [each for each in axes.collections if isinstance(each, ContourSet)]
         self.edges = [each.get_paths()[0].vertices for each in contours]
 
@@ -60,6 +63,14 @@ def test_a_small_run_has_a_frame_for_each_update(cli, drawn):
     rings = [frame.lines[-1].tolist() for frame in updates]
     assert rings == [[[0, 1]], [[0, 0]], [[1, 0]], [[0, 0]]]
     assert Image.open("or.gif").n_frames == 2 + len(updates)
+
+
+@pytest.mark.parametrize(("bias", "is_off"), [(-1.5, False), (50, True)])
+def test_words_hide_no_row_and_explain_a_missing_line(cli, drawn, bias, is_off):
+    cli(f"train and --textbook --init 1,1,{bias} --epochs 0 {GOLDEN} --plot and.png")
+    boundary = drawn[0][-1]
+    assert ("The line is off the picture" in boundary.words) == is_off
+    assert boundary.words["w = (1, 1)"] < min(boundary.dot_layers)
 
 
 def test_a_long_run_has_frames_for_epochs(cli, drawn):

@@ -11,6 +11,8 @@ from tlu.report.text import beside
 ARROW = 0.2
 """Its length, as a share of the picture's side."""
 LONGEST_NAMES = 16
+BEHIND_THE_ROWS = 2.5
+"""The layer for words, which must hide no row."""
 
 
 def is_drawn(model: Model, view: View) -> bool:
@@ -53,8 +55,12 @@ def draw_weight_vector(axes: Axes, model: Model, view: View) -> None:
         ha="center",
         bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
         annotation_clip=False,
-        zorder=5,
+        zorder=BEHIND_THE_ROWS,
     )
+    if not len(ends):
+        remark = "The line is off the picture"
+        top_left = (0.02, 0.98)
+        axes.annotate(remark, top_left, xycoords="axes fraction", va="top", zorder=BEHIND_THE_ROWS)
 
 
 def draw_earlier_line(axes: Axes, model: Model, view: View) -> None:
