@@ -45,7 +45,9 @@ def load(path: str | Path) -> Model:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path} is not a valid model: {place}: {first['msg']}") from None
+        problem = first["msg"].removeprefix("Value error, ")
+        detail = f"{place}: {problem}" if place else problem
+        raise InputError(f"{path} is not a valid model: {detail}") from None
 
 
 def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:

@@ -209,4 +209,16 @@ def test_a_whole_file_that_makes_no_sense_is_refused(cli):
     model = model_file.load(SAVED)
     object.__setattr__(model.settings, "classes", 4)
     model_file.save(model, "model.json")
-    assert "not a valid model" in cli.error("predict model.json iris")
+    said = cli.error("predict model.json iris")
+    assert "not a valid model" in said
+    assert "Value error" not in said
+
+
+def test_with_a_test_file_each_note_names_its_file(cli):
+    for name in ("first.csv", "second.csv"):
+        cli.csv([("x", "label"), (0, "a"), (1, "b"), (2, "")], name)
+    notes = cli.json("train first.csv --test second.csv --simulator golden")["notes"]
+    assert [note for note in notes if "without a label" in note] == [
+        f"in {name}, left out 1 row without a label, from line 4"
+        for name in ("first.csv", "second.csv")
+    ]

@@ -1,6 +1,6 @@
 """A job as the command line states it: a source of data, and options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tlu import data
@@ -50,7 +50,12 @@ class Job:
             )
         if chosen.test:
             test = data.load_like(schema, chosen.test, labelled=True, **reading)
+            train, test = _named_in_notes(train, source), _named_in_notes(test, chosen.test)
         return cls(options, schema, train, test, previous)
+
+
+def _named_in_notes(rows: Dataset, source: str) -> Dataset:
+    return replace(rows, notes=tuple(f"in {source}, {note}" for note in rows.notes))
 
 
 def _require_same_columns(chosen: DataOptions, model: Model) -> None:
