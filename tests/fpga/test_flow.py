@@ -48,7 +48,7 @@ def test_only_the_designs_own_cells_are_counted():
 
 @needs_tools
 def test_ice40_keeps_every_product_and_quotes_no_fmax(cli):
-    lines = cli("synth --part up5k --inputs 3 --lanes 2 --weight-format Q4.4").stdout.splitlines()
+    lines = cli("synth --part up5k --inputs 7 --lanes 2 --weight-format Q4.4").stdout.splitlines()
     assert lines[3].split() == ["multipliers", "2", "8", "25%"]
     assert lines[-1].split()[:2] == ["Fmax", "unknown;"]
 

@@ -88,7 +88,7 @@ def test_a_clock_takes_one_evaluation(core):
 def test_a_waveform_shows_a_weight_change(cli, simulator):
     cli(f"train worked-example --textbook --vcd run.vcd --simulator {simulator}")
     waveform = Path("run.vcd").read_text()
-    (symbol,) = [line.split()[3] for line in waveform.splitlines() if " weight_0_0 " in line]
+    (symbol,) = {line.split()[3] for line in waveform.splitlines() if " weight_0_0 " in line}
     assert {
         int(line.split()[0][1:], 2)
         for line in waveform.splitlines()
@@ -97,7 +97,7 @@ def test_a_waveform_shows_a_weight_change(cli, simulator):
 
 
 def test_broken_hardware_is_status_1_and_names_the_row(cli, monkeypatch):
-    monkeypatch.setattr(rules, "firing_cutoff", lambda settings: 0)
+    monkeypatch.setattr(rules, "is_wrong", lambda task, excess: task.learn)
     result = cli("train worked-example --textbook --simulator pysim", status=1)
     assert "row 2 " in result.stderr
     assert (
