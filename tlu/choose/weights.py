@@ -70,7 +70,9 @@ def to_raw(weights: RealWeights | None, held: Format) -> RawWeights | None:
     return tuple(tuple(round(w * held.one) for w in unit) for unit in weights) if weights else None
 
 
-def usual_room(rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary) -> Room:
+def usual_room(
+    rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary, *, joint: bool
+) -> Room:
     """How large weights usually get, and the binary places that hold their steps."""
     if shape.tables and rule.is_delta:
         # Every table adds to the net, so no one weight has to be large.
@@ -81,8 +83,9 @@ def usual_room(rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary
     if rule.is_delta:
         return Room(summary.largest_weight, _places_of_error(rule, summary) + SPARE_PLACES)
     longest_step = rule.rate * formats.largest_input(inputs)
-    # A bias may have to cross the whole margin on its own.
-    largest = max(256 * longest_step, 4 * Fraction(rule.margin or 0))
+    # A bias may have to cross the whole margin on its own. Under the joint rule two units
+    # share the margin, and only the difference between their biases counts.
+    largest = max(256 * longest_step, (1 if joint else 4) * Fraction(rule.margin or 0))
     return Room(largest, inputs.places + _places_of_rate(rule))
 
 

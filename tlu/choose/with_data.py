@@ -86,13 +86,14 @@ def choose_model(
 
     usual = before.multiclass if before else USUAL_MULTICLASS if shape.classes > 2 else "ovr"
     multiclass = choose_multiclass(options, rule.name, usual)
+    joint = multiclass == "joint" and shape.classes > 2
     figures = summarize(options, shape, rule, schema, data, inputs)
     rule = choose_rule(
         options,
         rule,
         shape,
         figures,
-        joint=multiclass == "joint" and shape.classes > 2,
+        joint=joint,
         epochs=epochs,
         previous=before.spec.rule if before else None,
     )
@@ -109,7 +110,7 @@ def choose_model(
         if options.exact and not shape.tables:
             room = weights.exact_room(rule, shape, inputs.format, figures, starts, epochs, base)
         else:
-            room = weights.usual_room(rule, shape, inputs.format, figures)
+            room = weights.usual_room(rule, shape, inputs.format, figures, joint=joint)
         room = weights.with_starts(room, shape, starts).widened(headroom)
         weight_format = weights.format_for(room, shape, inputs.format, target_format, base)
         weight_format = formats.no_narrower(weight_format, before.weight_format if before else None)

@@ -75,7 +75,7 @@ def _new(options: CoreOptions, asked: ShapeOptions, *, for_training: bool) -> Co
     if options.weight_format:
         held = options.weight_format
     elif needs_room:
-        room = weights.usual_room(rule, shape, inputs, figures)
+        room = weights.usual_room(rule, shape, inputs, figures, joint=joint)
         held = weights.format_for(room, shape, inputs, targets)
     else:
         # A rate that is chosen here brings the places that its small steps need.
