@@ -19,7 +19,7 @@ from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.settings import CoreSettings
 
 FLOORS = {"iris": {"speed": 650, "area": 200}, "breast_cancer": {"speed": 1500}}
-"""For the models that 0.2.0 trained. They are looked for in `cases`, beside TLU_TEST_DATA."""
+"""For the saved models that the design was tuned on. They are looked for in `cases`, beside TLU_TEST_DATA."""
 OTHER_MODELS = ("iris", "wine", "diabetes")
 
 PLAIN = jinja2.Template("""
@@ -103,8 +103,8 @@ def measure() -> Iterator[Figure]:
     cases = Path(os.environ.get("TLU_TEST_DATA", ".")).parent / "cases"
     for name, floors in FLOORS.items():
         if (path := cases / f"{name}_model.json").exists():
-            yield from compare(f"{name} from 0.2.0", model_file.load(path).settings, floors)
+            yield from compare(f"{name}, tuned on", model_file.load(path).settings, floors)
         else:
-            yield Figure(f"{name} from 0.2.0", f"skipped: {path} is missing")
+            yield Figure(f"{name}, tuned on", f"skipped: {path} is missing")
     for job in OTHER_MODELS:
         yield from compare(job, trained(job).settings, {})

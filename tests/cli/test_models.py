@@ -34,7 +34,7 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_file_of_each_version_opens_whole(cli, version):
     """These stand for users' own. They are never made again; a new format gets a migration."""
     saved = SAVED.with_name(f"version-{version}.json")
