@@ -19,7 +19,7 @@ from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.settings import CoreSettings
 
 FLOORS = {"iris": {"speed": 650, "area": 200}, "breast_cancer": {"speed": 1500}}
-"""For the saved models that the design was tuned on. They are looked for in `cases`, beside TLU_TEST_DATA."""
+"""For the saved models in `cases`, beside TLU_TEST_DATA. The design was tuned on them."""
 OTHER_MODELS = ("iris", "wine", "diabetes")
 
 PLAIN = jinja2.Template("""
