@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The core as one plain Verilog file."""
 
 import re
