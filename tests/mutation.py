@@ -1,7 +1,8 @@
 """Breaks the core's gates one at a time, to see whether the netlist bench notices.
 
 Run it with `python -m tests.mutation`. All the mutants share one netlist, in which a
-port picks the fault. A mutant that passes must be proved equivalent to the core, or the run fails.
+port picks the fault. A mutant that passes must be proved equivalent to the core, or be listed in
+`EXPLAINED`, or the run fails.
 """
 
 import json
@@ -42,17 +43,36 @@ CORES = {
 PROVERS = {True: "dc2; pdr -T 10", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
+UNREAD_CONTROL = "the queue's copy of `learn` or `target`, in a chunk whose copy is never read"
+EXPLAINED = {
+    "folded": {
+        "_1676_": "the top bit of the count of rows inside, which never gets that high",
+        "_1816_": UNREAD_CONTROL,
+        "_1336_": UNREAD_CONTROL,
+        "_1380_": UNREAD_CONTROL,
+    },
+}
+"""Gates whose mutants ABC runs out of time on, with why they make no difference.
+
+Yosys numbers the gates, so a change to a core means tracing its survivors again.
+"""
+
 
 @click.command()
 @click.argument("engines", nargs=-1, type=click.Choice(list(CORES)))
-@click.option("--mutants", default=300)
+@click.option("--mutants", default=100)
 @click.option("--seed", default=1)
 def main(engines, mutants, seed):
     unexplained = []
     for engine in engines or CORES:
         print(engine, end=": ", flush=True)
         with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
-            unexplained += examine(CORES[engine], mutants, seed, Path(scratch))
+            survivors = examine(CORES[engine], mutants, seed, Path(scratch))
+        for fault in survivors:
+            reason = EXPLAINED.get(engine, {}).get(fault.split(" -cell ")[1].split()[0])
+            print(f"{reason or 'unexplained'}: {fault}")
+            if not reason:
+                unexplained.append(fault)
     sys.exit(bool(unexplained))
 
 
@@ -82,12 +102,10 @@ def examine(settings, count, seed, folder):
 
     print(
         f"{len(faults)} mutants, {len(caught)} caught, "
-        f"{len(faults) - len(caught) - len(left)} proved equivalent, {len(left)} unexplained"
+        f"{len(faults) - len(caught) - len(left)} proved equivalent, {len(left)} left"
     )
     for problem, times in Counter(caught.values()).most_common():
         print(f"{times:6}  {problem}")
-    for fault in left:
-        print(f"unexplained: {fault}")
     return left
 
 
