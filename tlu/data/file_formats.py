@@ -14,13 +14,14 @@ from tlu.errors import InputError
 MAX_BYTES = 1 << 30
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ARFF = re.compile(rb"(?i)(\s|%[^\r\n]*+)*+@(relation|attribute)\s")
+# `(?>(…)*)` means `(…)*+`, which Python matches wrongly before 3.11.5.
+_ARFF = re.compile(rb"(?i)(?>(\s|%[^\r\n]*+)*)@(relation|attribute)\s")
 _LABEL = rb"[-+]?[.\d]++(?:[eE][-+]?\d++)?"
 _PAIR = rb"(?:[ \t]++(?:\d+|qid):[-+.\w]++)"
 _LIBSVM = re.compile(
-    rb"(\s|#[^\r\n]*+|%b *[\r\n])*+" % _LABEL  # comments, and rows whose features are all zero
+    rb"(?>(\s|#[^\r\n]*+|%b *[\r\n])*)" % _LABEL  # comments, and rows with all features zero
     # Words and lists are no valid labels, but the LIBSVM reader is the one to say so.
-    + rb"(%b|[-+.,\w]++%b)%b++[ \t]*+([\r\n#]|\Z)" % (_LABEL, _PAIR, _PAIR)
+    + rb"(%b|[-+.,\w]++%b)(?>%b+)[ \t]*+([\r\n#]|\Z)" % (_LABEL, _PAIR, _PAIR)
 )
 
 

@@ -12,8 +12,8 @@ from tlu.data.spelling import MISSING
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
 
-_QUOTED = r"'(?:\\.|[^'\\])*+'" + r'|"(?:\\.|[^"\\])*+"'
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_QUOTED = r"'(?>(?:\\.|[^'\\])*)'" + r'|"(?>(?:\\.|[^"\\])*)"'
+_BEFORE_COMMENT = re.compile(rf"(?>(?:{_QUOTED}|[^%])*)")
 _VALUE = re.compile(rf"({_QUOTED}|[^\s,]*)(?:\s*,\s*|\s+|$)")
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 _NUMERIC_TYPE = re.compile(r"(?i)(numeric|real|integer|continuous|date)\b[^{}]*")
