@@ -1,8 +1,6 @@
 # amaranth: UnusedElaboratable=no
 """The learning core: stages, an engine and a decision, joined by streams."""
 
-from itertools import pairwise
-
 from amaranth import Module, Mux, ResetSignal, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from tlu.build import ROWS_QUEUED
 from tlu.errors import InputError
 from tlu.hdl import ports
+from tlu.hdl.chain import chain
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
@@ -88,11 +87,7 @@ class Core(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        for name, part in self.parts.items():
-            m.submodules[name] = part
-        for upstream, downstream in pairwise(self.parts.values()):
-            wiring.connect(m, upstream.o, downstream.i)
-        wiring.connect(m, self.parts["decision"].o, wiring.flipped(self.o))
+        chain(m, self.parts, self.o)
 
         entrance = self.parts["scheduler"].i
         admitting = ~self.w.valid & ~ResetSignal(allow_reset_less=True)

@@ -1,8 +1,6 @@
 # amaranth: UnusedElaboratable=no
 """The frozen core: the learning core's stages, an engine with constant weights, and a decision."""
 
-from itertools import pairwise
-
 from amaranth import Module, ResetSignal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from tlu.choose import costs
 from tlu.errors import InputError
 from tlu.hdl import ports
+from tlu.hdl.chain import chain
 from tlu.hdl.engines.engine import Timing
 from tlu.hdl.frozen.adders import AdderEngine
 from tlu.hdl.frozen.decisions import BestSoFar, FromNets, FromScores, Gather
@@ -77,12 +76,8 @@ class FrozenCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        for name, part in self.parts.items():
-            m.submodules[name] = part
-        for upstream, downstream in pairwise(self.parts.values()):
-            wiring.connect(m, upstream.o, downstream.i)
-        first, *_, last = self.parts.values()
-        wiring.connect(m, last.o, wiring.flipped(self.o))
+        chain(m, self.parts, self.o)
+        first, *_ = self.parts.values()
         # The stages can also carry a row's target and so on. Nothing reads those, so none is built.
         m.d.comb += [
             first.i.payload.x.eq(self.i.payload.x),
