@@ -58,13 +58,27 @@ def round_off(value: Value, places: int) -> Value:
     """Drop `places` low bits, rounding to nearest and ties to even."""
     if places == 0:
         return value
+    kept, rounds_up = _cut_off(value, places)
+    return kept + rounds_up
+
+
+def round_off_negated(value: Value, places: int) -> Value:
+    """`-round_off(value, places)`, from one adder instead of two in a row."""
+    if places == 0:
+        return -value
+    kept, rounds_up = _cut_off(value, places)
+    return ~kept + ~rounds_up  # that is, (-kept - 1) + (1 - rounds_up)
+
+
+def _cut_off(value: Value, places: int) -> tuple[Value, Value]:
+    """The bits that are kept, and whether rounding adds 1 to them."""
     if not value.shape().signed:
         value = Cat(value, Const(0, 1)).as_signed()
     if places >= len(value):
-        return Const(0, signed(1))
+        return Const(0, signed(1)), Const(0, 1)
     kept = value.shift_right(places)
     half, below_half = value[places - 1], value[: places - 1]
-    return kept + (half & Cat(below_half, kept[0]).any())
+    return kept, half & Cat(below_half, kept[0]).any()
 
 
 def saturate(value: Value, width: int) -> tuple[Value, Value]:

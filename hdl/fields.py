@@ -7,17 +7,25 @@ spares the simulators from slicing thousands of bits to get at eight.
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from amaranth import Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth.hdl import ShapeLike
 from amaranth.lib import data
 
 
-def unpack(value: Any) -> Any:
-    layout = value.shape()
-    if isinstance(layout, data.ArrayLayout):
-        return [unpack(item) for item in value]
-    if isinstance(layout, data.StructLayout):
-        return {name: unpack(value[name]) for name, _ in layout}
-    return value
+def unpack(payload: Any) -> Any:
+    """Its fields, each cut straight from it. Amaranth is slow with slices of a wide slice."""
+    bits = Value.cast(payload)
+
+    def field_at(offset: int, shape: ShapeLike) -> Any:
+        if isinstance(shape, data.ArrayLayout):
+            return [field_at(offset + item.offset, item.shape) for _, item in shape]
+        if isinstance(shape, data.StructLayout):
+            return {name: field_at(offset + item.offset, item.shape) for name, item in shape}
+        shape = Shape.cast(shape)
+        field = bits[offset : offset + shape.width]
+        return field.as_signed() if shape.signed else field
+
+    return field_at(0, payload.shape())
 
 
 def each(function: Callable[[Value, str], Value], fields: Any, name: str) -> Any:
@@ -47,6 +55,12 @@ def registers_like(fields: Any, name: str) -> Any:
 
 def assign(targets: Any, sources: Any) -> list[Any]:
     return [t.eq(s) for t, s in zip(leaves(targets), leaves(sources), strict=True)]
+
+
+def drive(m: Module, vector: data.View, values: list[Value]) -> None:
+    """Drive an array in one piece. Amaranth takes as long over each slice as over all of it."""
+    wires = [Signal(item.shape(), name=f"item_{k}") for k, item in enumerate(vector)]
+    m.d.comb += [*assign(wires, values), vector.eq(Cat(wires))]
 
 
 def either(condition: Value, if_so: Any, otherwise: Any) -> list[Value]:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from amaranth import Const, Mux, Value
 
 from tlu.hdl import fields, ports
-from tlu.hdl.arithmetic import places_of, round_off, saturate, times
+from tlu.hdl.arithmetic import places_of, round_off, round_off_negated, saturate, times
 from tlu.hdl.ports import Controls
 from tlu.spec import Spec
 
@@ -83,16 +83,12 @@ def moves_up(task: Task, row: Controls) -> Value:
 
 def stride(spec: Spec, x: Value, shift: Value) -> Value:
     """rate · x, in steps of a weight. Rounding is symmetric, so it serves both directions."""
-    return rounded_stride(spec, wide_stride(spec, x, shift))
+    return round_off(wide_stride(spec, x, shift), _stride_places(spec))
 
 
 def wide_stride(spec: Spec, x: Value, shift: Value) -> Value:
     """The first half of `stride`, which is exact."""
     return _halved(spec, times(x, _perceptron_gain(spec).numerator), shift)
-
-
-def rounded_stride(spec: Spec, wide: Value) -> Value:
-    return round_off(wide, places_of(_perceptron_gain(spec)) + spec.rule.max_shift)
 
 
 def stride_shift(spec: Spec) -> int | None:
@@ -104,8 +100,14 @@ def stride_shift(spec: Spec) -> int | None:
 
 def steps(strides: list[Value], ups: list[Value]) -> list[list[Value]]:
     """For each unit, what its weights would move by."""
-    both_ways = [(forward, -forward) for forward in strides]
-    return [[Mux(up, forward, backward) for forward, backward in both_ways] for up in ups]
+    return _up_or_down([(forward, -forward) for forward in strides], ups)
+
+
+def rounded_steps(spec: Spec, wide_strides: list[Value], ups: list[Value]) -> list[list[Value]]:
+    """The same from `wide_stride`s, where one short clock has to both round and negate them."""
+    places = _stride_places(spec)
+    both_ways = [(round_off(w, places), round_off_negated(w, places)) for w in wide_strides]
+    return _up_or_down(both_ways, ups)
 
 
 # The joint rule: the same step, taken by the target's unit and by its rival
@@ -190,6 +192,15 @@ def _goals(spec: Spec) -> tuple[int, int]:
 def _cutoff(bound: Fraction, *, inclusive: bool) -> int:
     """The least integer past `bound`, or at it if `inclusive`."""
     return math.ceil(bound) + (bound.denominator == 1 and not inclusive)
+
+
+def _up_or_down(both_ways: list[tuple[Value, Value]], ups: list[Value]) -> list[list[Value]]:
+    return [[Mux(up, forward, backward) for forward, backward in both_ways] for up in ups]
+
+
+def _stride_places(spec: Spec) -> int:
+    """The bits that a `wide_stride` has below a weight's step."""
+    return places_of(_perceptron_gain(spec)) + spec.rule.max_shift
 
 
 def _perceptron_gain(spec: Spec) -> Fraction:

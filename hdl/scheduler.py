@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.hdl import fields, ports
+from tlu.hdl import ports
 from tlu.hdl.counters import count_round
 from tlu.spec import Spec
 
@@ -27,7 +27,8 @@ class Scheduler(wiring.Component):
         m = Module()
         rule, row, out = self.rule, self.i.payload, self.o.payload.controls
         m.d.comb += [self.o.valid.eq(self.i.valid), self.i.ready.eq(self.o.ready)]
-        m.d.comb += fields.assign(fields.unpack(self.o.payload), fields.unpack(row))
+        m.d.comb += self.o.payload.x.eq(row.x)
+        m.d.comb += [out[name].eq(row[name]) for name, _ in out.shape()]
         passes = self.i.valid & self.i.ready
 
         if self.classes.bit_count() > 1:

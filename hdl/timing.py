@@ -9,14 +9,15 @@ from tlu.settings import CoreSettings
 
 def cycles_per_row(settings: CoreSettings, *, updating: bool) -> int:
     """Clocks from one row to the next: at best, or when it updates, ends a batch or saturates."""
-    timing = _timing(settings)
+    timing = timing_of(settings)
     return timing.slowest if updating else timing.fastest
 
 
 def latency(settings: CoreSettings) -> int:
     """Clocks from a row going in to its result being valid, if nothing is in its way."""
-    return _timing(settings).latency
+    return timing_of(settings).latency
 
 
-def _timing(settings: CoreSettings) -> Timing:
+def timing_of(settings: CoreSettings) -> Timing:
+    """All three figures at once. It builds the core, which takes a while for a large one."""
     return FrozenCore(settings).timing if settings.frozen else Core(settings).timing

@@ -123,10 +123,9 @@ class ParallelEngine(RegisterEngine):
         row = self.replay.row.at(scaling)
         x, shift = self.teaching_inputs(row), row.controls.shift
         wide = p.carry([rules.wide_stride(self.spec, v, shift) for v in x], "wide_stride", scaling)
-        strides = [rules.rounded_stride(self.spec, value) for value in wide.at(signing)]
         controls = self.replay.row.at(signing).controls
         ups = [rules.moves_up(task, controls) for task in tasks.at(signing)]
-        return p.carry(rules.steps(strides, ups), "step", signing)
+        return p.carry(rules.rounded_steps(self.spec, wide.at(signing), ups), "step", signing)
 
     def _delta(
         self, p: Pipeline, excesses: list[Value], tasks: Carried[list[Task]]

@@ -18,7 +18,6 @@ from tlu.hdl.frozen.serial import OneByOne, SerialProducts, SerialTables
 from tlu.hdl.frozen.table_roms import TableRoms
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
-from tlu.hdl.stages.chunks import ChunkingStage
 from tlu.settings import CoreSettings
 from tlu.wording import counted
 
@@ -48,12 +47,10 @@ class FrozenCore(wiring.Component):
         self.parts: dict[str, wiring.Component] = dict(stages_of(spec, build))
         controls = ports.controls_layout(spec)
         if "chunks" in self.parts:
-            self.parts["chunks"] = OneByOne(ports.array_of(spec.features), controls, build.tiling)
+            self.parts["chunks"] = OneByOne(ports.array_of(spec.features), controls, build)
         rows = ports.row_stream(ports.array_of(spec.inputs), controls)
         for stage in self.parts.values():
             rows = stage.o.signature
-            if isinstance(stage, ChunkingStage):
-                stage.rests = False  # which would halve the speed of tables that take one clock
         self.parts["engine"] = self.engine = self._engine(scores, rows)
         self.parts |= self._deciding(scores, result)
 

@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, stream
 from amaranth.lib.memory import Memory
 
-from tlu.build import Tiling
+from tlu.build import Build
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
@@ -22,10 +22,8 @@ class OneByOne(ChunkingStage):
 
     cuts = ()
 
-    def __init__(
-        self, source: data.ArrayLayout, controls: data.StructLayout, tiling: Tiling
-    ) -> None:
-        super().__init__(source, source.elem_shape, controls, tiling)
+    def __init__(self, source: data.ArrayLayout, controls: data.StructLayout, build: Build) -> None:
+        super().__init__(source, source.elem_shape, controls, build)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         return [choose(self.chunk, x)]
@@ -83,9 +81,8 @@ class SerialEngine(FrozenEngine):
         m.d.comb += working.eq(self.i.valid & ~ending.at(1))
 
         shape = self.scores.shape
-        starts = [
-            Const(start, shape).value for start in self.starts
-        ]  # the sums may wrap until done
+        # A running sum may wrap round on its way. The finished score always fits.
+        starts = [Const(start, shape).value for start in self.starts]
         ring = [Signal(shape, init=start, name=f"sum_{k}") for k, start in enumerate(starts)]
         latest = self.added(m, p, Position(step, lap, score), self.i.payload.x[0], ring[0])
         p.cut(Cut.WEIGHTS)

@@ -16,7 +16,7 @@ from tlu.spec.stages import Products, RawScaling, Tables, Window
 
 def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
     """The stages in order, by name. If the weights are in RAM, the last gives chunks."""
-    controls, tiling = ports.controls_layout(spec), build.tiling
+    controls = ports.controls_layout(spec)
     made: dict[str, Stage] = {}
     for stage, source, result in zip(spec.stages, spec.vectors, spec.vectors[1:], strict=False):
         layouts = ports.array_of(source), ports.array_of(result), controls
@@ -29,12 +29,12 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
                 assert isinstance(source.format, Format)
                 terms, one = stage.terms(source.size), source.format.one
                 if build.weights_in_ram:
-                    return made | {"products": ProductChunks(*layouts, tiling, terms, one)}
+                    return made | {"products": ProductChunks(*layouts, build, terms, one)}
                 made["products"] = ProductStage(*layouts, terms, one)
             case Tables():
                 form = ComparingFirst if build.compares_first else SelectingFirst
-                return made | {"threshold_units": form(*layouts, tiling, stage)}
+                return made | {"threshold_units": form(*layouts, build, stage)}
     if build.weights_in_ram:
         features = ports.array_of(spec.features)
-        made["chunks"] = FeatureChunks(features, controls, tiling, spec.feature_one)
+        made["chunks"] = FeatureChunks(features, controls, build, spec.feature_one)
     return made

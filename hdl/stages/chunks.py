@@ -7,7 +7,7 @@ from amaranth import Const, Module, Shape, Signal, Value, signed
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from tlu.build import Tiling
+from tlu.build import Build
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
@@ -21,13 +21,13 @@ class ChunkingStage(Stage):
     Chunk `c` has features `c * width` and up. Its latency runs to the last chunk.
     """
 
-    rests = True
-    """For a clock between rows. That lets one register enable all the thousands of a long row."""
-
     def __init__(
-        self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, tiling: Tiling
+        self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, build: Build
     ) -> None:
-        self.chunks, self.width = tiling.chunks, tiling.width
+        self.chunks, self.width = build.tiling.chunks, build.tiling.width
+        # A clock's rest between rows lets one register enable all the thousands of a long row.
+        # A frozen core may take only a clock for a row, so a rest would halve its speed.
+        self.rests = not build.frozen
         self.chunk = Signal(range(self.chunks), name="chunk")
         super().__init__(source, data.ArrayLayout(feature, self.width), controls)
 
@@ -83,10 +83,10 @@ class FeatureChunks(ChunkingStage):
     cuts = (Cut.CHOICES,)
 
     def __init__(
-        self, source: data.ArrayLayout, controls: data.StructLayout, tiling: Tiling, one: int
+        self, source: data.ArrayLayout, controls: data.StructLayout, build: Build, one: int
     ) -> None:
         self.one = one
-        super().__init__(source, wide_enough_for(one, source.elem_shape), controls, tiling)
+        super().__init__(source, wide_enough_for(one, source.elem_shape), controls, build)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         return self.select(p, self.by_lane([*x, Const(self.one)], padding=Const(0)))

@@ -3,7 +3,7 @@
 from amaranth import Const, Module, Value
 from amaranth.lib import data
 
-from tlu.build import Tiling
+from tlu.build import Build
 from tlu.hdl.arithmetic import choose, times
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
@@ -48,13 +48,13 @@ class ProductChunks(ChunkingStage):
         source: data.ArrayLayout,
         result: data.ArrayLayout,
         controls: data.StructLayout,
-        tiling: Tiling,
+        build: Build,
         terms: list[Term],
         one: int,
     ) -> None:
         self.terms, self.one, self.degree = terms, one, len(terms[-1])
         self.cuts = (Cut.OPERANDS,) + (Cut.PRODUCTS,) * (self.degree - 1)
-        super().__init__(source, result.elem_shape, controls, tiling)
+        super().__init__(source, result.elem_shape, controls, build)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         # With 1 and 0 among the operands, short terms, the bias and the padding are products too.

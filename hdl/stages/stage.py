@@ -51,5 +51,6 @@ class Stage(wiring.Component):
         x = self.transform(m, p, row["x"])
         p.finish()
         m.d.comb += self.o.valid.eq(self.valid.now)
-        m.d.comb += fields.assign(fields.unpack(self.o.payload), [x, controls.now])
+        m.d.comb += fields.assign(fields.unpack(self.o.payload.controls), controls.now)
+        fields.drive(m, self.o.payload.x, x)
         return m

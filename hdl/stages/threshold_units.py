@@ -9,7 +9,7 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data
 
-from tlu.build import Tiling
+from tlu.build import Build
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
@@ -22,10 +22,10 @@ class ThresholdUnits(ChunkingStage):
         source: data.ArrayLayout,
         result: data.ArrayLayout,
         controls: data.StructLayout,
-        tiling: Tiling,
+        build: Build,
         tables: Tables,
     ) -> None:
-        super().__init__(source, result.elem_shape, controls, tiling)
+        super().__init__(source, result.elem_shape, controls, build)
         self.bits = bits = tables.bits
         by_table = [tables.wiring[k : k + bits] for k in range(0, len(tables.wiring), bits)]
         # The engine ignores the lanes past the last table, so they may as well repeat the first.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import jinja2
 from amaranth import Shape
 
-from tlu.hdl import ports, timing
+from tlu.hdl import ports
+from tlu.hdl.timing import timing_of
 from tlu.sim.verify.hookup import Hookup, Protocol, identifier
 from tlu.sim.verify.script import ALWAYS, Script
 from tlu.sim.verify.vectors import Vectors
@@ -33,7 +34,8 @@ def bench_text(
 ) -> str:
     """Module `name`. It reads `vector_file`, a Verilog string, unless `+vectors=` names another."""
     settings = script.settings
-    slowest = timing.cycles_per_row(settings, updating=True) + timing.latency(settings)
+    timing = timing_of(settings)
+    slowest = timing.slowest + timing.latency
     beats = vectors.row_beats + vectors.result_beats
     longest_pause = max(spell.clocks for spell in script.traffic)
     weight_port = ports.weight_port(settings.spec).members if "w_valid" in hookup.pins else {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlu.hdl import timing
+from tlu.hdl.timing import timing_of
 from tlu.machine import PRESENTATION, Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.verify.script import ALWAYS, Episode, Script, Traffic, golden_model_for
@@ -48,8 +48,8 @@ class Recorder:
         self.settings, self.rng, self.length = settings, rng, length
         self.lacking, self.unsigned = lacking, unsigned
         self._golden = golden_model_for(replace(settings, counter_width=63))
-        self._slowest = timing.cycles_per_row(settings, updating=True)
-        self._clocks_to_empty = timing.latency(settings) + self._slowest
+        latency, _, self._slowest = timing_of(settings)
+        self._clocks_to_empty = latency + self._slowest
         self._log: list[tuple[Array, ...]] = []
         self._episodes: list[Episode] = []
         self._reached: Counter[str] = Counter()

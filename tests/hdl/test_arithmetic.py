@@ -6,7 +6,7 @@ import pytest
 from amaranth import Module, Signal, signed, unsigned
 from amaranth.sim import Simulator
 
-from tlu.hdl.arithmetic import quotient, round_off, saturate, times
+from tlu.hdl.arithmetic import quotient, round_off, round_off_negated, saturate, times
 
 
 def everywhere(shape, function):
@@ -30,6 +30,13 @@ def everywhere(shape, function):
 def test_rounding_is_to_nearest_and_ties_to_even(places):
     results = everywhere(signed(6), lambda v: round_off(v, places))
     assert results == {n: round(Fraction(n, 2**places)) for n in range(-32, 32)}
+
+
+@pytest.mark.parametrize("places", range(8))
+@pytest.mark.parametrize("shape", [signed(6), unsigned(6)])
+def test_rounding_and_negating_at_once(shape, places):
+    results = everywhere(shape, lambda v: round_off_negated(v, places))
+    assert results == {n: -round(Fraction(n, 2**places)) for n in results}
 
 
 @pytest.mark.parametrize("width", [2, 5, 6, 7])

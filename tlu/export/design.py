@@ -12,11 +12,13 @@ from tlu.choose.rule import DEFAULT_MAX_SHIFT
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
-from tlu.hdl import ports, timing
+from tlu.hdl import ports
 from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
+from tlu.hdl.engines.engine import Timing
+from tlu.hdl.timing import timing_of
 from tlu.hdl.verilog import FlatFrozenCore, flat_core, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
@@ -75,8 +77,7 @@ class Design:
         return f"{size}, {counted(bits, 'RAM bit')}, {self._speed()}"
 
     def _speed(self) -> str:
-        fastest = timing.cycles_per_row(self.settings, updating=False)
-        slowest = timing.cycles_per_row(self.settings, updating=True)
+        _, fastest, slowest = self._timing
         speed = f"{counted(fastest, 'clock')} per row"
         if slowest > fastest:
             cause = "saturates" if self.settings.build.engine == "lookahead" else "updates"
@@ -96,7 +97,7 @@ class Design:
             pieces = f"{counted(row.beats, 'beat')} in and {result.beats:,} out"
         else:
             return None
-        clocks = max(clocks, timing.cycles_per_row(self.settings, updating=False))
+        clocks = max(clocks, self._timing.fastest)
         return f"at least {counted(clocks, 'clock')} per row ({pieces})"
 
     def verilog(self) -> str:
@@ -108,9 +109,7 @@ class Design:
             ports=self.ports,
             summary=self.summary,
             bus_speed=self._bus_speed(),
-            latency=timing.latency(self.settings),
-            fastest=timing.cycles_per_row(self.settings, updating=False),
-            slowest=timing.cycles_per_row(self.settings, updating=True),
+            **self._timing._asdict(),
             net_width=ports.net_shape(self.settings.spec).width,
         )
         return comment + module
@@ -119,6 +118,10 @@ class Design:
         shared = ("settings", "model", "bus", "records", "name", "command")
         values |= {key: getattr(self, key) for key in shared}
         return templates.render(template, version=version("amaranth-tlu"), **values)
+
+    @cached_property
+    def _timing(self) -> Timing:
+        return timing_of(self.settings)
 
     @cached_property
     def _component(self) -> Component:

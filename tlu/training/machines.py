@@ -72,19 +72,15 @@ def open_machines(
 
 
 def _quickest(settings: CoreSettings, rows: int, epochs: int, *, waveform: bool) -> str:
-    from tlu.hdl.timing import cycles_per_row
+    from tlu.hdl.timing import timing_of
     from tlu.sim import compiler
 
     if compiler.is_built(settings, waveform=waveform):
         return "cxxrtl"
     # Rough costs in seconds. They only have to tell a tiny job from a long one.
     lanes = settings.build.lanes
-    per_row = (
-        cycles_per_row(settings, updating=False) + cycles_per_row(settings, updating=True)
-    ) / 2
-    clocks = epochs * (
-        rows * per_row + 3 * settings.spec.units * settings.spec.weights_per_unit + 10
-    )
+    timing, weights = timing_of(settings), settings.spec.units * settings.spec.weights_per_unit
+    clocks = epochs * (rows * (timing.fastest + timing.slowest) / 2 + 3 * weights + 10)
     if clocks * (200 + 15 * lanes) * 1e-6 < 3 + lanes / 8:
         return "pysim"
     if compiler.find_compiler():
