@@ -1,8 +1,9 @@
 """Between classes and units: what each unit should output, and which class the nets choose."""
 
+import math
+
 import numpy as np
 
-from tlu.golden_model.fixed_point import constants_of
 from tlu.machine import Array
 from tlu.spec import Spec
 
@@ -23,8 +24,8 @@ def sides(spec: Spec, target: Array) -> Array:
 
 def least_firing_net(spec: Spec) -> int:
     """A unit outputs 1 from this net upward."""
-    unit = constants_of(spec)
-    return unit.threshold if unit.tie else unit.threshold + 1
+    threshold = spec.outputs.threshold * spec.net_one
+    return math.ceil(threshold) if spec.outputs.tie else math.floor(threshold) + 1
 
 
 def decide(spec: Spec, nets: Array) -> Array:

@@ -32,6 +32,13 @@ def run_bench(
     runner.build(
         sources=[design], hdl_toplevel=top, build_dir=folder, timescale=("1ns", "1ps"), always=True
     )
+    environment = {
+        _ARGUMENTS: str(pickled),
+        "PYTHONWARNINGS": "ignore::DeprecationWarning",
+        # cocotb starts pytest only to explain failed assertions, and the bench's are enough.
+        "COCOTB_REWRITE_ASSERTION_FILES": bench.rpartition(".")[2] + ".py",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
     # After a failed test the runner exits under pytest and returns otherwise, so read the results.
     with suppress(SystemExit, RuntimeError):
         runner.test(
@@ -39,7 +46,7 @@ def run_bench(
             top,
             test_filter=test and rf"\.{test}(/|$)",
             seed=0,
-            extra_env={_ARGUMENTS: str(pickled), "PYTHONWARNINGS": "ignore::DeprecationWarning"},
+            extra_env=environment,
             results_xml=str(results),
             log_file=log,
         )

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -22,6 +23,9 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Compiled simulators are kept between test runs, but not among the user's own.
     os.environ.setdefault("TLU_CACHE_DIR", str(config.rootpath / "build/cache"))
+    # There is already a worker for each processor core, and BLAS's idle threads would spin on them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # as the command does
 
 
 @pytest.fixture

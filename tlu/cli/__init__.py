@@ -1,5 +1,6 @@
 """The `tlu` command. Each subcommand's module imports its heavy libraries only when it runs."""
 
+import gc
 import io
 import sys
 import warnings
@@ -49,6 +50,7 @@ def main() -> None:
 
     Try `tlu train worked-example --textbook --trace`, or `tlu train iris`.
     """
+    gc.set_threshold(50_000)  # Amaranth and Numba make millions of objects, and few are garbage
 
 
 for module in (train, predict, verilog, c, weights, verify, synth, build, sweep, census):
