@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib.metadata import distribution
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,35 @@ _CLASSICS: dict[str, list[list[float]]] = {
     "worked-example": [[0, 0, 1, 0], [1, 1, 1, 1], [1, 0, 1, 1], [0, 1, 1, 0]],
     "homework": [[1, 0, 1, 0], [1, 0.5, 0, 0], [1, -0.4, 1, 1], [0, 1, 0.5, 1]],
 }
-NAMES = (*_CLASSICS, "spirals", "iris", "wine", "digits", "breast_cancer", "diabetes")
+
+
+class _Bundled(NamedTuple):
+    """One of scikit-learn's files. Importing scikit-learn would take longer than most runs."""
+
+    file: str
+    features: list[str]
+    title_lines: int = 1
+
+
+_FLOWER = [f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")]
+_WINE = [
+    *("alcohol", "malic_acid", "ash", "alcalinity_of_ash", "magnesium", "total_phenols"),
+    *("flavanoids", "nonflavanoid_phenols", "proanthocyanins", "color_intensity", "hue"),
+    *("od280/od315_of_diluted_wines", "proline"),
+]
+_OF_A_NUCLEUS = [
+    *("radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity"),
+    *("concave points", "symmetry", "fractal dimension"),
+]
+_TUMOUR = [form.format(of) for form in ("mean {}", "{} error", "worst {}") for of in _OF_A_NUCLEUS]
+_PIXELS = [f"pixel_{row}_{column}" for row in range(8) for column in range(8)]
+_BUNDLED = {
+    "iris": _Bundled("iris.csv", _FLOWER),
+    "wine": _Bundled("wine_data.csv", _WINE),
+    "digits": _Bundled("digits.csv.gz", _PIXELS, title_lines=0),
+    "breast_cancer": _Bundled("breast_cancer.csv", _TUMOUR),
+}
+NAMES = (*_CLASSICS, "spirals", *_BUNDLED, "diabetes")
 
 
 def read_builtin(name: str) -> Table:
@@ -28,15 +57,15 @@ def read_builtin(name: str) -> Table:
     if name == "spirals":
         return _table(["x1", "x2"], _spirals(), named=False)
 
-    if name == "digits":
-        # The slowest set to train is spared the second that importing scikit-learn takes.
-        file = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
-        pixels = (f"pixel_{row}_{column}" for row in range(8) for column in range(8))
-        return _table(pixels, np.loadtxt(str(file), delimiter=","), named=True)
+    if name in _BUNDLED:
+        file, features, title_lines = _BUNDLED[name]
+        path = distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")
+        rows = np.loadtxt(str(path), delimiter=",", skiprows=title_lines)
+        return _table(features, rows, named=True)
 
-    from sklearn import datasets
+    from sklearn.datasets import load_diabetes  # which scales its file's values
 
-    bundle = getattr(datasets, f"load_{name}")()
+    bundle = load_diabetes()
     return _table(bundle.feature_names, np.column_stack([bundle.data, bundle.target]), named=True)
 
 
