@@ -15,6 +15,7 @@ from tlu.golden_model import GoldenModel
 from tlu.hdl import Core
 from tlu.hdl.engines.folded import FoldedEngine
 from tlu.hdl.engines.registers import RegisterEngine
+from tlu.hdl.pipeline import Cut
 from tlu.hdl.stages.chunks import ChunkingStage
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
@@ -76,8 +77,15 @@ def watch(settings: CoreSettings, epochs: Iterable[tuple[Rows, Array]], most: in
             if len(clocks) <= most:
                 both.run(rows, schedule[:enough_rows])
                 hardware.wait_until_idle()
-    stages = ["row", *(cut.name.lower() for cut in core.engine.pipeline.made)]
-    return Timeline(list(core.parts), stages, clocks[:most], len(clocks) > most)
+    return Timeline(list(core.parts), _stage_names(core), clocks[:most], len(clocks) > most)
+
+
+def _stage_names(core: Core) -> list[str]:
+    """Lookahead's first dot product is an overlap, so there its sums are no nets."""
+    renamed = {}
+    if core.settings.build.engine == "lookahead":
+        renamed = {Cut.NETS: "overlaps", Cut.OVERLAPS: "signed overlaps"}
+    return ["row", *(renamed.get(cut, cut.name.lower()) for cut in core.engine.pipeline.made)]
 
 
 class WatchedSimulator(PySimulator):

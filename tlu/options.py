@@ -67,7 +67,7 @@ class CoreOptions(Options):
         "auto",
     )
     max_shift: int | None = option(
-        whole(0, 31), "N", "The most halvings, by decay or at run time. Default with decay: 8."
+        whole(0, 31), "N", "The most halvings of the rate, by decay or at run time."
     )
     margin: Fraction | Literal["auto"] | None = option(
         or_words(real, none=None, auto="auto"),
@@ -108,7 +108,7 @@ class CoreOptions(Options):
     )
     part: str | None = choice("|".join(PARTS), f"The FPGA to fit. Default: {DEFAULT_PART}.")
     optimize: Literal["area", "speed"] | None = choice(
-        "area|speed", "Build the smallest core, or the fastest that fits the part."
+        "area|speed", "Build the smallest core, or the fastest when many rows update."
     )
     lanes: int | None = option(
         whole(1), "N", "The most multipliers that the nets may use, or tables read per clock."

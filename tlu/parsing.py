@@ -12,6 +12,7 @@ from tlu.errors import InputError
 from tlu.spec.formats import Code, Format
 
 Parser = Callable[[Any], Any]
+UNBOUNDED = 1 << 63
 
 
 def real(value: Any) -> Fraction:
@@ -31,11 +32,13 @@ def real(value: Any) -> Fraction:
     return Fraction(number)
 
 
-def whole(low: int, high: int = 1 << 63) -> Parser:
+def whole(low: int, high: int = UNBOUNDED) -> Parser:
     def parse(value: Any) -> int:
         number = value if type(value) is int else real(value)
         if number.denominator != 1:
             raise InputError(f"{value!r} is not a whole number")
+        if number < low and high == UNBOUNDED:
+            raise InputError(f"it must be {low} or more, not {number}")
         limits.require_between("it", int(number), low, high)
         return int(number)
 

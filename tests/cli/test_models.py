@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlu import data, model_file
+from tlu.choose.without_data import core_for
 from tlu.errors import InputError
+from tlu.options import CoreOptions, ShapeOptions, TrainingOptions
 
 SAVED = Path(__file__).parents[1] / "saved/version-1.json"
 GOLDEN = "--simulator golden"
@@ -222,3 +225,56 @@ def test_with_a_test_file_each_note_names_its_file(cli):
         f"in {name}, left out 1 row without a label, from line 4"
         for name in ("first.csv", "second.csv")
     ]
+
+
+@pytest.mark.parametrize("option", ["--lookahead", "--threshold 1", "--tie 1"])
+@pytest.mark.parametrize("command", [f"train iris --epochs 1 {GOLDEN}", "verilog -o core.v"])
+def test_a_joint_model_changes_its_rule_only_when_asked(cli, command, option):
+    cli(f"train iris --epochs 2 {GOLDEN} --save model.json")
+    said = cli.error(f"{command} --model model.json {option}")
+    assert option.split()[0] in said
+    assert "--multiclass ovr" in said
+    if command.startswith("train"):
+        run = cli.json(f"{command} --model model.json {option} --multiclass ovr")
+        assert run["multiclass"] == "ovr"
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed", "engine"),
+    [
+        ("--lanes 1", "", "folded"),
+        ("--lanes 1", "--no-lookahead", "folded"),
+        ("--lanes 1", "--optimize speed", "lookahead"),
+        ("--lanes 1", "--lookahead", "lookahead"),
+        ("--lanes 1", "--pipeline 2", "parallel"),
+        ("--lookahead", "--lanes 1", "folded"),
+        ("--lookahead", "--pipeline 3", "lookahead"),
+        ("--pipeline 2", "--lanes 1", "folded"),
+        ("--pipeline 2", "--optimize area", "folded"),
+    ],
+)
+def test_a_build_that_is_asked_for_overrules_the_models(cli, saved, typed, engine):
+    cli(f"train and {saved} {GOLDEN} --save model.json")
+    cli(f"train and --model model.json {typed} {GOLDEN} --save next.json")
+    assert model_file.load("next.json").settings.build.engine == engine
+    asked = TrainingOptions.of(SimpleNamespace(**model_file.load("next.json").options))
+    if typed:
+        name = typed.split()[0].removeprefix("--").removeprefix("no-")
+        options = CoreOptions(model="model.json", **{name: getattr(asked, name)})
+        assert core_for(options, ShapeOptions())[0].build.engine == engine
+
+
+@pytest.mark.parametrize("command", [f"train and {GOLDEN}", "verilog -o core.v"])
+def test_a_folded_core_refuses_a_depth(cli, command):
+    assert "--lanes 1 folds" in cli.error(f"{command} --lanes 1 --pipeline 3")
+
+
+def test_a_saved_depth_that_a_folded_core_had_no_use_for_is_no_obstacle(cli):
+    cli(f"train and --lanes 1 {GOLDEN} --save model.json")
+    model = model_file.load("model.json")
+    both = replace(model.settings, pipeline=3)
+    model_file.save(
+        replace(model, settings=both, options=model.options | {"pipeline": "3"}), "both.json"
+    )
+    assert cli.json(f"train and --model both.json {GOLDEN}")["accuracy"] == 1
+    assert "1 multiplier" in cli("verilog --model both.json -o core.v").stdout

@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
+from tlu.errors import InputError
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings
 from tlu.spec import Rule
@@ -19,4 +20,14 @@ def assemble(base: CoreSettings, options: CoreOptions, rule: Rule, **chosen: Any
     """`base` under the given options, and those under the `rule` and the `chosen` settings."""
     constants = {field.name: getattr(rule, field.name) for field in fields(rule)}
     constants["rule"] = constants.pop("name")
-    return replace(base, **given_settings(options) | constants | chosen)
+    settings = replace(base, **given_settings(options) | constants | chosen)
+    require_pipeline_applies(options, settings)
+    return settings
+
+
+def require_pipeline_applies(options: CoreOptions, settings: CoreSettings) -> None:
+    if options.pipeline and settings.build.weights_in_ram:
+        raise InputError(
+            f"--pipeline needs a multiplier for each weight, and --lanes {settings.lanes} "
+            "folds this core onto fewer: leave one of them out"
+        )

@@ -52,10 +52,13 @@ class Wishes:
         if self.pipeline is not None:
             limits.require_between("--pipeline", self.pipeline, 1, deepest)
         if self.lookahead:
-            if spec.outputs.joint:
-                raise InputError("--lookahead cannot go with --multiclass joint: use ovr or ovo")
-            if not _can_look_ahead(spec) or self.folds(spec):
-                raise InputError("--lookahead needs the perceptron rule, no --batch and no --lanes")
+            if obstacle := _against_lookahead(spec):
+                raise InputError(f"--lookahead cannot go with {obstacle}")
+            if self.folds(spec):
+                raise InputError(
+                    f"--lookahead needs a multiplier for each weight, and --lanes {self.lanes} "
+                    "folds this core onto fewer: leave one of them out"
+                )
             depth = self.pipeline or LOOKAHEAD_DEPTH
             limits.require_between("--pipeline with --lookahead", depth, 2, deepest)
 
@@ -122,7 +125,7 @@ def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
 def _whole_row_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:
     """Those with a multiplier for every weight."""
     whole = Tiling(groups=1, chunks=1, height=spec.units, width=spec.features.size)
-    for_speed = wishes.optimize == "speed" and _can_look_ahead(spec) and wishes.pipeline != 1
+    for_speed = wishes.optimize == "speed" and not _against_lookahead(spec) and wishes.pipeline != 1
     if wishes.lookahead or (wishes.lookahead is None and for_speed):
         depth = wishes.pipeline or LOOKAHEAD_DEPTH
         for in_logic in _kinds_of_multiplier(wishes):
@@ -201,8 +204,13 @@ def _kinds_of_multiplier(wishes: Wishes) -> list[bool]:
     return [False, True] if wishes.optimize == "speed" else [False]
 
 
-def _can_look_ahead(spec: Spec) -> bool:
-    return not (spec.rule.is_delta or spec.rule.batch > 1 or spec.outputs.joint)
+def _against_lookahead(spec: Spec) -> str | None:
+    """What rules lookahead out, if anything does."""
+    if spec.outputs.joint:
+        return "--multiclass joint: use ovr or ovo"
+    if spec.rule.is_delta:
+        return "--rule delta, whose step is not known beforehand"
+    return "--batch" if spec.rule.batch > 1 else None
 
 
 def _products_per_row(spec: Spec) -> int:

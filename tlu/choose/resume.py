@@ -2,15 +2,24 @@
 
 from dataclasses import replace
 from types import SimpleNamespace
+from typing import Any
 
 from tlu.choose.presets import with_preset
 from tlu.errors import InputError
 from tlu.model import Model
 from tlu.options import CoreOptions, TrainingOptions, spelled
+from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
 
 FOR_ONE_RUN = ("init", "model", "epochs", "noise", "simulator")
 """Options that a model does not pass on to later training."""
+OVERRULES = {
+    "optimize": ("lanes", "pipeline", "lookahead"),
+    "lanes": ("pipeline", "lookahead"),
+    "pipeline": ("lanes",),
+    "lookahead": ("lanes",),
+}
+"""For each way to ask for a build, those in a model that would keep it from having its effect."""
 
 
 def remembered(options: CoreOptions) -> dict[str, str | bool]:
@@ -46,7 +55,28 @@ def resumed(options: CoreOptions, model: Model) -> TrainingOptions:
         )
     if options.init is not None and options.model:
         raise InputError("--init and --model both give the start weights")
-    return replace(before, **given)
+    _require_same_rule(options, settings)
+    if before.pipeline and settings.build.weights_in_ram:  # a folded core has no use for it
+        before = replace(before, pipeline=None)
+    return replace(before, **reopened(options) | given)
+
+
+def reopened(options: CoreOptions) -> dict[str, Any]:
+    """The choices of a model's build that `options` leave open again, each as `None`."""
+    asked = (name for name in OVERRULES if getattr(options, name))
+    return {overruled: None for name in asked for overruled in OVERRULES[name]}
+
+
+def _require_same_rule(options: CoreOptions, saved: CoreSettings) -> None:
+    """These options make a new model one-vs-rest. A saved one must not change its rule unasked."""
+    if not saved.spec.outputs.joint or options.multiclass or options.rule == "delta":
+        return
+    alone = [name for name in ("threshold", "tie") if getattr(options, name) is not None]
+    for name in alone + ["lookahead"] * bool(options.lookahead):
+        raise InputError(
+            f"{spelled(name)} cannot go with the joint rule, which --model was trained by: "
+            "leave it out, or change the rule with --multiclass ovr"
+        )
 
 
 def require_same_step(asked: Format | None, saved: Format) -> None:

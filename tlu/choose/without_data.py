@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from tlu import limits, model_file
 from tlu.choose import formats, resume, summary, weights, wiring
-from tlu.choose.assemble import assemble, given_settings
+from tlu.choose.assemble import assemble, given_settings, require_pipeline_applies
 from tlu.choose.plan import MOST_EPOCHS
 from tlu.choose.presets import Preset
 from tlu.choose.rule import DEFAULT_MAX_SHIFT, choose_rule, choose_rule_name
@@ -108,7 +108,7 @@ def _saved(options: CoreOptions, asked: ShapeOptions, model: Model) -> CoreSetti
     if saved.tables:
         resume.require_same_step(options.input_format, saved.input_format)
 
-    changes = given_settings(options)
+    changes = resume.reopened(options) | given_settings(options)
     changes["multiclass"] = choose_multiclass(options, options.rule or saved.rule, saved.multiclass)
     if options.rule == "delta" != saved.rule:
         figures = summary.of_formats(saved, saved.input_format, None, changes.get("batch", 1))
@@ -117,6 +117,7 @@ def _saved(options: CoreOptions, asked: ShapeOptions, model: Model) -> CoreSetti
         changes.setdefault("max_shift", DEFAULT_MAX_SHIFT)
     # Wrong-way updates were noise for training, and are no part of a core that is built from it.
     settings = replace(saved, **changes, reversible=False, init=None)
+    require_pipeline_applies(options, settings)
     if settings.weight_format == saved.weight_format:
         return settings.starting_from(saved.start_weights)
     return _starting_from(settings, weights.start_weights(options, settings, saved))
