@@ -1,11 +1,11 @@
-"""What a bus costs in area and clock, on an ECP5-25F."""
+"""What a bus costs in area and clock, on an ECP5-25F, beside the same core with no bus."""
 
 from collections.abc import Iterator
 
 from amaranth.lib.wiring import Component
 
 from benchmarks.figures import Figure
-from benchmarks.placement import placed
+from benchmarks.placement import placed, placed_core
 from tlu.export.design import with_shift
 from tlu.fpga.measure import Design
 from tlu.hdl.axi import AxiCore
@@ -23,5 +23,5 @@ def measure() -> Iterator[Figure]:
 
 
 def figure(options: str, core: Component) -> Figure:
-    ours = placed(Design.of(Flattened(core)))
-    return Figure(f"`--inputs 8 {options}`", str(ours), value=ours.megahertz, unit=" MHz")
+    ours, bare = placed(Design.of(Flattened(core))), placed_core(SETTINGS)
+    return Figure(f"`--inputs 8 {options}`", str(ours), str(bare), ours.megahertz / bare.megahertz)

@@ -1,16 +1,16 @@
-"""Time and memory of loading CSV files: decimals up to a million rows, and pixels."""
+"""Time and memory of loading CSV files, beside pandas: up to a million rows, and pixels."""
 
 import resource
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, seconds
 from tlu.data import load
 
 ROWS = (100_000, 300_000, 1_000_000)
@@ -38,30 +38,28 @@ def write_pixels(path: Path) -> None:
     path.write_text(path.read_text() * (IMAGES // 1000))
 
 
-def load_once(path: Path) -> tuple[float, str]:
-    """The seconds taken, and this process's peak memory beside the array's size."""
-    start = time.perf_counter()
-    _, rows, _ = load(str(path))
-    seconds = time.perf_counter() - start
+def load_once(path: Path, with_pandas: bool) -> tuple[float, int]:
+    """The seconds taken, and this process's peak memory in bytes."""
+    read = import_module("pandas").read_csv if with_pandas else load
+    taken = seconds(lambda: read(str(path)))
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
-    return seconds, f"{peak / 1e6:,.0f} MB at most, for an array of {rows.x.nbytes / 1e6:,.0f} MB"
+    return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
+
+
+def race(what: str, path: Path, floor: float | None) -> Figure:
+    # A new process for each reading, since a peak never comes down.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        ours, peer = pool.map(load_once, (path, path), (False, True))
+    shown = (f"{taken:.2f} s, {peak / 1e6:,.0f} MB" for taken, peak in (ours, peer))
+    return Figure(what, *shown, ours[0], " s", floor, lower_is_better=True)
 
 
 def measure() -> Iterator[Figure]:
-    # A new process for each file, since a peak never comes down.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
         for rows in ROWS:
             write_csv(path, rows)
-            seconds, memory = pool.submit(load_once, path).result()
             floor = LIMIT_SECONDS if rows == ROWS[-1] else None
-            what = f"CSV, {rows:,} rows × 20"
-            yield Figure(what, memory, "", seconds, " s", floor, lower_is_better=True)
+            yield race(f"CSV, {rows:,} rows × 20", path, floor)
         write_pixels(path)
-        seconds, memory = pool.submit(load_once, path).result()
-        what = f"CSV, {IMAGES:,} rows × {PIXELS + 1} whole numbers"
-        yield Figure(what, memory, "", seconds, " s", LIMIT_SECONDS, lower_is_better=True)
+        yield race(f"CSV, {IMAGES:,} rows × {PIXELS + 1} whole numbers", path, LIMIT_SECONDS)

@@ -39,11 +39,11 @@ class AdderEngine(FrozenEngine):
         self.latency = self.graph.depth + 1
         sharing = "shared by da4ml" if self.graph.shared else "none shared"
         self.summary = f"{counted(self.graph.adders, 'adder')} ({sharing})"
-        if not can_share():
-            warnings.warn(WITHOUT_DA4ML, stacklevel=1)
         super().__init__(scores, rows, scores.layout)
 
     def elaborate(self, platform: object) -> Module:
+        if not can_share():
+            warnings.warn(WITHOUT_DA4ML, stacklevel=1)
         m = Module()
         p = Pipeline(m, [Cut.SUMS] * self.latency, advance=~self.o.valid | self.o.ready)
         valid = p.carry_flag(self.i.valid, "valid")

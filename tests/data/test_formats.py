@@ -4,6 +4,7 @@ import gzip
 import io
 from fractions import Fraction
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -379,3 +380,18 @@ def test_a_long_file_keeps_its_line_numbers(save, gap, line):
     schema = load(save("a,label\n1,0\n2,1\n"))[0]
     with pytest.raises(InputError, match=f"line {line}, column 'label': '2' is not one of"):
         load_like(schema, save("a,label\n" + "1,0\n" * 100 + gap + "1,2\n"), labelled=True)
+
+
+@pytest.mark.parametrize("rows_between", [0, 20_000])
+def test_a_short_row_and_a_long_one_do_not_make_up_for_each_other(save, rows_between):
+    row = "0.5,1.5,1\n"
+    text = "a,b,label\n" + row * 100 + "0.5,0\n" + row * rows_between + "0.5,1.5,2.5,0\n"
+    with pytest.raises(InputError, match="line 102 has 2 values, not 3"):
+        load(save(text))
+
+
+def test_long_decimals_are_read_as_python_reads_them(save):
+    random = np.random.default_rng(0)
+    cells = [f"{x:.25g}" for x in random.normal(size=5000) * 10.0 ** random.integers(-9, 9, 5000)]
+    _, rows, _ = load(save("".join(f"{cell},{k % 2}\r\n" for k, cell in enumerate(cells))))
+    assert rows.x[:, 0].tolist() == list(map(float, cells))

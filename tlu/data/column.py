@@ -51,7 +51,7 @@ class Column:
     def cells(self) -> list[str]:
         if isinstance(self.packed, str):
             return self.packed.split(CELL_BREAK)
-        return [str(number).removesuffix(".0") for number in self.packed.tolist()]
+        return _as_text(self.packed)
 
     def rows(self, keep: np.ndarray) -> Self:
         if keep.all():
@@ -114,6 +114,9 @@ class Column:
     @cached_property
     def _spellings(self) -> tuple[list[str], np.ndarray]:
         """The different cells, and which of them each row has."""
+        if not isinstance(self.packed, str):
+            numbers, places = np.unique(self.packed, return_inverse=True)
+            return _as_text(numbers), places
         seen: dict[str, int] = {}
         codes = [seen.setdefault(cell, len(seen)) for cell in self.cells()]
         return [tidy(cell) for cell in seen], np.array(codes)
@@ -181,6 +184,10 @@ def compact(numbers: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         narrow = numbers.astype(np.float32)
     return narrow if np.array_equal(narrow, numbers, equal_nan=True) else numbers
+
+
+def _as_text(numbers: np.ndarray) -> list[str]:
+    return [str(number).removesuffix(".0") for number in numbers.tolist()]
 
 
 def _plain_numbers(packed: str, decimal: str) -> np.ndarray:

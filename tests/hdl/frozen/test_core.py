@@ -2,6 +2,7 @@
 """Frozen cores in Amaranth's simulator, against the golden model."""
 
 import random
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -115,7 +116,7 @@ def test_it_works_without_da4ml_and_says_so(monkeypatch):
     settings = frozen(CoreSettings(inputs=4, classes=3), 0, show_nets=True)
     with pytest.warns(UserWarning, match=r"amaranth-tlu\[adders\]"):
         check(settings, 24)
-    with pytest.warns(UserWarning, match="da4ml"):
+    with warnings.catch_warnings(action="error", category=UserWarning):  # nothing is built here
         assert "none shared" in FrozenCore(settings).summary
 
 
