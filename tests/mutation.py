@@ -40,13 +40,12 @@ CORES = {
         inputs=2, tables=Tables(1, tuple(map(Comparison._make, WIRING))), lanes=1, **SMALL
     ),
 }
-MUTANTS = {"parallel": 100, "folded": 100, "tables": 30}
-"""How many by default. Each survivor gets a long run, which is slowest with tables."""
 PROVERS = {True: "dc2; pdr -T 10", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
 UNREAD_CONTROL = "the queue's copy of `learn` or `target`, in a chunk whose copy is never read"
 SPARE_BIT = "a high bit of the count of rows inside, which never gets that far"
+UNUSED_READ = "the guard on reading a word of the queue as it is written; no such read is used"
 EXPLAINED = {
     "folded": {
         "_1676_": SPARE_BIT,
@@ -54,7 +53,14 @@ EXPLAINED = {
         "_1336_": UNREAD_CONTROL,
         "_1380_": UNREAD_CONTROL,
     },
-    "tables": {"_909_": SPARE_BIT, "_880_": UNREAD_CONTROL},
+    "tables": {
+        "_909_": SPARE_BIT,
+        "_880_": UNREAD_CONTROL,
+        "_1017_": UNREAD_CONTROL,
+        "_1033_": UNREAD_CONTROL,
+        "_1126_": UNREAD_CONTROL,
+        "_1584_": UNUSED_READ,
+    },
 }
 """Gates whose mutants ABC runs out of time on, with why they make no difference.
 
@@ -64,14 +70,14 @@ Yosys numbers the gates, so a change to a core means tracing its survivors again
 
 @click.command()
 @click.argument("engines", nargs=-1, type=click.Choice(list(CORES)))
-@click.option("--mutants", type=int)
+@click.option("--mutants", default=100)
 @click.option("--seed", default=1)
 def main(engines, mutants, seed):
     unexplained = []
     for engine in engines or CORES:
         print(engine, end=": ", flush=True)
         with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
-            survivors = examine(CORES[engine], mutants or MUTANTS[engine], seed, Path(scratch))
+            survivors = examine(CORES[engine], mutants, seed, Path(scratch))
         for fault in survivors:
             reason = EXPLAINED.get(engine, {}).get(fault.split(" -cell ")[1].split()[0])
             print(f"{reason or 'unexplained'}: {fault}")

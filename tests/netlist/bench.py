@@ -26,6 +26,7 @@ COUNTERS = ("updates", "saturations")
 OTHERS = ("o_class", "o_net", *COUNTERS, "idle", "clear", "w_ready", "w_value")
 INPUTS = ("clk", "i_x", "i_target", "i_learn", "w_valid", "w_write", "w_unit", "w_index", "w_data")
 PATIENCE = 250
+LONGEST_GAP = 24
 
 
 def script_for(settings, rows):
@@ -60,7 +61,7 @@ class Session:
         self.monitor, self.rng = Monitor(script), random.Random(0)
         self.pauses = itertools.cycle(script.pauses.tolist())
         self.x = packed(script.rows.x, script.input_bits).values
-        self.full_rate = self.clearing = self.wary = False
+        self.full_rate = self.clearing = self.wary = self.sparse = False
         self.ports = {name: dut[name] for name in (*HANDSHAKE, *OTHERS, *INPUTS)}
         self.owed, self.driven, self.seen = {}, {}, {}
         self.most = (1 << len(dut.updates)) - 1
@@ -74,7 +75,7 @@ class Session:
                 intact &= not number % 2
             # Tables survive a reset, and so does whatever it cut short.
             start = left if self.settings.tables else self.settings.start_weights[0]
-            self.wary = number % 5 == 1
+            self.wary, self.sparse = number % 5 == 1, self.in_ram and number % 4 == 0
             self.full_rate, self.clearing = number % 4 == 2, number % 13 in (1, 2, 3)
             if episode.preset is not None:
                 await self.write_weights(episode.preset[0].tolist())
@@ -161,6 +162,10 @@ class Session:
             if monitor.sent > sent == episode.start:
                 began = monitor.clocks
             self.require(waited < PATIENCE, "hangs")
+            if self.sparse and monitor.sent > sent:
+                # The next row then meets an update at any point of its sweep, and not a full queue.
+                for _ in range(self.rng.randrange(LONGEST_GAP)):
+                    await self.tick()
         if self.full_rate:
             taken, due = monitor.clocks - began, self.clocks_for(episode)
             self.require(taken <= due if self.in_ram else taken == due, "wrong pace")
