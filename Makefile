@@ -1,6 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+# pip would compile every file to bytecode on one processor core, other packages' tests included.
+define install
+$(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock --editable "$(PACKAGE)"
+-$(BIN)/python -m compileall -qq -j0 -x /tests/ .
+endef
 
 .PHONY: demo test lint coverage benchmark soak mutate litex lock
 
@@ -42,16 +47,19 @@ lock:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+.venv/runs: PACKAGE = .
 .venv/runs: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) .
+	$(install)
 	@touch $@
 
+.venv/tests: PACKAGE = .[test,lint]
 .venv/tests: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) ".[test,lint]"
+	$(install)
 	@touch $@ .venv/runs
 
+.venv/litex: PACKAGE = .[litex]
 .venv/litex: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) ".[litex]"
+	$(install)
 	@touch $@ .venv/runs
 
 demo: | build
