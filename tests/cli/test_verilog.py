@@ -10,7 +10,8 @@ import pytest
 
 from tests.emitted import KINDS, icarus, needs, run
 from tlu import model_file
-from tlu.export.design import Design, with_shift
+from tlu.choose.rule import with_shift
+from tlu.export.design import Design
 from tlu.settings import CoreSettings
 from tlu.sim.cocotb_runner import run_bench
 from tlu.spec.formats import Format

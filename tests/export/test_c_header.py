@@ -10,8 +10,9 @@ import pytest
 from tests.emitted import KINDS, needs, run
 from tests.strategies import stimulus
 from tlu import model_file
+from tlu.choose.rule import with_shift
 from tlu.export.c_header import c_header
-from tlu.export.design import Design, with_shift
+from tlu.export.design import Design
 from tlu.golden_model import GoldenModel
 from tlu.quantize import quantize
 from tlu.sim.cocotb_runner import run_bench

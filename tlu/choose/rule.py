@@ -72,6 +72,15 @@ def usual_max_shift(*, tables: bool) -> int:
     return TABLES_MAX_SHIFT if tables else DEFAULT_MAX_SHIFT
 
 
+def with_shift(settings: CoreSettings) -> CoreSettings:
+    """For a core on a bus: as many halvings of its rate as still let an input of 1 teach it."""
+    steps = int(settings.rate * settings.weight_format.one)
+    # Larger inputs can move a weight where an input of 1 cannot, but tables have no others.
+    fewest = 0 if settings.tables else 1
+    halvings = min(max(steps.bit_length() - 1, fewest), DEFAULT_MAX_SHIFT)
+    return replace(settings, max_shift=settings.max_shift or halvings)
+
+
 def _margin(shape: CoreSettings, summary: Summary, *, joint: bool) -> int:
     """A few times as far as one update at rate 1 moves its own row."""
     steps = TABLES_MARGIN_IN_STEPS if shape.tables else MARGIN_IN_STEPS

@@ -55,9 +55,10 @@ def command(
     Its opening comment gives the ports, formats and timing.
     """
     from tlu.choose.freezing import frozen_as_asked
+    from tlu.choose.rule import with_shift
     from tlu.choose.without_data import core_for
     from tlu.export.c_header import c_header
-    from tlu.export.design import Design, with_shift
+    from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
 
     settings, model = core_for(options, shape)

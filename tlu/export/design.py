@@ -1,6 +1,5 @@
 """A core on its way out, and its Verilog."""
 
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
@@ -8,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from amaranth.lib.wiring import Component, In
 
 from tlu.choose import costs
-from tlu.choose.rule import DEFAULT_MAX_SHIFT
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
@@ -130,12 +128,3 @@ class Design:
         if self.bus == "wishbone":
             return Flattened(WishboneCore(self.settings))
         return flat_core(self.settings)
-
-
-def with_shift(settings: CoreSettings) -> CoreSettings:
-    """Give a core as many halvings of its rate as leave it able to learn from an input of 1."""
-    steps = int(settings.rate * settings.weight_format.one)
-    # Larger inputs can move a weight where an input of 1 cannot, but tables have no others.
-    fewest = 0 if settings.tables else 1
-    halvings = min(max(steps.bit_length() - 1, fewest), DEFAULT_MAX_SHIFT)
-    return replace(settings, max_shift=settings.max_shift or halvings)

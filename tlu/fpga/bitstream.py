@@ -21,7 +21,7 @@ from tlu.settings import CoreSettings
 
 MOST_DEFAULT_ROWS = 4096
 SHALLOWEST_DEFAULT_PIPELINE = 4
-"""The delta rule is quickest in one clock, but one too long for a board's."""
+"""The delta rule's default takes a row in one clock, which would miss a board's timing."""
 LUTS_AROUND_THE_CORE = 1400
 """About what the trainer and the link take."""
 
