@@ -13,6 +13,16 @@ def cycles_per_row(settings: CoreSettings, *, updating: bool) -> int:
     return timing.slowest if updating else timing.fastest
 
 
+def mean_cycles_if_all_update(settings: CoreSettings) -> float:
+    """Clocks per row over a run in which every row updates, and no weight saturates."""
+    _, fastest, slowest = timing_of(settings)
+    if settings.build.engine == "lookahead":
+        return fastest
+    if settings.build.engine == "parallel" and settings.batch > 1:  # only its last row replays
+        return fastest + (slowest - fastest) / settings.batch
+    return slowest
+
+
 def latency(settings: CoreSettings) -> int:
     """Clocks from a row going in to its result being valid, if nothing is in its way."""
     return timing_of(settings).latency

@@ -53,9 +53,10 @@ def share(value: Any) -> float:
 
 def one_of(*choices: str) -> Parser:
     def parse(value: Any) -> str:
-        if value not in choices:
+        word = value.lower() if isinstance(value, str) else None  # reports write ECP5-25F
+        if word not in choices:
             raise InputError(f"{value!r} is not one of {', '.join(choices)}")
-        return str(value)
+        return word
 
     return parse
 

@@ -17,7 +17,7 @@ class Cells(NamedTuple):
         return Cells(*map(sum, zip(self, *others, strict=True)))
 
 
-CELL_NAMES = ("LUTs", "flip-flops", "multipliers", "RAM blocks")
+CELL_NAMES = ("LUTs", "flip-flops", "DSP blocks", "RAM blocks")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,8 @@ class Family:
     dsp_width: int
     least_dsp_product: int
     """Yosys builds narrower products from LUTs."""
+    flip_flops_take_luts: bool
+    """Whether a flip-flop with no logic before it still uses up a LUT."""
     times_dsp: bool
     """Whether nextpnr follows paths through DSP blocks."""
     with_dsp: str
@@ -48,6 +50,7 @@ ECP5 = Family(
     name="ecp5",
     dsp_width=18,
     least_dsp_product=4,
+    flip_flops_take_luts=False,
     times_dsp=True,
     with_dsp="",
     without_dsp="-nodsp",
@@ -71,6 +74,7 @@ ICE40 = Family(
     name="ice40",
     dsp_width=16,
     least_dsp_product=11,
+    flip_flops_take_luts=True,
     times_dsp=False,
     with_dsp="-dsp",
     without_dsp="",

@@ -32,7 +32,12 @@ def blocks(settings):
         ({"inputs": 8, "part": "up5k"}, "parallel", 8, 8),
         ({"inputs": 7, "classes": 4}, "parallel", 28, 28),
         ({"inputs": 9, "classes": 4}, "folded", 10, 10),
-        ({"inputs": 9, "classes": 4, "optimize": "speed"}, "lookahead", 36, 0),
+        ({"inputs": 8, "classes": 4, "optimize": "speed"}, "lookahead", 32, 0),
+        ({"inputs": 4, "part": "up5k", "optimize": "speed"}, "lookahead", 4, 8),
+        # With lookahead, nextpnr finds no room for these two.
+        ({"inputs": 2, "classes": 4, "part": "up5k", "optimize": "speed"}, "parallel", 8, 8),
+        ({"inputs": 7, "part": "up5k", "optimize": "speed"}, "parallel", 7, 7),
+        ({"inputs": 8, "optimize": "area", "lookahead": True}, "lookahead", 8, 16),
         ({"inputs": 784, "classes": 10}, "folded", 28, 28),
         ({"inputs": 784, "classes": 10, "pipeline": 4}, "parallel", 7840, 7840),
         ({"inputs": 100, "part": "ecp5-85f"}, "parallel", 100, 100),

@@ -25,6 +25,18 @@ def classes_in(text):
     return re.findall(r'// +class \d+ "(.*)"', text)
 
 
+@pytest.mark.parametrize(
+    ("core", "cause"),
+    [
+        ("--lookahead", "saturates"),
+        ("--batch 8", "ends a batch"),
+        ("--regress --lanes 1", "learns"),
+    ],
+)
+def test_the_summary_says_what_slows_a_row(cli, core, cause):
+    assert f" if it {cause})" in cli(f"verilog {core} -o core.v").stdout
+
+
 def test_the_comment_gives_ports_formats_timing_and_command(cli):
     said = cli("verilog --inputs 3 --pipeline 5 --fixed-bias -o core.v").stdout.splitlines()
     assert said == ["3 multipliers, 0 RAM bits, 1 clock per row (5 if it updates)", "Wrote core.v"]

@@ -17,11 +17,11 @@ def test_a_core_that_fits_is_the_one_that_tlu_verilog_writes():
 @pytest.mark.parametrize(
     ("command", "need", "cure"),
     [
-        ("synth --inputs 64 --lanes 64", "64 multipliers and the ECP5-25F has 28", "fewer --lanes"),
-        ("synth --inputs 64 --pipeline 3", "64 multipliers", "leave out --pipeline"),
-        ("synth --inputs 8 --degree 2 --pipeline 4", "80 multipliers", "leave out --pipeline"),
-        ("verilog -o core.v --inputs 9 --part up5k --lanes 9", "9 multipliers", "fewer --lanes"),
-        ("synth --part up5k --inputs 784", "6,272 flip-flops", "fewer inputs"),
+        ("synth --inputs 64 --lanes 64", "64 DSP blocks and the ECP5-25F has 28", "fewer --lanes"),
+        ("synth --inputs 64 --pipeline 3", "64 DSP blocks", "give --optimize speed"),
+        ("synth --inputs 8 --degree 2 --pipeline 4", "80 DSP blocks", "in place of --pipeline"),
+        ("verilog -o core.v --inputs 9 --part up5k --lanes 9", "9 DSP blocks", "fewer --lanes"),
+        ("synth --part UP5K --inputs 784", "6,272 flip-flops", "fewer inputs"),
         ("synth --part up5k --inputs 200 --classes 99 --batch 4", "RAM blocks", "a larger FPGA"),
         ("synth --part up5k --no-dsp --inputs 99 --lanes 99", "LUTs", "fewer --lanes"),
         ("synth --part up5k --clock 12", "does not time", "--no-dsp"),

@@ -25,8 +25,9 @@ needs_tools = pytest.mark.skipif(
 
 @needs_tools
 def test_synth_measures_a_core(cli):
-    figures = cli.json(f"synth {TINY} --no-logic-multipliers --clock 25")
+    figures = cli.json(f"synth {TINY} --no-logic-multipliers --batch 4 --clock 25")
     assert (figures["multipliers"], figures["ram_blocks"], figures["lanes"]) == (1, 0, 1)
+    assert figures["cycles_per_update"] == (1 + 1 + 1 + 5) / 4  # only a batch's last row replays
     assert 64 < figures["flip_flops"] < 300
     assert figures["rows_per_second"] == pytest.approx(figures["fmax_mhz"] * 1e6, rel=1e-3)
     period = figures["critical_path"][-1]["arrival_ns"]
@@ -49,7 +50,7 @@ def test_only_the_designs_own_cells_are_counted():
 @needs_tools
 def test_ice40_keeps_every_product_and_quotes_no_fmax(cli):
     lines = cli("synth --part up5k --inputs 7 --lanes 2 --weight-format Q4.4").stdout.splitlines()
-    assert lines[3].split() == ["multipliers", "2", "8", "25%"]
+    assert lines[3].split() == ["DSP", "blocks", "2", "8", "25%"]
     assert lines[-1].split()[:2] == ["Fmax", "unknown;"]
 
 

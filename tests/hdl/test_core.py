@@ -1,12 +1,15 @@
 """The core against the golden model, over every option."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.strategies import cores, stimulus
 from tlu.golden_model import GoldenModel
 from tlu.hdl import timing
+from tlu.machine import Rows, in_order
+from tlu.settings import CoreSettings
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
 
@@ -55,3 +58,20 @@ def test_latency_and_rate_are_as_stated(core):
         assert fastest - 1 <= (clocks(quiet) - first) / 16 <= fastest
         slowest = timing.cycles_per_row(core, updating=True)
         assert clocks(schedule) <= first + 17 * slowest - fastest
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"lookahead": True}, {"lanes": 1}, {"batch": 4}, {"lanes": 1, "batch": 4}]
+)
+def test_the_rate_is_as_stated_when_every_row_updates(options):
+    core = CoreSettings(inputs=2, weight_format="Q16.4", margin=10_000, **options)
+    rows = Rows(np.ones((16, 2), np.int8), np.ones((16, 1), int))
+    with PySimulator(core) as hardware:
+
+        def clocks(count):
+            hardware.read_weights()  # waits until the core is idle
+            before = hardware.cycles
+            hardware.run(rows, in_order(count, learn=True))
+            return hardware.cycles - before
+
+        assert (clocks(16) - clocks(8)) / 8 == timing.mean_cycles_if_all_update(core)

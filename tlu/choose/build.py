@@ -17,6 +17,7 @@ Goal = Literal["area", "speed"]
 
 DEEPEST_PIPELINE = {"perceptron": 6, "delta": 11}
 LOOKAHEAD_DEPTH = 5
+SHALLOWEST_LOOKAHEAD = 2
 MOST_LANES = 256
 MOST_DEFAULT_TABLE_LANES = 16
 NOTHING = Cells()
@@ -60,7 +61,9 @@ class Wishes:
                     "folds this core onto fewer: leave one of them out"
                 )
             depth = self.pipeline or LOOKAHEAD_DEPTH
-            limits.require_between("--pipeline with --lookahead", depth, 2, deepest)
+            limits.require_between(
+                "--pipeline with --lookahead", depth, SHALLOWEST_LOOKAHEAD, deepest
+            )
 
     def _check_frozen(self, spec: Spec) -> None:
         for option in ("pipeline", "lookahead", "logic_multipliers"):
@@ -100,7 +103,8 @@ def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING
     for build in builds:
         if part.holds(likely[build]):
             return build
-    for build in reversed(builds):  # the estimates leave room to spare, so a small one may yet fit
+    # The estimates leave room to spare, so the smallest may yet fit.
+    for build in sorted(builds, key=lambda build: likely[build].luts):
         if part.holds(costs.least_cells(spec, build, part).plus(beside)):
             return build
     # It is for a simulator or for a larger FPGA, so this part bounds only its multipliers.
@@ -127,7 +131,8 @@ def _whole_row_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:
     whole = Tiling(groups=1, chunks=1, height=spec.units, width=spec.features.size)
     for_speed = wishes.optimize == "speed" and not _against_lookahead(spec) and wishes.pipeline != 1
     if wishes.lookahead or (wishes.lookahead is None and for_speed):
-        depth = wishes.pipeline or LOOKAHEAD_DEPTH
+        usual = SHALLOWEST_LOOKAHEAD if wishes.optimize == "area" else LOOKAHEAD_DEPTH
+        depth = wishes.pipeline or usual
         for in_logic in _kinds_of_multiplier(wishes):
             for on_dsp in [0] if in_logic else reversed(range(depth)):
                 yield Build(
@@ -207,7 +212,7 @@ def _kinds_of_multiplier(wishes: Wishes) -> list[bool]:
 def _against_lookahead(spec: Spec) -> str | None:
     """What rules lookahead out, if anything does."""
     if spec.outputs.joint:
-        return "--multiclass joint: use ovr or ovo"
+        return "--multiclass joint: use ovr or ovo, or give --no-lookahead"
     if spec.rule.is_delta:
         return "--rule delta, whose step is not known beforehand"
     return "--batch" if spec.rule.batch > 1 else None

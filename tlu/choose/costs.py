@@ -13,6 +13,8 @@ LUTS_PER_PRODUCT_BIT = {"least": 0.5, "star": 3, "booth": 1.5}
 """For each pair of operand bits: at the least, as Yosys builds `*`, and as our adders do."""
 LUTS_PER_WEIGHT_BIT = 8
 """About what it takes to sum, update and read out one bit of a weight that is in use."""
+LUTS_PER_OVERLAP_BIT = 1.5
+"""For each bit of an adder that lookahead brings."""
 LUTS_PER_CHOICE = 0.7
 """For each bit that goes into a multiplexer."""
 LUTS_PER_ROM_BIT = 0.1
@@ -60,7 +62,10 @@ def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
         luts += per_bit * each.count * each.left * each.right
     if build.weights_in_ram:
         luts += selecting_luts(spec, build)
-    return least._replace(luts=int(luts / COMFORTABLE))
+    luts /= COMFORTABLE
+    if build.engine == "lookahead":  # a close estimate, which needs no more room
+        luts += _overlap_luts(spec, build, part)
+    return least._replace(luts=int(luts))
 
 
 def start_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:
@@ -124,6 +129,14 @@ def selecting_luts(spec: Spec, build: Build) -> float:
         return len(last.wiring) * (comparator + LUTS_PER_CHOICE)
     threshold = LUTS_PER_ROM_BIT * build.tiling.chunks * held.width
     return build.lanes * last.bits * (operands * (one_operand + held.width + 2) + threshold)
+
+
+def _overlap_luts(spec: Spec, build: Build, part: Part) -> float:
+    """For each row ahead: adding up its overlap, which each unit then signs, selects and adds."""
+    assert build.depth
+    adders = (build.depth - 1) * (spec.features.size + 3 * spec.units)
+    per_bit = LUTS_PER_OVERLAP_BIT + part.family.flip_flops_take_luts  # overlaps wait in registers
+    return per_bit * adders * (spec.weight_format.width + spec.features.format.width)
 
 
 def _share_out(spec: Spec, build: Build, part: Part) -> tuple[int, list[Multipliers]]:

@@ -42,7 +42,7 @@ def command(
     from tlu.choose.without_data import core_for
     from tlu.fpga import budget
     from tlu.fpga.measure import measure
-    from tlu.hdl.timing import cycles_per_row
+    from tlu.hdl.timing import cycles_per_row, mean_cycles_if_all_update
     from tlu.hdl.verilog import flat_core
 
     settings, _ = core_for(options, shape)
@@ -58,7 +58,7 @@ def command(
     if clock and timing:
         timing.require(clock)
 
-    best, worst = (cycles_per_row(settings, updating=updating) for updating in (False, True))
+    best, worst = cycles_per_row(settings, updating=False), mean_cycles_if_all_update(settings)
     figures = {
         "part": settings.part,
         "frozen": settings.frozen,
@@ -92,7 +92,7 @@ def _speed(figures: dict[str, Any]) -> list[tuple[str, str]]:
     def either(best: str, worst: str) -> str:
         if figures["frozen"]:
             return f"{figures[best]:,}"
-        return f"{figures[best]:,} ({figures[worst]:,} if every row updates)"
+        return f"{figures[best]:,} ({round(figures[worst], 2):,} if every row updates)"
 
     rows = [
         ("Lanes", str(figures["lanes"])),

@@ -78,11 +78,19 @@ class Design:
         _, fastest, slowest = self._timing
         speed = f"{counted(fastest, 'clock')} per row"
         if slowest > fastest:
-            cause = "saturates" if self.settings.build.engine == "lookahead" else "updates"
-            speed += f" ({slowest:,} if it {cause})"
+            speed += f" ({slowest:,} if it {self._cause_of_delay()})"
         if bus_speed := self._bus_speed():
             return f"{bus_speed}; the core alone takes {speed}"
         return speed
+
+    def _cause_of_delay(self) -> str:
+        """What a row does that makes it take the most clocks."""
+        rule, engine = self.settings.spec.rule, self.settings.build.engine
+        if engine == "lookahead":
+            return "saturates"
+        if engine == "parallel" and rule.batch > 1:
+            return "ends a batch"
+        return "learns" if rule.is_delta else "updates"
 
     def _bus_speed(self) -> str | None:
         """Where the bus carries a row in pieces, and so may be slower than the core."""

@@ -49,7 +49,8 @@ def _advice(settings: CoreSettings) -> str:
         return "use --optimize area, or a larger FPGA"
     if settings.lookahead or (settings.pipeline and not settings.lanes):
         return (
-            "leave out --pipeline and --lookahead so that the core can fold, or use a larger FPGA"
+            "in place of --pipeline and --lookahead, give --optimize speed for the fastest core "
+            "that fits, or use a larger FPGA"
         )
     if settings.lanes and settings.lanes > 1:
         return "use fewer --lanes (leave the option out to get as many as fit), or a larger FPGA"
