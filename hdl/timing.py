@@ -1,6 +1,8 @@
 # amaranth: UnusedElaboratable=no
 """How many clocks a core takes, as its parts add up. The tests check it in simulation."""
 
+from typing import Literal
+
 from tlu.hdl.core import Core
 from tlu.hdl.engines.engine import Timing
 from tlu.hdl.frozen import FrozenCore
@@ -13,14 +15,25 @@ def cycles_per_row(settings: CoreSettings, *, updating: bool) -> int:
     return timing.slowest if updating else timing.fastest
 
 
+def cause_of_delay(settings: CoreSettings) -> Literal["updates", "ends a batch", "saturates"]:
+    """What a row does that makes it take the most clocks."""
+    if settings.build.engine == "lookahead":
+        return "saturates"
+    if settings.build.engine == "parallel" and settings.batch > 1:
+        return "ends a batch"
+    return "updates"
+
+
 def mean_cycles_if_all_update(settings: CoreSettings) -> float:
     """Clocks per row over a run in which every row updates, and no weight saturates."""
     _, fastest, slowest = timing_of(settings)
-    if settings.build.engine == "lookahead":
-        return fastest
-    if settings.build.engine == "parallel" and settings.batch > 1:  # only its last row replays
-        return fastest + (slowest - fastest) / settings.batch
-    return slowest
+    match cause_of_delay(settings):
+        case "saturates":
+            return fastest
+        case "ends a batch":
+            return fastest + (slowest - fastest) / settings.batch
+        case "updates":
+            return slowest
 
 
 def latency(settings: CoreSettings) -> int:

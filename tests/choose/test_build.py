@@ -33,8 +33,9 @@ def blocks(settings):
         ({"inputs": 7, "classes": 4}, "parallel", 28, 28),
         ({"inputs": 9, "classes": 4}, "folded", 10, 10),
         ({"inputs": 8, "classes": 4, "optimize": "speed"}, "lookahead", 32, 0),
+        ({"inputs": 9, "classes": 4, "optimize": "speed"}, "parallel", 36, 0),
         ({"inputs": 4, "part": "up5k", "optimize": "speed"}, "lookahead", 4, 8),
-        # With lookahead, nextpnr finds no room for these two.
+        # With lookahead, these two would overflow the part.
         ({"inputs": 2, "classes": 4, "part": "up5k", "optimize": "speed"}, "parallel", 8, 8),
         ({"inputs": 7, "part": "up5k", "optimize": "speed"}, "parallel", 7, 7),
         ({"inputs": 8, "optimize": "area", "lookahead": True}, "lookahead", 8, 16),

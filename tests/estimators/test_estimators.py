@@ -59,7 +59,7 @@ def test_coefficients_are_in_the_users_units(degree):
     )
 
 
-@pytest.mark.filterwarnings("ignore:.*values clipped")  # far rows are where votes tie
+@pytest.mark.filterwarnings("ignore:.*values clipped")  # some rows lie far from the data
 def test_one_vs_one_scores_pick_the_predicted_class():
     fitted = TLUClassifier(simulator="golden", multiclass="ovo", epochs=1).fit(*IRIS)
     x = np.random.default_rng(0).uniform(0, 8, (500, 4))

@@ -16,7 +16,7 @@ from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.engines.engine import Timing
-from tlu.hdl.timing import timing_of
+from tlu.hdl.timing import cause_of_delay, timing_of
 from tlu.hdl.verilog import FlatFrozenCore, flat_core, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
@@ -78,19 +78,13 @@ class Design:
         _, fastest, slowest = self._timing
         speed = f"{counted(fastest, 'clock')} per row"
         if slowest > fastest:
-            speed += f" ({slowest:,} if it {self._cause_of_delay()})"
+            cause: str = cause_of_delay(self.settings)
+            if cause == "updates" and self.settings.spec.rule.is_delta:
+                cause = "learns"  # under this rule, every training row updates
+            speed += f" ({slowest:,} if it {cause})"
         if bus_speed := self._bus_speed():
             return f"{bus_speed}; the core alone takes {speed}"
         return speed
-
-    def _cause_of_delay(self) -> str:
-        """What a row does that makes it take the most clocks."""
-        rule, engine = self.settings.spec.rule, self.settings.build.engine
-        if engine == "lookahead":
-            return "saturates"
-        if engine == "parallel" and rule.batch > 1:
-            return "ends a batch"
-        return "learns" if rule.is_delta else "updates"
 
     def _bus_speed(self) -> str | None:
         """Where the bus carries a row in pieces, and so may be slower than the core."""
