@@ -6,7 +6,7 @@ from amaranth.lib.wiring import Component
 
 from benchmarks.figures import Figure
 from benchmarks.placement import placed, placed_core
-from tlu.choose.rule import with_shift
+from tlu.defaults.rule import with_shift
 from tlu.fpga.measure import Design
 from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.flat import Flattened

@@ -19,7 +19,7 @@ from sklearn.preprocessing import scale
 from benchmarks.figures import Figure, seconds, trained
 from tlu.export.c import c_model
 from tlu.machine import Array
-from tlu.quantize import quantize
+from tlu.model.encoding import quantize
 
 ROWS = 200_000
 JOBS = ("iris", "breast_cancer", "digits", "digits --tables 64")

@@ -18,7 +18,7 @@ from tlu.sim.cxxrtl import CompiledSimulator
 ROWS = 10_000
 SHARES = (0.01, 0.4, 0.9)
 BARE_ONE_CLOCK = Design(
-    (Path(__file__).parents[1] / "tests/sim/verify/one_clock.v").read_text(),
+    (Path(__file__).parents[1] / "tests/verify/one_clock.v").read_text(),
     "tlu_core",
     inputs={"rst": 1, "i_valid": 1, "i_x": 64, "i_target": 1, "i_learn": 1, "o_ready": 1},
     outputs={"i_ready": 1, "o_valid": 1, "o_class": 1},

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from joblib import Memory
 
+from tlu.build.parts import DEFAULT_PART, PARTS, Cells
 from tlu.fpga import measure as fpga
 from tlu.hdl.verilog import FlatCore
-from tlu.parts import DEFAULT_PART, PARTS, Cells
 from tlu.settings import CoreSettings
 
 THREE_SEEDS = (1, 2, 3)

@@ -11,11 +11,11 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from benchmarks.figures import Figure, seconds, timed_run
+from tests.cocotb_runner import arguments, run_bench
 from tlu.golden_model import GoldenModel
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import arguments, run_bench
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
 

@@ -15,11 +15,11 @@ import click
 import numpy as np
 
 from tlu import model_file
-from tlu.choose.without_data import core_for
-from tlu.cli.printing import say, table
+from tlu.defaults.without_data import core_for
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Rows, in_order
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.report.printing import say, table
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep

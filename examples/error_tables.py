@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tlu.metrics import Errors
+from tlu.model.metrics import Errors
 
 outputs = np.array([[0, 0.6], [1, -0.3], [1, 1.2], [0, 0]])
 targets = np.array([[1, 1], [1, 0], [0, 0.5], [0, -0.2]])

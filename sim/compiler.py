@@ -73,7 +73,7 @@ def _key(settings: CoreSettings, waveform: bool) -> str:
 def _sources() -> str:
     """A digest of the code that a library is made from, which is quicker than elaborating it."""
     here, package = Path(__file__).parent, Path(limits.__file__).parent
-    files = [package / "bits.py", package / "build.py", *(package / "spec").glob("*.py")]
+    files = [package / "build/engines.py", *(package / "spec").glob("*.py")]
     files += Path(hdl.__file__).parent.rglob("*.py")
     files += [*here.glob("*.py"), *here.glob("*.cc")]
     contents = b"".join(path.read_bytes() for path in sorted(files))

@@ -6,11 +6,11 @@ from amaranth import Cat, ClockDomain, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.bits import slot_size
 from tlu.hdl import Core, ports
 from tlu.hdl.arithmetic import choose
 from tlu.machine import PRESENTATION, Counters
 from tlu.settings import CoreSettings
+from tlu.spec.bits import slot_size
 
 _, *_CONTROLS = PRESENTATION.names or ()
 

@@ -17,12 +17,12 @@ from amaranth import Cat, ClockSignal, Fragment, Instance, Module, Mux, ResetSig
 from amaranth.back import rtlil
 from amaranth.lib.wiring import In
 
+from tests.cocotb_runner import run_bench
 from tests.netlist.bench import script_for
 from tlu.fpga import tools
 from tlu.hdl import timing
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import run_bench
 from tlu.spec.formats import Format
 from tlu.spec.stages import Comparison, Tables
 

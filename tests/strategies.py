@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from tlu.choose.build import DEEPEST_PIPELINE
+from tlu.build.choice import DEEPEST_PIPELINE
 from tlu.errors import InputError
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings, RawInput

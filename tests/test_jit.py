@@ -7,7 +7,7 @@ import sys
 FIT = """
 import numpy
 from tlu import Format
-from tlu.quantize import quantize
+from tlu.model.encoding import quantize
 print(quantize(numpy.arange(1001.0)[:, None], Format(10, 0))[1])
 """
 

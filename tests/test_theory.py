@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tlu.machine import Rows, in_order
-from tlu.metrics import Errors
+from tlu.model.metrics import Errors
 from tlu.settings import CoreSettings
 from tlu.sim.pysim import PySimulator
 from tlu.spec.formats import Format

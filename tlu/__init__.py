@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tlu.comparison import compare
     from tlu.estimators import TLUClassifier, TLURegressor, load
     from tlu.golden_model import GoldenModel
     from tlu.hdl import Core
     from tlu.settings import CoreSettings
     from tlu.spec.formats import Format
+    from tlu.verify.comparison import compare
 
 __all__ = [
     "Core",
@@ -30,7 +30,7 @@ _HOMES = {
     "GoldenModel": "golden_model",
     "TLUClassifier": "estimators",
     "TLURegressor": "estimators",
-    "compare": "comparison",
+    "compare": "verify.comparison",
     "load": "estimators",
 }
 

@@ -6,11 +6,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
-from tlu import limits, parsing
+from tlu import limits
 from tlu.build import Build
-from tlu.choose.build import Goal, Wishes, choose_build
+from tlu.build.choice import Goal, Wishes, choose_build
+from tlu.build.parts import DEFAULT_PART, PARTS
 from tlu.errors import InputError
-from tlu.parts import DEFAULT_PART, PARTS
+from tlu.options import parsing
 from tlu.spec import Outputs, Rule, Spec
 from tlu.spec.formats import Code, Format
 from tlu.spec.outputs import Multiclass
@@ -34,7 +35,7 @@ class CoreSettings:
     """One core, validated: what it computes (`spec`), how (`build`), and from which weights.
 
     Formats may be given as text, such as `"Q4.4"`. The rate, margin and threshold are real values.
-    `tlu.spec` explains the fields that go into the spec, and `tlu.choose.build` the others.
+    `tlu.spec` explains the fields that go into the spec, and `tlu.build.choice` the others.
     """
 
     # The inputs, and the stages that they go through.

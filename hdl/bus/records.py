@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 from amaranth import Shape, Value
 from amaranth.lib import data
 
-from tlu.bits import slot_size
 from tlu.errors import InputError
 from tlu.hdl import ports
 from tlu.spec import Spec
+from tlu.spec.bits import slot_size
 
 BEAT_BITS = (8, 16, 32, 64, 128, 256, 512, 1024)
 """The widths that AXI4-Stream recommends. A struct can be padded to any of them."""

@@ -8,7 +8,6 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from tlu.bits import joined
 from tlu.build import Tiling
 from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import choose, quotient, times
@@ -17,6 +16,7 @@ from tlu.hdl.engines.engine import answer_after
 from tlu.hdl.engines.ram import SimpleRam
 from tlu.settings import RawWeights
 from tlu.spec import Spec
+from tlu.spec.bits import joined
 
 READ_CLOCKS = 2
 ACCESS_CLOCKS = 5

@@ -5,7 +5,7 @@ from amaranth import Module, ResetSignal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.choose import costs
+from tlu.build import costs
 from tlu.errors import InputError
 from tlu.hdl import ports
 from tlu.hdl.chain import chain

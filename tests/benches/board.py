@@ -8,10 +8,10 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles
 from cocotbext.uart import UartSink, UartSource
 
+from tests.cocotb_runner import arguments
 from tlu.fpga import link
 from tlu.fpga.remote import RemoteTrainer
 from tlu.hdl.board.protocol import BAUD
-from tlu.sim.cocotb_runner import arguments
 from tlu.training.board import compare
 
 

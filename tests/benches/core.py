@@ -6,7 +6,7 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 
-from tlu.sim.cocotb_runner import arguments
+from tests.cocotb_runner import arguments
 
 INPUTS = "i_valid i_x i_target i_learn i_last i_shift o_ready clear"
 WEIGHT_INPUTS = "w_valid w_write w_unit w_index w_data"

@@ -18,12 +18,12 @@ from cocotbext.axi import (
 from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
 from tests import strategies
+from tests.cocotb_runner import arguments
 from tlu.export import vectors
 from tlu.export.weight_words import from_words, to_words
 from tlu.golden_model import GoldenModel
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.registers import register_table, words_per_weight
-from tlu.sim.cocotb_runner import arguments
 
 PERIOD_NS = 10
 GIVEN = arguments()

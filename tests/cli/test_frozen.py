@@ -8,8 +8,8 @@ from sklearn.datasets import load_iris
 
 from tests.emitted import icarus, needs, run
 from tlu import model_file
-from tlu.bits import joined
-from tlu.quantize import quantize
+from tlu.model.encoding import quantize
+from tlu.spec.bits import joined
 
 PORTS = {"clk", "rst", "i_valid", "i_ready", "i_x", "o_valid", "o_ready"}
 RANDOM = "--frozen --init random -o core.v"

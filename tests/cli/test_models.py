@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlu import data, model_file
-from tlu.choose.without_data import core_for
+from tlu.defaults.without_data import core_for
 from tlu.errors import InputError
 from tlu.options import CoreOptions, ShapeOptions, TrainingOptions
 

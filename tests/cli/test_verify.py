@@ -7,12 +7,12 @@ import pytest
 from amaranth import Const
 
 from tests.emitted import needs
-from tests.sim.verify import designs
-from tests.sim.verify.designs import ONE_CLOCK, edited
+from tests.verify import designs
+from tests.verify.designs import ONE_CLOCK, edited
 from tlu.hdl.engines import folded, registers
 from tlu.sim import compiler
 from tlu.sim.pysim import PySimulator
-from tlu.sim.verify import checks, icarus
+from tlu.verify import checks, icarus
 
 pytestmark = needs("iverilog")
 QUICK = "verify --inputs 8 --rows 60 --verilog"

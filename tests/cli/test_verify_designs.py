@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.emitted import needs
-from tests.sim.verify import lab_designs
-from tests.sim.verify.lab_designs import LEARNER_PORTS, OUT_OF_SCALE, gate, learner, pipeline
+from tests.verify import lab_designs
+from tests.verify.lab_designs import LEARNER_PORTS, OUT_OF_SCALE, gate, learner, pipeline
 
 pytestmark = needs("iverilog")
 LEARNER = f"verify {LEARNER_PORTS} --rows 300 --verilog"

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, icarus, needs, run
 from tlu import model_file
-from tlu.choose.rule import with_shift
+from tlu.defaults.rule import with_shift
 from tlu.export.design import Design
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import run_bench
 from tlu.spec.formats import Format
 
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, needs, run
 from tests.strategies import stimulus
 from tlu import model_file
-from tlu.choose.rule import with_shift
+from tlu.defaults.rule import with_shift
 from tlu.export.c_header import c_header
 from tlu.export.design import Design
 from tlu.golden_model import GoldenModel
-from tlu.quantize import quantize
-from tlu.sim.cocotb_runner import run_bench
+from tlu.model.encoding import quantize
 from tlu.spec.formats import Format
 
 pytestmark = needs("cc")

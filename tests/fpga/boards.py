@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
-from tlu.choose.without_data import core_for_board
+from tlu.build.parts import BOARDS
+from tlu.defaults.without_data import core_for_board
 from tlu.fpga import bitstream
 from tlu.options import CoreOptions, ShapeOptions
-from tlu.parts import BOARDS
 
 
 def planned(board="icebreaker", rows=None, **given):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.fpga.boards import planned
+from tlu.build.parts import PARTS
 from tlu.errors import InputError
 from tlu.fpga import budget, tools
-from tlu.parts import PARTS
 from tlu.settings import CoreSettings
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from tlu.build.parts import BOARDS, PARTS, Board, Cells
 from tlu.cli import progress
 from tlu.errors import InputError
 from tlu.fpga import tools
 from tlu.fpga.flow import Timing
 from tlu.fpga.measure import Design, Measurement, measure
-from tlu.parts import BOARDS, PARTS, Board, Cells
 
 TINY = "--inputs 1 --input-format Q2.1 --weight-format Q4.1"
 needs_tools = pytest.mark.skipif(

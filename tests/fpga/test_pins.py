@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from tlu.build.parts import BOARDS
 from tlu.fpga.bitstream import OnPins
 from tlu.fpga.description import Description
 from tlu.hdl.verilog import run_yosys
-from tlu.parts import BOARDS
 from tlu.settings import CoreSettings
 
 pytest.importorskip("amaranth_boards")

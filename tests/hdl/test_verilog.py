@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, icarus, needs, run
 from tests.strategies import stimulus
 from tlu.errors import MismatchError
@@ -12,8 +13,7 @@ from tlu.export.testbench import bench_and_vectors
 from tlu.fpga import tools
 from tlu.golden_model import GoldenModel
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import run_bench
-from tlu.sim.verify.vectors import result_columns, row_columns
+from tlu.verify.vectors import result_columns, row_columns
 
 pytestmark = needs("iverilog")
 

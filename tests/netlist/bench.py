@@ -12,14 +12,14 @@ from dataclasses import replace
 import cocotb
 from cocotb.triggers import Timer
 
+from tests.cocotb_runner import arguments
 from tests.netlist.monitor import Monitor
 from tlu.golden_model import GoldenModel
 from tlu.hdl import ports, timing
-from tlu.sim.cocotb_runner import arguments
 from tlu.sim.simulator import IDLE, STALL
-from tlu.sim.verify.script import Fault
-from tlu.sim.verify.stimulus import write_script
-from tlu.sim.verify.vectors import packed
+from tlu.verify.script import Fault
+from tlu.verify.stimulus import write_script
+from tlu.verify.vectors import packed
 
 HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
 COUNTERS = ("updates", "saturations")

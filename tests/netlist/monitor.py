@@ -1,7 +1,7 @@
 """The stream contract, checked on a log of the ports, a clock at a time."""
 
 from tlu.hdl import ports
-from tlu.sim.verify.script import Fault, Script
+from tlu.verify.script import Fault, Script
 
 SITUATIONS = ("idles", "stalls", "resets_in_flight")
 

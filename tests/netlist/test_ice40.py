@@ -5,13 +5,13 @@ from fractions import Fraction
 
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.netlist.bench import script_for
 from tlu.fpga import tools
 from tlu.hdl.verilog import FlatCore, to_verilog
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import run_bench
-from tlu.sim.verify import icarus
 from tlu.spec.formats import Format
+from tlu.verify import icarus
 
 pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
 

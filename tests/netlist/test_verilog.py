@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.mutation import CORES
 from tests.netlist.bench import script_for
 from tlu.hdl.verilog import FlatCore, to_verilog
-from tlu.sim.cocotb_runner import run_bench
-from tlu.sim.verify import icarus
+from tlu.verify import icarus
 
 pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
 

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from tlu.choose.plan import Plan
+from tlu.defaults.plan import Plan
 from tlu.machine import Rows
-from tlu.parsing import noise
+from tlu.options.parsing import noise
 from tlu.settings import CoreSettings
 from tlu.training.presenter import Presenter
 

@@ -9,15 +9,16 @@ from typing import Any, NoReturn
 import click
 
 from tlu.cli import build, c, census, predict, sweep, synth, train, verify, verilog, weights
-from tlu.cli.printing import note, printable
-from tlu.errors import InputError, MismatchError
+from tlu.errors import InputError, MismatchError, spelling_flags
+from tlu.report.printing import note
+from tlu.report.text import printable
 
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # for labels that the locale lacks
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), spelling_flags():
             warnings.showwarning = lambda message, *_: note(str(message))
             try:
                 return super().invoke(ctx)

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from tlu import limits
+from tlu.build.parts import BOARDS
 from tlu.cli import progress
 from tlu.cli.arguments import declared, output_file, require_distinct
-from tlu.cli.printing import say, table
 from tlu.cli.synth import usage
 from tlu.errors import InputError
 from tlu.options import CoreOptions, ShapeOptions
-from tlu.parts import BOARDS
+from tlu.report.printing import say
+from tlu.report.text import table
 from tlu.wording import counted
 
 
@@ -46,7 +47,7 @@ def command(
 
     The rate, margin and formats default to those that suit standardized inputs.
     """
-    from tlu.choose.without_data import core_for_board
+    from tlu.defaults.without_data import core_for_board
     from tlu.files import require_writable, write_atomically
     from tlu.fpga import bitstream
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
-from tlu.cli.printing import say
 from tlu.files import write_atomically
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.report.printing import say
 
 HARDWARE_OPTIONS = ("part", "optimize", "lanes", "pipeline", "lookahead", "logic_multipliers")
 
@@ -22,7 +22,7 @@ def command(output: Path, name: str, shape: ShapeOptions, options: CoreOptions) 
 
     It classifies and goes on learning in integers, bit for bit as the core does.
     """
-    from tlu.choose.without_data import core_for
+    from tlu.defaults.without_data import core_for
     from tlu.export.c import c_model
 
     require_distinct([options.model], {"-o": output})

@@ -3,8 +3,8 @@
 import click
 
 from tlu.cli.arguments import declared, json_flag
-from tlu.cli.printing import print_json, say
 from tlu.options import SimulatorOptions
+from tlu.report.printing import print_json, say
 from tlu.wording import counted
 
 
@@ -14,7 +14,7 @@ from tlu.wording import counted
 @json_flag
 def command(inputs: int, running: SimulatorOptions, as_json: bool) -> None:
     """Count the separable Boolean functions of N inputs, up to 5, by training the core on them."""
-    from tlu.census import count_separable
+    from tlu.training.census import count_separable
 
     separable = count_separable(inputs, running.simulator)
     functions = 2**2**inputs

@@ -7,8 +7,9 @@ import re
 import click
 
 from tlu.cli.arguments import declared, json_flag
-from tlu.cli.printing import note, print_json, printable, say
 from tlu.options import FileOptions, SimulatorOptions
+from tlu.report.printing import note, print_json, say
+from tlu.report.text import printable
 
 
 @click.command("predict")

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
-from tlu.cli.printing import note, print_json, say, table
 from tlu.options import DataOptions, SweepOptions, TrainingOptions
+from tlu.report.printing import note, print_json, say
+from tlu.report.text import table
 from tlu.wording import counted
 
 if TYPE_CHECKING:
-    from tlu.sweep import Sweep
+    from tlu.training.word_lengths import Sweep
 
 
 @click.command("sweep")
@@ -34,8 +35,8 @@ def command(
 
     By default it holds out 30% and runs the golden model, whose bits are the hardware's.
     """
-    from tlu.sweep import sweep
     from tlu.training.job import Job
+    from tlu.training.word_lengths import sweep
 
     require_distinct([source, chosen.test], {"--plot": plot})
     if not chosen.test:

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
+from tlu.build.parts import CELL_NAMES, PARTS, Cells, Part
 from tlu.cli import progress
 from tlu.cli.arguments import declared, json_flag
-from tlu.cli.printing import print_json, say, table
 from tlu.errors import InputError
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
-from tlu.parts import CELL_NAMES, PARTS, Cells, Part
+from tlu.report.printing import print_json, say
+from tlu.report.text import table
 
 UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-dsp"
 
@@ -38,8 +39,8 @@ def command(
     options: CoreOptions,
 ) -> None:
     """Measure the core's size and speed on an FPGA."""
-    from tlu.choose.freezing import frozen_as_asked
-    from tlu.choose.without_data import core_for
+    from tlu.defaults.freezing import frozen_as_asked
+    from tlu.defaults.without_data import core_for
     from tlu.fpga import budget
     from tlu.fpga.measure import measure
     from tlu.hdl.timing import cycles_per_row, mean_cycles_if_all_update

@@ -10,10 +10,10 @@ import click
 
 from tlu.cli import progress
 from tlu.cli.arguments import declared, json_flag, require_distinct
-from tlu.cli.printing import print_json, say
 from tlu.cli.train_outputs import Outputs, output_options
 from tlu.errors import InputError, MismatchError
 from tlu.options import DataOptions, TrainingOptions
+from tlu.report.printing import print_json, say
 
 if TYPE_CHECKING:
     from tlu.training.inference import Inference

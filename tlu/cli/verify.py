@@ -76,12 +76,12 @@ def command(
     reading: DataOptions,
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
-    from tlu.choose.freezing import frozen_as_asked
-    from tlu.choose.without_data import core_for
-    from tlu.cli import verify_report
-    from tlu.cli.verify_data import DataFile
-    from tlu.sim.verify.checks import Job, default_rows, verify_core, verify_verilog
-    from tlu.sim.verify.connections import Request
+    from tlu.defaults.freezing import frozen_as_asked
+    from tlu.defaults.without_data import core_for
+    from tlu.verify import report
+    from tlu.verify.checks import Job, default_rows, verify_core, verify_verilog
+    from tlu.verify.connections import Request
+    from tlu.verify.data_file import DataFile
 
     held, unsigned = _input_format(input_format)
     options = replace(options, input_format=held)
@@ -109,7 +109,7 @@ def command(
         verification = verify_verilog(job, files, top, Request(connect, hold, latency, unsigned))
     else:
         verification = verify_core(job)
-    verify_report.show(verification, seed=seed, source=source, as_json=as_json)
+    report.show(verification, seed=seed, source=source, as_json=as_json)
 
 
 def _input_format(text: str | None) -> tuple[Format | None, bool]:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tlu.build.parts import PARTS
 from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
-from tlu.cli.printing import note, say
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
-from tlu.parts import PARTS
+from tlu.report.printing import note, say
 
 if TYPE_CHECKING:
     from tlu.export.design import Bus
@@ -54,9 +54,9 @@ def command(
 
     Its opening comment gives the ports, formats and timing.
     """
-    from tlu.choose.freezing import frozen_as_asked
-    from tlu.choose.rule import with_shift
-    from tlu.choose.without_data import core_for
+    from tlu.defaults.freezing import frozen_as_asked
+    from tlu.defaults.rule import with_shift
+    from tlu.defaults.without_data import core_for
     from tlu.export.c_header import c_header
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors

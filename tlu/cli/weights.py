@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from tlu.cli.arguments import declared, output_file, require_distinct
-from tlu.cli.printing import say
 from tlu.options import CoreOptions, ShapeOptions
+from tlu.report.printing import say
 
 
 @click.command("weights")
@@ -24,7 +24,7 @@ def command(
     and core options that `tlu verilog` was given.
     """
     from tlu import model_file
-    from tlu.choose.without_data import core_for
+    from tlu.defaults.without_data import core_for
     from tlu.export.weight_words import from_words, model_of, read_words
 
     require_distinct([source], {"-o": output})

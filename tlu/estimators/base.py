@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from tlu import model_file
-from tlu.choose.resume import resumed
 from tlu.data import Dataset
+from tlu.defaults.resume import resumed
 from tlu.errors import InputError
 from tlu.estimators.reading import Reader
 from tlu.machine import Array
@@ -93,7 +93,7 @@ class Estimator(Reader):
     @naming_parameters()
     def to_verilog(self, name: str | None = None, *, frozen: bool = False) -> str:
         """The core as a Verilog module. It starts from these weights, and learns unless frozen."""
-        from tlu.choose.freezing import frozen_as_asked
+        from tlu.defaults.freezing import frozen_as_asked
         from tlu.export.design import Design
 
         check_is_fitted(self)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from amaranth.lib.wiring import Component, In
 
-from tlu.choose import costs
+from tlu.build import costs
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name

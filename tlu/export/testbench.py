@@ -4,11 +4,11 @@ from tlu.export import templates
 from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
 from tlu.export.vectors import packed_results, packed_rows
 from tlu.hdl.bus.registers import register_table
-from tlu.sim.verify.bench import bench_text
-from tlu.sim.verify.hookup import Hookup, TopModule, pins_named
-from tlu.sim.verify.script import Script
-from tlu.sim.verify.stimulus import OPTIONAL_PORTS, write_script
-from tlu.sim.verify.vectors import Column, Vectors, result_columns, row_columns
+from tlu.verify.bench import bench_text
+from tlu.verify.hookup import Hookup, TopModule, pins_named
+from tlu.verify.script import Script
+from tlu.verify.stimulus import OPTIONAL_PORTS, write_script
+from tlu.verify.vectors import Column, Vectors, result_columns, row_columns
 
 ROWS = 256
 PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}

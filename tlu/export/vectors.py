@@ -1,9 +1,9 @@
 """Rows and results as the records that a bus carries, each as one integer."""
 
-from tlu.bits import joined
 from tlu.hdl.bus.records import Record
 from tlu.machine import Array, Results, Rows
 from tlu.settings import CoreSettings
+from tlu.spec.bits import joined
 
 
 def packed_rows(record: Record, settings: CoreSettings, rows: Rows, schedule: Array) -> list[int]:

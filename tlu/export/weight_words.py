@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tlu.choose import resume
 from tlu.data import Schema
 from tlu.data.text import as_text
+from tlu.defaults import resume
 from tlu.errors import InputError
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model

@@ -9,14 +9,14 @@ from amaranth import Elaboratable, Module
 from amaranth.build import Attrs, Pins, Resource
 from amaranth.lib import io
 
-from tlu.choose import costs
+from tlu.build import costs
+from tlu.build.parts import Board, Cells, Part
 from tlu.errors import InputError
 from tlu.fpga import budget, tools
 from tlu.fpga.description import Description
 from tlu.fpga.flow import Progress, Timing, open_flow, silently
 from tlu.hdl.board import Top
 from tlu.hdl.board.protocol import BAUD, MOST_WORDS, WORD, WORD_BYTES, words_per_row
-from tlu.parts import Board, Cells, Part
 from tlu.settings import CoreSettings
 
 MOST_DEFAULT_ROWS = 4096

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from tlu.choose import costs
-from tlu.choose.build import NOTHING, choose_build
+from tlu.build import costs
+from tlu.build.choice import NOTHING, choose_build
+from tlu.build.parts import CELL_NAMES, Cells, Part
 from tlu.errors import InputError
-from tlu.parts import CELL_NAMES, Cells, Part
 from tlu.settings import CoreSettings
 
 SMALLER = "use fewer --lanes, narrower formats, fewer inputs or classes, or a larger FPGA"

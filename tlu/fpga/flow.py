@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tlu.build.parts import Cells, Part
 from tlu.errors import InputError
 from tlu.fpga import logs, tools
 from tlu.fpga.budget import SMALLER, require_room
-from tlu.parts import Cells, Part
 
 FASTER = "use a deeper --pipeline, fewer --lanes or narrower formats"
 

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import jinja2
 from amaranth.lib import wiring
 
+from tlu.build.parts import DEFAULT_PART, PARTS, Cells, Part
 from tlu.fpga.flow import Progress, Timing, open_flow, silently
 from tlu.hdl.verilog import to_verilog
-from tlu.parts import DEFAULT_PART, PARTS, Cells, Part
 
 TARGET_MHZ = 200
 """More than any core reaches, so that nextpnr never settles for less than it can do."""

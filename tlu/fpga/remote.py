@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from tlu.bits import joined
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.description import MOST_BYTES, REBUILD, Description
 from tlu.fpga.link import Link
@@ -16,6 +15,7 @@ from tlu.hdl.board.protocol import MAGIC, WORD_BYTES, Order, Outcome, Region, St
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
+from tlu.spec.bits import joined
 
 POLL_SECONDS = 0.02
 LONGEST_EPOCH_SECONDS = 60

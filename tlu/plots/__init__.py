@@ -2,8 +2,8 @@
 
 from tlu.plots.curves import draw_splits
 from tlu.plots.page import require_still
-from tlu.plots.sweep import draw_sweep
 from tlu.plots.training import draw_training, picture_of, require_drawable
+from tlu.plots.word_lengths import draw_sweep
 
 __all__ = [
     "draw_splits",

@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgba_array
 from tlu.data import Dataset
 from tlu.golden_model import classes
 from tlu.machine import Array
-from tlu.metrics import wrong_rows
 from tlu.model import Model
+from tlu.model.metrics import wrong_rows
 from tlu.plots import line
 from tlu.plots.page import COLOURS
 from tlu.plots.view import FEW_ROWS, View

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.model.metrics import Evaluation
 from tlu.report.summary import data_notes
 from tlu.training.inference import Inference
 from tlu.training.job import Job

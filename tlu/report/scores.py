@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tlu.metrics import Errors, Evaluation, real
 from tlu.model import Model
+from tlu.model.metrics import Errors, Evaluation, real
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, number, percent, table
 from tlu.wording import counted
 

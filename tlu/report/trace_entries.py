@@ -4,8 +4,8 @@ from typing import Any
 
 from tlu.golden_model.stages import Stages, weight_indices
 from tlu.machine import Array
-from tlu.metrics import real
 from tlu.model import Model
+from tlu.model.metrics import real
 from tlu.settings import CoreSettings
 from tlu.spec import Spec
 from tlu.training.recording import Step

@@ -8,8 +8,8 @@ import numpy as np
 
 from tlu.golden_model import GoldenModel, classes
 from tlu.machine import Array, Rows
-from tlu.metrics import real
 from tlu.model import Model
+from tlu.model.metrics import real
 from tlu.report import rule_in_words
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, beside, number
 from tlu.report.trace_entries import entry_of, in_use

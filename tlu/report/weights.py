@@ -7,8 +7,8 @@ import numpy as np
 from tlu.data import Dataset
 from tlu.golden_model.stages import Stages
 from tlu.machine import Array
-from tlu.metrics import real
 from tlu.model import Model
+from tlu.model.metrics import real
 from tlu.report.text import MOST_LISTED, beside, number, table
 from tlu.wording import counted
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tlu.choose.on_board import adopt
-from tlu.choose.plan import Plan
+from tlu.defaults.on_board import adopt
+from tlu.defaults.plan import Plan
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.link import open_link
 from tlu.fpga.remote import RemoteTrainer
 from tlu.hdl.board.protocol import WORD, Order, Outcome, State
 from tlu.machine import Array, Rows, in_order
-from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.model.metrics import Evaluation
 from tlu.seeds import stream
 from tlu.training import loop
 from tlu.training.job import Job

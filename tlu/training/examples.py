@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlu.choose.inputs import Inputs
 from tlu.data import Dataset
+from tlu.defaults.inputs import Inputs
 from tlu.golden_model.stages import slide
 from tlu.machine import Rows
 from tlu.model import Model

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from tlu.choose import formats
-from tlu.choose.inputs import labelled_targets
 from tlu.data import Dataset
+from tlu.defaults import formats
+from tlu.defaults.inputs import labelled_targets
 from tlu.machine import Array, Results, Rows, in_order
-from tlu.metrics import Evaluation, real
 from tlu.model import Model
+from tlu.model.metrics import Evaluation, real
 from tlu.settings import CoreSettings
 from tlu.training.machines import open_machines
 from tlu.wording import counted

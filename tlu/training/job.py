@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tlu import data
-from tlu.choose import resume
 from tlu.data import Dataset, Schema
+from tlu.defaults import resume
 from tlu.errors import InputError
 from tlu.model import Model
 from tlu.options import DataOptions, TrainingOptions, spelled

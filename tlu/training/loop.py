@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlu.choose.plan import Plan
+from tlu.defaults.plan import Plan
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Counters, Machine, Results, Rows
-from tlu.metrics import Evaluation, wrong_rows
+from tlu.model.metrics import Evaluation, wrong_rows
 from tlu.training.presenter import Presenter
 from tlu.training.recording import Opening, Step, trace_epoch
 from tlu.training.separability import is_separable

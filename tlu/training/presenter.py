@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tlu.choose.plan import Plan
+from tlu.defaults.plan import Plan
 from tlu.machine import Array, Rows, in_order
 from tlu.seeds import stream
 from tlu.settings import CoreSettings

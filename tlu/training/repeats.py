@@ -9,7 +9,7 @@ from tlu.data import Dataset
 from tlu.errors import InputError
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array
-from tlu.metrics import Evaluation
+from tlu.model.metrics import Evaluation
 from tlu.training import session
 from tlu.training.inference import Inference, infer
 from tlu.training.job import Job

@@ -4,7 +4,7 @@ import numpy as np
 
 from tlu.golden_model import classes, stages
 from tlu.machine import Array, Rows
-from tlu.metrics import real
+from tlu.model.metrics import real
 from tlu.settings import CoreSettings
 
 MOST_ROWS, MOST_WEIGHTS = 256, 24

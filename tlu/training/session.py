@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from tlu.choose.inputs import Inputs
-from tlu.choose.with_data import Choice, choose_model
 from tlu.data import Dataset, Schema
+from tlu.defaults.inputs import Inputs
+from tlu.defaults.with_data import Choice, choose_model
 from tlu.machine import Rows, in_order
-from tlu.metrics import Evaluation
 from tlu.model import Model
+from tlu.model.metrics import Evaluation
 from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings
 from tlu.training import loop

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
-from tlu.choose.plan import Plan
+from tlu.defaults.plan import Plan
 from tlu.machine import Array
 from tlu.settings import CoreSettings
 

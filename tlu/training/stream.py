@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tlu.choose import resume
-from tlu.choose.presets import with_preset
-from tlu.choose.rescale import Rescaled, follow_range
-from tlu.choose.rule import usual_max_shift
 from tlu.data import Dataset, Schema
+from tlu.defaults import resume
+from tlu.defaults.presets import with_preset
+from tlu.defaults.rescale import Rescaled, follow_range
+from tlu.defaults.rule import usual_max_shift
 from tlu.model import Model
 from tlu.options import TrainingOptions
 from tlu.training import session

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tests.cocotb_runner import run_bench
 from tests.emitted import needs
 from tests.fpga.boards import planned
-from tlu.choose.on_board import adopt
+from tlu.defaults.on_board import adopt
 from tlu.hdl.board.protocol import Order
 from tlu.hdl.verilog import to_verilog
 from tlu.machine import Rows
 from tlu.options import DataOptions, TrainingOptions
-from tlu.sim.cocotb_runner import run_bench
 from tlu.training.board import rehearse
 from tlu.training.job import Job
 

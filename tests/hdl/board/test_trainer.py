@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.emitted import KINDS
 from tests.strategies import cores, stimulus
-from tlu.choose.plan import Plan
 from tlu.data import Schema
+from tlu.defaults.plan import Plan
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.remote import pack_rows
 from tlu.hdl.board import Trainer

@@ -2,10 +2,10 @@
 
 import pytest
 
+from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, needs
 from tlu.export.design import Design
 from tlu.settings import CoreSettings
-from tlu.sim.cocotb_runner import run_bench
 
 pytestmark = needs("iverilog")
 

@@ -1,0 +1,207 @@
+"""How the data's values become a core's inputs: their scaling and their format."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+
+from tlu.data import Dataset, Schema
+from tlu.defaults import formats, least_squares, scaling, wiring
+from tlu.defaults.columns import Columns, sample_rows
+from tlu.defaults.scaling import STANDARD
+from tlu.golden_model.stages import slide
+from tlu.machine import Array
+from tlu.model import Model
+from tlu.model.encoding import Scaling, quantize
+from tlu.model.metrics import real
+from tlu.options import TrainingOptions
+from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Format
+from tlu.spec.rule import RuleName
+from tlu.spec.stages import Window
+from tlu.wording import counted, listed, quoted
+
+NARROW = Format(4, 0)
+"""For tables on many inputs, where comparators and the row's register are most of the logic."""
+UNROUNDED = Format(52, 32)
+TOO_FEW_LEVELS, ENOUGH_LEVELS = 5, 10
+"""The values that rounding leaves to the middle half of a column. In Q4.4 a normal one has 21."""
+REACH_UNDER_PRODUCTS = 1.5
+"""The delta rule's rate must suit the longest row, and powers make a far row much longer still."""
+PLACES_UNMEASURED = 10
+"""For a regression with too many weights, or too few rows, to measure what it needs."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    format: Format
+    scaling: Scaling | None = None
+    raw_input: RawInput | None = None
+    """the same scaling, where the core does it instead of the host"""
+    why_wider: str | None = None
+    """why the format has more than the usual 8 bits"""
+    notes: tuple[str, ...] = ()
+
+    def windows(self, data: Dataset, window: int, rows: Array | None = None) -> Array:
+        """The window that each of the labelled `rows` ends, in steps of `format`."""
+        x = data.x if rows is None or window > 1 else data.x[rows]
+        raw, _ = quantize(x, self.format, self.scaling)
+        return raw if window == 1 else _windows(raw, data, window, rows)
+
+    def real_windows(self, data: Dataset, window: int, rows: Array | None = None) -> Array:
+        return real(self.windows(data, window, rows), self.format.one)
+
+
+def labelled_targets(data: Dataset) -> Array:
+    assert data.y is not None
+    return data.y if data.labelled is None else data.y[data.labelled]
+
+
+def scaled_inputs(
+    options: TrainingOptions, shape: CoreSettings, rule: RuleName, schema: Schema, data: Dataset
+) -> Inputs:
+    """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
+    x, y = np.asarray(data.x, float), data.y
+    assert y is not None
+    columns = Columns.of(x, None if schema.classes else y.astype(float))
+    if _can_be_narrow(options, shape, columns):
+        return Inputs(NARROW, scaling.fill_format(columns, NARROW))
+
+    products = rule == "delta" and shape.degree > 1 and options.rate is None
+    chosen = scaling.standardize(
+        columns,
+        whole_centres=bool(options.raw_input),
+        most_reach=REACH_UNDER_PRODUCTS if products else None,
+    )
+    chosen = scaling.fenced(chosen, columns, x, y if schema.classes else None)
+    notes = [_wild_note(options, schema, k, chosen, columns, x) for k in columns.wild_rows]
+
+    why_wider = None
+    if held := options.input_format:
+        notes += _crowding_notes(schema, columns, chosen, held)
+    elif options.exact:
+        held = Format(formats.FINE_PLACES + 16, formats.FINE_PLACES)
+    else:
+        whole_bits, for_range = _whole_bits(options, shape, schema, columns, chosen)
+        places, for_places = _places(shape, schema, replace(data, x=x), columns, chosen)
+        held = Format(whole_bits + places, places)
+        if reasons := " and ".join(filter(None, [for_range, for_places])):
+            why_wider = f"Inputs have {held.width} bits, not {STANDARD.width}, {reasons}."
+    raw_input = chosen.on_chip(options.raw_input) if options.raw_input else None
+    return Inputs(held, chosen, raw_input, why_wider, tuple(notes))
+
+
+def unscaled_inputs(
+    options: TrainingOptions, shape: CoreSettings, rule: RuleName, x: Array, base: Literal[2, 10]
+) -> Inputs:
+    """The values as they are, in a format that holds them."""
+    if options.input_format:
+        held = options.input_format
+    elif options.exact:
+        # The delta rule's rate is held to as many bits as the inputs have.
+        least = formats.FINE_PLACES if rule == "delta" else 0
+        held = formats.exact_format("--input-format", x, base, least)
+    else:
+        held = formats.resolving_format("--input-format", x, STANDARD.places)
+    code, count = options.raw_input, shape.inputs
+    unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
+    return Inputs(held, None, unit_gain)
+
+
+def inputs_of(model: Model, held: Format) -> Inputs:
+    """A model's own scaling, which its weights depend on."""
+    raw = model.settings.raw_input
+    return Inputs(held, Scaling.of_chip(raw) if raw else model.scaling, raw)
+
+
+def _can_be_narrow(options: TrainingOptions, shape: CoreSettings, columns: Columns) -> bool:
+    """Whether sixteen even levels do for each column, as they do for pixels."""
+    free = options.input_format in (None, NARROW) and not (options.raw_input or options.exact)
+    if not (free and shape.tables and wiring.is_wide(shape)) or columns.wild_rows:
+        return False
+    steps = (columns.highs - columns.lows) / (NARROW.highest - NARROW.lowest)
+    return bool((steps <= columns.coarsest_steps(2)).all())
+
+
+def _whole_bits(
+    options: TrainingOptions, shape: CoreSettings, schema: Schema, columns: Columns, by: Scaling
+) -> tuple[int, str | None]:
+    """The bits before the point, and why, if they are more than usual."""
+    means, deviations = np.array(by.means), np.array(by.deviations)
+    reach = columns.reach_from(means)
+    longest = schema.feature_names[int((reach / deviations).argmax())]
+    why = f"to hold the long tail of {quoted(longest)}"
+    # Past the last threshold tables give the same answer, but a fitted line goes on.
+    if not (schema.classes or shape.tables):
+        reach = reach + scaling.NEW_ROWS_REACH * (columns.highs - columns.lows)
+        why = f"to follow new rows to {scaling.NEW_ROWS_REACH} times the training range"
+    if code := options.raw_input:
+        reach = np.minimum(reach, np.maximum(code.highest - means, means - code.lowest))
+    usual = STANDARD.width - STANDARD.places
+    needed = int((reach / deviations).max() * 1.015).bit_length() + 1
+    return (needed, why) if needed > usual else (usual, None)
+
+
+def _places(
+    shape: CoreSettings, schema: Schema, data: Dataset, columns: Columns, by: Scaling
+) -> tuple[int, str | None]:
+    """The bits after the point, and why, if they are more than usual."""
+    places, why = STANDARD.places, None
+    if (columns.coarsest_steps(TOO_FEW_LEVELS) / by.deviations).min() < STANDARD.step:
+        steps = columns.coarsest_steps(ENOUGH_LEVELS) / by.deviations
+        places = min(formats.bits_below_one(steps.min()), least_squares.MOST_PLACES)
+        why = f"to keep the usual values of {quoted(schema.feature_names[steps.argmin()])} apart"
+    measured = _places_to_fit(shape, schema, data, by, places)
+    if measured > places:
+        kept = "small differences that decide the class" if schema.classes else "the fit's accuracy"
+        return measured, f"to keep {kept}"
+    return places, why
+
+
+def _places_to_fit(
+    shape: CoreSettings, schema: Schema, data: Dataset, by: Scaling, least: int
+) -> int:
+    """Columns that are fine enough alone may not be together, as when two nearly cancel."""
+    targets, weights = labelled_targets(data), shape.spec.features.size + 1
+    if shape.tables:
+        weights = shape.inputs * shape.window + 1
+    rows = sample_rows(len(targets), weights)
+    if not least_squares.can_fit(len(rows), weights):
+        return least if schema.classes or shape.tables else max(least, PLACES_UNMEASURED)
+    inputs = Inputs(UNROUNDED, by).real_windows(data, shape.window, rows)
+    if not schema.classes:
+        values = targets[rows].astype(float)
+        return least_squares.places_for_values(inputs, values, shape.degree, least)
+    return max(
+        least_squares.places_for_classes(inputs, node, shape.degree, least)
+        for node in targets[rows].T
+    )
+
+
+def _windows(samples: Array, data: Dataset, window: int, rows: Array | None) -> Array:
+    windows, _ = slide(Window(window), samples)
+    windows = windows if data.labelled is None else windows[data.labelled]
+    return windows if rows is None else windows[rows]
+
+
+def _wild_note(
+    options: TrainingOptions, schema: Schema, k: int, by: Scaling, columns: Columns, x: Array
+) -> str:
+    rows = columns.wild_rows[k]
+    fate = "They are clipped"
+    if any(fence.column == k for fence in by.fences):
+        fate = "They count as its mean" + " in training" * bool(options.raw_input)
+    return (
+        f"{quoted(schema.feature_names[k])} has {counted(len(rows), 'wild cell')}, such as "
+        f"{x[rows[0], k]:g}, where all others are from {columns.lows[k]:g} to "
+        f"{columns.highs[k]:g}. {fate}, and do not set its scale."
+    )
+
+
+def _crowding_notes(schema: Schema, columns: Columns, by: Scaling, held: Format) -> list[str]:
+    steps = columns.coarsest_steps(1) / by.deviations
+    crowded = [schema.feature_names[k] for k in np.flatnonzero(steps < float(held.step))]
+    if not crowded:
+        return []
+    return [f"In {held}, most rows of {listed(crowded)} round to about one value."]

@@ -1,0 +1,79 @@
+"""How to go through the rows, and when to stop."""
+
+from dataclasses import dataclass
+
+from tlu.options import TrainingOptions
+from tlu.options.parsing import Noise
+from tlu.settings import CoreSettings
+from tlu.spec.rule import RuleName
+
+MOST_EPOCHS = 1000
+DELTA_MOST_ROWS = 10_000_000
+"""Columns that nearly cancel take the delta rule millions of rows, however few the file has."""
+TABLES_MOST_ROWS, TABLES_LEAST_EPOCHS = 1_000_000, 12
+"""Tables go on fitting their training rows better long after new rows have stopped gaining."""
+DELTA_TABLES_EPOCHS = 20
+"""The delta rule has no margin to stop at, and would learn every row's noise."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    epochs: int = MOST_EPOCHS
+    stops_early: bool = True
+    """Whether training may end before `epochs`: on convergence, or when the weights repeat."""
+    patience: int | None = None
+    """If given, it also ends when so many epochs bring no progress."""
+    shuffle: bool = False
+    resample: bool = False
+    noise: Noise = Noise()
+    keep_best: bool = False
+    seed: int = 0
+    shift: int = 0
+    """Halvings of the rate that earlier training has already made."""
+
+    @property
+    def same_every_epoch(self) -> bool:
+        return not (self.shuffle or self.resample or self.noise)
+
+
+def choose_plan(
+    options: TrainingOptions, settings: CoreSettings, rows: int, *, fine: bool = False
+) -> Plan:
+    """`options` have had their preset applied."""
+    patience = options.patience
+    if patience == "auto":
+        patience = _patience(options, settings, rows)
+        if fine:  # small differences take many steps to show in the weights
+            patience = max(patience, min(200, 300_000 // rows))
+    return Plan(
+        epochs=most_epochs(options, settings, settings.rule, rows),
+        stops_early=options.epochs is None,
+        patience=patience if options.epochs is None else None,
+        shuffle=bool(options.shuffle),
+        resample=options.resample,
+        noise=options.noise or Noise(),
+        keep_best=options.keep == "best",
+        seed=options.seed or 0,
+    )
+
+
+def most_epochs(options: TrainingOptions, shape: CoreSettings, rule: RuleName, rows: int) -> int:
+    if options.epochs is not None:
+        return options.epochs
+    if shape.tables and rule == "delta":
+        return DELTA_TABLES_EPOCHS
+    if shape.tables:
+        return min(MOST_EPOCHS, max(TABLES_LEAST_EPOCHS, TABLES_MOST_ROWS // rows))
+    chosen_rate = options.rate is None and options.batch in (None, 1)
+    if rule == "delta" and chosen_rate and shape.degree == 1:
+        return max(MOST_EPOCHS, DELTA_MOST_ROWS // max(rows, 500))
+    return MOST_EPOCHS
+
+
+def _patience(options: TrainingOptions, settings: CoreSettings, rows: int) -> int:
+    # Few rows make an epoch a short look at the problem, so they get more of them.
+    patience = max(10, 400 // rows, 2 * (settings.decay or 0))
+    # Under the wide margin that is chosen for them, weights grow slowly and accuracy wanders.
+    if options.margin == "auto" and settings.margin and not settings.tables:
+        return max(patience, min(20, 60_000 // rows))
+    return patience

@@ -1,0 +1,93 @@
+"""`tlu verify --data`: a file's rows, as a design's ports take them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tlu import data
+from tlu.data import Dataset, Schema
+from tlu.errors import InputError
+from tlu.machine import Array, Rows, in_order
+from tlu.model import Model
+from tlu.options import CoreOptions, DataOptions, ShapeOptions, spelled
+from tlu.report.printing import note
+from tlu.settings import CoreSettings
+from tlu.wording import counted
+
+
+class DataFile:
+    """A model reads and scales it as in training. Without one, its values go in as they stand."""
+
+    def __init__(
+        self,
+        source: str,
+        reading: DataOptions,
+        options: CoreOptions,
+        shape: ShapeOptions,
+        *,
+        frozen: bool,
+    ) -> None:
+        self.source, self.reading, self.shape = source, reading, shape
+        self._loaded: tuple[Schema, Dataset] | None = None
+        picked = [name for name in ("target", "ignore", "categorical") if getattr(reading, name)]
+        if options.model and picked:
+            raise InputError(
+                f"{spelled(picked[0])} cannot go with --model, which names the columns"
+            )
+        if not options.model and (picked or not frozen):
+            schema, rows, _ = data.load(
+                source, **reading.given(), regress=shape.regress, exact=True, window=options.window
+            )
+            self._loaded, self.shape = (schema, rows), self._shape_of(schema)
+
+    def presented(
+        self, settings: CoreSettings, model: Model | None, *, rows: int | None, unsigned: bool
+    ) -> tuple[Rows, Array]:
+        """The rows, and a schedule that goes through them in epochs until it has `rows`."""
+        if self._loaded:
+            schema, dataset = self._loaded
+        else:
+            schema = model.schema if model else _plain_columns(settings)
+            dataset = data.load_like(
+                schema,
+                self.source,
+                **self.reading.given(),
+                labelled=not settings.frozen,
+                exact=not model or model.textbook,
+                window=settings.window if settings.window > 1 else None,
+            )
+        for line in dataset.notes:
+            note(line)
+        scaling = model.scaling if model else None
+        raw, clipped = Model(settings=settings, schema=schema, scaling=scaling, options={}).rows(
+            dataset
+        )
+        if unsigned and (raw.x < 0).any():
+            raise InputError(f"{self.source} gives negative inputs, and --input-format is unsigned")
+        if clipped and not model:
+            raise InputError(
+                f"{self.source} has {counted(clipped, 'value')} beyond the formats, of which the "
+                f"inputs' ends at {settings.input_format.highest / settings.input_format.one:g}: "
+                "give a wider --input-format"
+            )
+        epoch = in_order(len(raw.x), learn=True)
+        if dataset.labelled is not None:
+            epoch["learn"] = dataset.labelled
+        return raw, np.resize(epoch, rows or len(epoch))
+
+    def _shape_of(self, schema: Schema) -> ShapeOptions:
+        found = {"inputs": len(schema.feature_names), "nodes": len(schema.targets)}
+        if schema.classes:
+            found["classes"] = len(schema.classes[0])
+        for name, value in self.shape.given().items():
+            if found.get(name, value) != value:
+                raise InputError(f"{spelled(name)} is {value}, but {self.source} has {found[name]}")
+        return replace(self.shape, **found)  # type: ignore[arg-type]
+
+
+def _plain_columns(settings: CoreSettings) -> Schema:
+    """A number for each input, which the labels may follow."""
+    inputs = [f"x{k + 1}" for k in range(settings.inputs)]
+    targets = [f"target {k + 1}" for k in range(settings.nodes)]
+    labels = [list(map(str, range(settings.classes)))] * settings.nodes
+    return Schema.numeric(inputs, targets, [] if settings.spec.regression else labels, named=False)
