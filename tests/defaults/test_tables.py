@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import make_friedman1, make_moons
 from sklearn.linear_model import LinearRegression
 
-from tests.choose.test_rule import bare_core
+from tests.defaults.test_rule import bare_core
 from tlu import GoldenModel, TLUClassifier, TLURegressor, model_file
 from tlu.machine import Rows, in_order
 from tlu.model.encoding import quantize

@@ -1,207 +1,27 @@
-"""Every option, declared once. The command line, estimators and model file all read it from here.
+"""Every option, declared once, for the command line, the estimators and the model file."""
 
-A field holds whatever its user gave until `of` parses it; the annotations are for afterwards.
-`None` (or "auto", where `None` has a meaning of its own) leaves the choice to the mode and data.
-"""
+from tlu.options.core import (
+    CoreOptions,
+    EstimatorOptions,
+    FrozenOptions,
+    ShapeOptions,
+    SimulatorOptions,
+    SweepOptions,
+    TrainingOptions,
+)
+from tlu.options.data import DataOptions, FileOptions
+from tlu.options.declaring import Options, spelled
 
-from dataclasses import dataclass, field, fields
-from fractions import Fraction
-from typing import Any, Literal, Self
-
-from tlu import limits
-from tlu.build.parts import DEFAULT_PART, PARTS
-from tlu.errors import InputError
-from tlu.options import parsing
-from tlu.options.parsing import Noise, Parser, flag, one_of, or_words, real, whole
-from tlu.spec.formats import Code, Format
-
-
-def option(parse: Parser, metavar: str, help: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"parse": parse, "metavar": metavar, "help": help})
-
-
-def switch(help: str, default: bool | None = False) -> Any:
-    """A flag. With a default of `None` it also has a `--no-` form."""
-    return option(flag, "", help, default)
-
-
-def choice(choices: str, help: str) -> Any:
-    return option(one_of(*choices.split("|")), choices, help)
-
-
-def spelled(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class Options:
-    @classmethod
-    def of(cls, source: object) -> Self:
-        """These options, parsed from the attributes of anything that has some of them."""
-        values = {}
-        for declared in fields(cls):
-            value = getattr(source, declared.name, declared.default)
-            if value is not None:
-                try:
-                    value = declared.metadata["parse"](value)
-                except InputError as error:
-                    raise InputError(f"{spelled(declared.name)}: {error}") from None
-            elif declared.default != "auto":
-                value = declared.default
-            values[declared.name] = value
-        return cls(**values)
-
-    def given(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
-        declared = self.__dataclass_fields__.items()
-        return {name: value for name, f in declared if (value := getattr(self, name)) != f.default}
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class CoreOptions(Options):
-    rule: Literal["perceptron", "delta"] | None = choice("perceptron|delta", "The learning rule.")
-    rate: Fraction | None = option(real, "C", "The learning rate.")
-    decay: int | Literal["auto"] | None = option(
-        or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
-        "N|none",
-        "Halve the rate after every N epochs.",
-        "auto",
-    )
-    max_shift: int | None = option(
-        whole(0, 31), "N", "The most halvings of the rate, by decay or at run time."
-    )
-    margin: Fraction | Literal["auto"] | None = option(
-        or_words(real, none=None, auto="auto"),
-        "M|none",
-        "Also learn from rows that are right by M or less.",
-        "auto",
-    )
-    tie: int | None = option(whole(0, 1), "0|1", "The output when the net equals the threshold.")
-    threshold: Fraction | None = option(real, "T", "Output 1 when the net is above T.")
-    batch: int | Literal["all"] | None = option(
-        or_words(whole(1, limits.ROWS), all="all"), "N|all", "Sum N rows' updates, then apply them."
-    )
-    init: tuple[Fraction, ...] | Literal["random"] | None = option(
-        or_words(parsing.reals, random="random"), "W,...,BIAS|random", "The start weights."
-    )
-    fixed_bias: bool = switch("Do not learn the bias.")
-    multiclass: Literal["joint", "ovr", "ovo"] | None = choice(
-        "joint|ovr|ovo", "Train the classes' units together, one-vs-rest, or one-vs-one."
-    )
-    window: int | None = option(
-        whole(1, limits.INPUTS), "N", "Rows are successive samples, and the core keeps the last N."
-    )
-    degree: int | None = option(whole(1, limits.DEGREE), "D", "Add products of up to D inputs.")
-    tables: int | None = option(
-        whole(1, limits.TABLES), "T", "Learn curved boundaries, in T tables of weights. Try 128."
-    )
-    table_bits: int | None = option(
-        whole(1, limits.TABLE_BITS), "K", "Threshold units that address each table. Default: 6."
-    )
-    wiring_seed: int | None = option(whole(0), "S", "Draws the threshold units. Default: 0.")
-    input_format: Format | None = option(parsing.number_format, "Qm.n", "The inputs' format.")
-    weight_format: Format | None = option(parsing.number_format, "Qm.n", "The weights' format.")
-    target_format: Format | None = option(
-        parsing.number_format, "Qm.n", "The format of the values to fit, in regression."
-    )
-    raw_input: Code | None = option(
-        parsing.code, "u12|s16|...", "Inputs are integer codes, and the core scales them."
-    )
-    part: str | None = choice("|".join(PARTS), f"The FPGA to fit. Default: {DEFAULT_PART}.")
-    optimize: Literal["area", "speed"] | None = choice(
-        "area|speed", "Build the smallest core, or the fastest when many rows update."
-    )
-    lanes: int | None = option(
-        whole(1), "N", "The most multipliers that the nets may use, or tables read per clock."
-    )
-    pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
-    lookahead: bool | None = switch("Spend multipliers so that an update costs no clocks.", None)
-    logic_multipliers: bool | None = switch("Multiply with adders, and spare the DSP blocks.", None)
-    seed: int | None = option(whole(0), "S", "Seeds all that is random, but the wiring.")
-    model: str | None = option(str, "MODEL", "Start from a saved model.")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class SimulatorOptions(Options):
-    simulator: Literal["cxxrtl", "pysim", "golden"] | None = choice(
-        "cxxrtl|pysim|golden", "Default: the hardware simulator that will finish first."
-    )
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class TrainingOptions(SimulatorOptions, CoreOptions):
-    textbook: bool = switch("As on paper: raw values, file order, the plain rule, exact decimals.")
-    epochs: int | None = option(
-        whole(0, limits.EPOCHS), "N", "Train for exactly N epochs. 0 scores the start weights."
-    )
-    patience: int | Literal["auto"] | None = option(
-        or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
-        "N|none",
-        "Stop when N epochs bring no progress.",
-        "auto",
-    )
-    scale: bool | None = switch("Scale each feature to mean 0 and deviation 1.", None)
-    exact: bool | None = switch("Choose formats so wide that nothing is rounded.", None)
-    shuffle: bool | None = switch("Present the rows in a new order each epoch.", None)
-    resample: bool = switch("Draw rows at random, with replacement.")
-    keep: Literal["best", "last"] | None = choice("best|last", "Which epoch's weights to keep.")
-    noise: Noise | None = option(
-        parsing.noise,
-        "P|input=P,target=P,update=P",
-        "The chance of a wrong input or target, or of a wrong-way update.",
-    )
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class EstimatorOptions(TrainingOptions):
-    trace: bool = switch("Keep every step of training in `trace_`.")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class ShapeOptions(Options):
-    inputs: int | None = option(whole(1, limits.INPUTS), "N", "Inputs per row. Default: 2.")
-    classes: int | None = option(whole(2, limits.CLASSES), "K", "Classes. Default: 2.")
-    nodes: int | None = option(whole(1, limits.CLASSES), "M", "Output nodes, side by side.")
-    regress: bool = switch("Fit values with the delta rule, instead of classes.")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class FrozenOptions(Options):
-    frozen: bool = switch("Only classify, with the weights of --model or --init built in.")
-    nets: bool = switch("With --frozen, also give each unit's net on o_net.")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class FileOptions(Options):
-    header: bool | None = switch("Whether the first row names the columns.", None)
-    decimal: str | None = choice(".|,", "The decimal mark, where a file leaves it in doubt.")
-    missing: tuple[str, ...] = option(
-        parsing.names, "WORD,...", "What means a missing value, in place of ?, NA and so on.", ()
-    )
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class DataOptions(FileOptions):
-    target: tuple[str, ...] = option(
-        parsing.names, "COL,...", "The label, by name or number. Default: the last column.", ()
-    )
-    ignore: tuple[str, ...] = option(parsing.names, "COL,...", "Columns to leave out.", ())
-    categorical: tuple[str, ...] = option(
-        parsing.names, "COL,...", "Columns to treat as text, whatever they hold.", ()
-    )
-    regress: bool = switch("Fit a numeric target with the delta rule.")
-    holdout: float | None = option(parsing.share, "FRACTION", "Set this share aside for testing.")
-    test: str | None = option(str, "FILE", "Test on this file.")
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class SweepOptions(Options):
-    input_widths: tuple[int, ...] = option(
-        parsing.widths, "N,...", "The input widths to try, in bits.", (2, 3, 4, 6, 8, 12)
-    )
-    weight_widths: tuple[int, ...] = option(
-        parsing.widths, "N,...", "The weight widths to try.", (4, 6, 8, 10, 12, 16, 24)
-    )
-    repeats: int = option(whole(1, 1000), "N", "Average so many splits. Default: 3.", 3)
-    jobs: int | None = option(whole(1, 1024), "N", "Processes to use. Default: one per core.")
-    scheduler: str | None = option(str, "ADDRESS", "Run on this Dask cluster.")
+__all__ = [
+    "CoreOptions",
+    "DataOptions",
+    "EstimatorOptions",
+    "FileOptions",
+    "FrozenOptions",
+    "Options",
+    "ShapeOptions",
+    "SimulatorOptions",
+    "SweepOptions",
+    "TrainingOptions",
+    "spelled",
+]

@@ -1,0 +1,29 @@
+"""The options that say how to read a file, and which of its rows to test on."""
+
+from dataclasses import dataclass
+
+from tlu.options import parsing
+from tlu.options.declaring import Options, choice, option, switch
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class FileOptions(Options):
+    header: bool | None = switch("Whether the first row names the columns.", None)
+    decimal: str | None = choice(".|,", "The decimal mark, where a file leaves it in doubt.")
+    missing: tuple[str, ...] = option(
+        parsing.names, "WORD,...", "What means a missing value, in place of ?, NA and so on.", ()
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DataOptions(FileOptions):
+    target: tuple[str, ...] = option(
+        parsing.names, "COL,...", "The label, by name or number. Default: the last column.", ()
+    )
+    ignore: tuple[str, ...] = option(parsing.names, "COL,...", "Columns to leave out.", ())
+    categorical: tuple[str, ...] = option(
+        parsing.names, "COL,...", "Columns to treat as text, whatever they hold.", ()
+    )
+    regress: bool = switch("Fit a numeric target with the delta rule.")
+    holdout: float | None = option(parsing.share, "FRACTION", "Set this share aside for testing.")
+    test: str | None = option(str, "FILE", "Test on this file.")
