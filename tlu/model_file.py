@@ -10,10 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from tlu.errors import InputError
 from tlu.files import write_atomically
 from tlu.model import Model
+from tlu.model.migrations import upgraded
 
-FORMAT_VERSION = 3
-READABLE_VERSIONS = (1, 2, 3)
-"""Each field added since an older file was saved has a default that does as it did."""
+FORMAT_VERSION = 4
 _MODEL = TypeAdapter(Model)
 
 
@@ -34,28 +33,22 @@ def load(path: str | Path) -> Model:
         raise InputError(f"{path} is not a model file, or is damaged: {error}") from None
     if not isinstance(content, dict) or content.pop("format", None) != "tlu model":
         raise InputError(f"{path} is not a model file; `tlu train --save` writes one")
-    if (version := content.pop("version", None)) not in READABLE_VERSIONS:
+    if (version := content.pop("version", None)) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path} has format version {version!r}, and this tlu reads up to {FORMAT_VERSION}"
         )
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(f"{path} is damaged or was edited: its checksum does not match")
     try:
-        return _MODEL.validate_python(_migrated(content, version))
+        return _MODEL.validate_python(upgraded(content, version))
+    except (LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is not a valid model: it lacks {error}") from None
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         problem = first["msg"].removeprefix("Value error, ")
         detail = f"{place}: {problem}" if place else problem
         raise InputError(f"{path} is not a valid model: {detail}") from None
-
-
-def _migrated(content: dict[str, Any], version: int) -> dict[str, Any]:
-    settings = content.get("settings")
-    if version < 3 and isinstance(settings, dict):
-        # `false` left the choice open, where it now rules lookahead out.
-        settings["lookahead"] = settings.get("lookahead") or None
-    return content
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -30,7 +30,6 @@ def test_text_is_encoded_and_gaps_are_filled(save):
     assert rows.notes == (
         "left out 1 row without a label, from line 6",
         "encoded 'b' as 0 or 1",
-        "filled 1 missing value in column 'a' with 2",
         "filled 1 missing value in column 'b' with 0.5, halfway between its two values",
     )
 

@@ -18,9 +18,10 @@ ROWS = """# dose,sex,shade,region
 
 
 def test_text_columns_are_encoded_as_they_were(save):
-    rows = load_like(model_file.load(SAVED).schema, save(ROWS), labelled=False)
+    model = model_file.load(SAVED)
+    rows = load_like(model.schema, save(ROWS), labelled=False)
     # dose; sex f, m; shade Red, blue, red; region north, south, west
-    assert rows.x.tolist() == [
+    assert model.gaps.filled(rows.x).tolist() == [
         [4, 0, 1, 0, 0, 1, 0, 1, 0],
         [4, 1, 0, 0, 0, 1, 0, 1, 0],
         [4, 0, 1, 0, 0, 1, 0, 1, 0],

@@ -97,7 +97,7 @@ def test_missing_words_replace_the_usual_ones(save):
 def test_missing_on_the_command_line(cli):
     rows = cli.csv([("a", "b"), *[(1, "lo"), (2, "lo"), (-9, "lo"), (8, "hi"), (9, "hi")] * 2])
     report = cli.json(f"train {rows} --missing -9 --simulator golden --save model.json")
-    assert "filled 2 missing values in column 'a' with 2" in report["notes"]
+    assert "filled 2 missing values in 'a' with 2" in report["notes"]
     predict = f"predict model.json {cli.csv([('a',), (-9,), (99,)], 'new.csv')} --simulator golden"
     assert "filled 1 missing value" in cli(predict).stderr
     assert cli(predict).stdout == "lo\nhi\n"

@@ -8,7 +8,6 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.linear_model import LinearRegression
 
 from tlu import TLUClassifier, TLURegressor, model_file
-from tlu.defaults.columns import Columns
 from tlu.estimators import ClippingWarning
 
 GOLDEN = "train --simulator golden"
@@ -68,37 +67,56 @@ def test_codes_of_two_close_gauges_are_scaled_as_finely(cli, random):
     assert cli.json(f"{GOLDEN} {data} --raw-input u16 --holdout 0.3")["test_accuracy"] > 0.95
 
 
-@pytest.mark.parametrize(
-    ("placeholder", "cells"), [(999_999, 3), (-999, 1), (9999, 100), (3e38, 2)]
-)
-def test_placeholders_do_not_flatten_a_column(random, placeholder, cells):
+@pytest.mark.parametrize(("glitch", "cells"), [(123_456, 3), (-800, 1), (4095, 100), (3e38, 2)])
+def test_far_values_do_not_flatten_a_column_and_stay_on_their_side(random, glitch, cells):
     x = random.normal([40, 0], [12, 1], (2000, 2))
+    x[:cells, 0] = glitch
     y = x[:, 0] > 40
-    clean = x.copy()
-    x[:cells, 0] = placeholder
     with pytest.warns(ClippingWarning) as caught:
         fitted = classifier().fit(x, y)
-    assert f"'x1' has {cells} wild cell" in str(caught[0].message)
-    assert fitted.score(clean, y) > 0.97
+    assert f"'x1' has {cells} far value" in str(caught[0].message)
     assert (fitted.clipped_, fitted.model_.settings.input_format.width) == (cells, 8)
-
-
-@pytest.mark.parametrize("options", [{}, {"raw_input": "u16"}])
-def test_placeholders_do_not_bend_a_fitted_line(random, options):
-    x = random.normal(400, 30, (1000, 1)).round()
-    y = 2 * x[:, 0] + random.normal(size=1000)
-    x[:5] = 65_535
     with pytest.warns(ClippingWarning):
-        fitted = regressor(**options).fit(x, y)
-    assert fitted.coef_ == pytest.approx([2], rel=0.02)
+        assert fitted.score(x, y) > 0.97
+    with pytest.warns(ClippingWarning):
+        assert fitted.predict([[1e5, 0], [-1e5, 0]]).tolist() == [True, False]
 
 
-def test_a_saved_model_knows_its_placeholders(cli):
-    x = np.linspace(0, 10, 200)
-    cli(f"{GOLDEN} --regress --save m.json", cli.csv([*zip(x, 3 * x, strict=True), (9999, 15)]))
-    assert model_file.load("m.json").scaling.fences
-    run = cli.json("predict m.json --simulator golden", cli.csv([[9999], [50]]))
-    assert (run["predictions"], run["clipped"]) == (pytest.approx([15, 150], rel=0.01), 1)
+def test_a_supply_that_is_off_is_a_reading(cli, random):
+    on = random.random(1000) < 0.85
+    volts, switch = on * random.normal(230, 3, 1000), random.integers(0, 2, 1000)
+    classes = cli.csv(zip(volts, switch, np.where(on, "ok", "off"), strict=True))
+    assert cli.json(f"{GOLDEN} {classes} --holdout 0.3")["test_accuracy"] == 1
+    watts = 0.05 * volts + 3 * switch + random.normal(0, 0.1, 1000)
+    values = cli.csv(zip(volts, switch, watts, strict=True))
+    assert cli.json(f"{GOLDEN} {values} --regress")["rmse"] < 0.12
+
+
+def test_training_sees_railed_codes_as_the_core_will(random):
+    x = random.normal(400, 30, (1000, 1)).round()
+    x[:50] = 9999
+    y = 0.01 * x[:, 0] + random.normal(0, 0.1, 1000)
+    fitted = regressor(raw_input="u16").fit(x, y)
+    assert not fitted.model_.gaps.placeholders
+    assert fitted.predict([[9999], [400]]) == pytest.approx([99.99, 4], abs=0.2)
+
+
+def test_far_nines_are_missing_and_no_other_value_is(cli):
+    x = np.linspace(0, 10, 201)
+    data = cli.csv([("t", "y"), *zip(x, 3 * x, strict=True), (-999, 15)])
+    notes = cli.json(f"{GOLDEN} {data} --regress --save m.json")["notes"]
+    assert "took -999 in 't' for a missing value; with --missing NA it is a reading" in notes
+    new = cli.csv([["t"], [-999], [50], [-50]], "new.csv")
+    run = cli.json("predict m.json --simulator golden", new)
+    assert run["predictions"] == pytest.approx([15, 150, -150], rel=0.01)
+    assert cli.json("predict m.json --simulator golden --missing NA", new)["clipped"] == 1
+    cli(f"{GOLDEN} {data} --regress --missing NA --save m.json")
+    assert not model_file.load("m.json").gaps.placeholders
+
+
+def test_nines_among_the_other_values_are_readings(random):
+    x = np.append(random.uniform(0, 900, 300), 999)[:, None]
+    assert not classifier().fit(x, x[:, 0] > 500).model_.gaps.placeholders
 
 
 def test_spikes_that_mark_a_class_still_do(random):
@@ -107,12 +125,6 @@ def test_spikes_that_mark_a_class_still_do(random):
     x[y, 0] = 4095
     with pytest.warns(ClippingWarning):
         assert classifier().fit(x, y).score(x, y) == 1
-
-
-def test_a_far_cell_is_not_wild_if_its_target_follows_it(random):
-    x = np.append(random.normal(size=300), 500)[:, None]
-    assert list(Columns.of(x).wild_rows) == [0]
-    assert not Columns.of(x, values=3 * x).wild_rows
 
 
 def test_a_rare_flag_has_its_true_coefficient(random):
@@ -155,9 +167,8 @@ def test_one_placeholder_in_many_cells_does_not_flatten_a_column(random, share):
     y = x[:, 0] > 20
     gaps = np.arange(1000) < 1000 * share
     x[gaps, 0] = -999
-    with pytest.warns(ClippingWarning) as caught:
+    with pytest.warns(UserWarning, match="took -999 in 'x1' for a missing value"):
         fitted = classifier().fit(x, y)
-    assert "wild cells" in str(caught[0].message)
     assert fitted.score(x[~gaps], y[~gaps]) > 0.9
 
 

@@ -155,6 +155,6 @@ def test_from_real_values_it_names_the_classes_that_predict_does(cli):
     printed = subprocess.check_output(["./user"], input=" ".join(map(str, x.flat)), text=True)
 
     model = model_file.load("model.json")
-    assert model.scaling.fences
+    assert model.gaps.placeholders
     predictions = cli.json("predict model.json data.csv --simulator golden")["predictions"]
     assert printed.splitlines() == predictions

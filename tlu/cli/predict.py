@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import click
 
@@ -38,8 +39,11 @@ def command(
         missing=reading.missing,
         exact=model.textbook,
     )
+    if reading.missing:
+        model = replace(model, gaps=replace(model.gaps, placeholders=()))
     inference = infer(model, rows, running.simulator)
-    for line in (*rows.notes, *clipping_notes(inference.settings, inference.clipped)):
+    filled = model.gaps.notes(rows.x, model.schema.feature_names)
+    for line in (*rows.notes, *filled, *clipping_notes(inference.settings, inference.clipped)):
         note(line)
 
     if model.settings.spec.regression:

@@ -104,9 +104,7 @@ def _fit_column(column: Column, training: np.ndarray, *, text: bool, exact: bool
             training, f"is missing, as in every training row: use {column.how_to_ignore}"
         )
     if not text:
-        # The lower median is one of the values, so whole numbers stay whole.
-        median = np.quantile(column.values(exact=False)[present], 0.5, method="lower")
-        return Feature(column.name, column.position, fill=float(median))
+        return Feature(column.name, column.position)
     found, counts = np.unique(column.indices(column.labels)[present], return_counts=True)
     if len(found) > limits.INPUTS:
         raise InputError(

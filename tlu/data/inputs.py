@@ -1,4 +1,4 @@
-"""Turns feature columns into inputs: missing values filled, and text encoded."""
+"""Turns feature columns into inputs: numbers as they are, and text encoded."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -21,11 +21,12 @@ def encode(
     x = np.full(shape, Fraction(0), object) if exact else np.zeros(shape)
     at = 0
     for feature, column in zip(features, columns, strict=True):
-        if column.missing.any():
-            notes.append(_filling(feature, column, exact=exact))
+        if exact and column.missing.any():
+            raise column.error(column.missing, "is a missing value, and --textbook fills none")
+        if feature.categories and column.missing.any():
+            notes.append(_filling(feature, column))
         if feature.categories is None:
             x[:, at] = column.values(exact=exact)
-            x[column.missing, at] = feature.fill
         elif feature.binary:
             indices = _category_indices(feature, column, notes)
             x[indices == 1, at] = Fraction(1)
@@ -37,18 +38,14 @@ def encode(
     return x
 
 
-def _filling(feature: Feature, column: Column, *, exact: bool) -> str:
-    """A note on filling a column's missing values, where that is allowed."""
-    if exact or (feature.fill is None and not feature.binary):
-        who = "--textbook" if exact else "this model"
-        raise column.error(column.missing, f"is a missing value, and {who} fills none")
+def _filling(feature: Feature, column: Column) -> str:
+    """A note on a text column's missing values."""
     gaps = f"{counted(column.missing.sum(), 'missing value')} in {column}"
     if feature.fill == MISSING_CATEGORY:
         return f"took {gaps} as a category"
     if feature.fill is None:
         return f"filled {gaps} with {_HALFWAY}"
-    fill = quoted(feature.fill) if isinstance(feature.fill, str) else f"{feature.fill:.15g}"
-    return f"filled {gaps} with {fill}"
+    return f"filled {gaps} with {quoted(feature.fill)}"
 
 
 def _category_indices(feature: Feature, column: Column, notes: list[str]) -> np.ndarray:

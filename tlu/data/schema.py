@@ -1,6 +1,5 @@
 """What loading yields: rows as arrays, and a record of how a file's columns became them."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,22 +24,20 @@ class Field:
 
 @dataclass(frozen=True)
 class Feature(Field):
-    """A column that feeds one input, or one per category. `fill` stands in for a missing value.
+    """A column that feeds one input, or one per category. A missing word counts as `fill`.
 
     A `binary` column has two categories and one input: 0 for the first, 1 for the second, and
     1/2 for anything else.
     """
 
     categories: tuple[str, ...] | None = None
-    fill: float | str | None = None
+    fill: str | None = None
     binary: bool = False
 
     def __post_init__(self) -> None:
         if self.binary and len(self.categories or ()) != 2:
             raise InputError(f"column {self.name!r} needs two categories to be binary")
         if self.categories is None:
-            if isinstance(self.fill, str) or not math.isfinite(self.fill or 0):
-                raise InputError(f"column {self.name!r} cannot be filled with {self.fill!r}")
             return
         is_fill_known = self.fill in self.categories or (self.binary and self.fill is None)
         if not is_fill_known or not _distinct(self.categories):
@@ -52,6 +49,15 @@ class Feature(Field):
             return (self.name,)
         with_inputs = self.categories[1:] if self.binary else self.categories
         return tuple(f"{self.name}={category or '(missing)'}" for category in with_inputs)
+
+    @property
+    def inputs_if_missing(self) -> list[float | None]:
+        """A missing number has `None`: it stays NaN, and the model fills it."""
+        if self.categories is None:
+            return [None]
+        if self.fill is None:
+            return [0.5]
+        return [float(category == self.fill) for category in self.categories[self.binary :]]
 
 
 @dataclass(frozen=True)
@@ -117,7 +123,7 @@ class Dataset:
     """Rows ready to train on, with a line in `notes` for each thing done to the file.
 
     `x` is rows by inputs. `y` is rows by targets: class indices, the values to fit, or None.
-    Numbers are float64, or Fractions after an exact load.
+    Numbers are float64 with NaN for a missing one, or Fractions after an exact load.
 
     `labelled` is None unless the rows are successive samples, loaded for a window. Then it marks
     the rows that end a window to learn from or to score. The others only shift in, and their `y`

@@ -1,4 +1,4 @@
-"""What each column of the training rows is like, once its wild cells are set aside."""
+"""What each column of the training rows is like."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,10 +14,8 @@ SAMPLE_ROWS = (256, 4096)
 COLUMNS_AT_ONCE = 8
 SPARSE_SHARE = 0.8
 """A column is sparse if this share of its cells hold one value."""
-LEAST_GAP = 5
-"""Wild cells lie further from all others than this many times the others' whole range."""
-MEASURED_VALUES = 20
-"""A column with so many different values holds measurements, and not codes."""
+FAR_GAP = 5
+"""A far value lies further from all others than this many times the others' whole range."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +26,27 @@ class Columns:
     deviations: Array
     lows: Array
     highs: Array
-    wild_rows: dict[int, Array]
-    """by column, the rows whose cells are left out of the figures above"""
+    outliers: dict[int, Array]
+    """by column, the far values that are left out of the figures above"""
     sample: Array
     """some cells of each column, sorted"""
 
     @classmethod
-    def of(cls, x: Array, values: Array | None = None) -> Self:
-        """`values` are a regression's targets, which tell a wild cell from a true extreme."""
+    def of(cls, x: Array, *, without_outliers: bool = False) -> Self:
+        """Classes can spare an outlier's exact size, where a regression needs it."""
         sample = np.sort(x[sample_rows(*x.shape)], axis=0)
         lower, medians, upper = _quantiles(sample, 0.15, 0.5, 0.85)
-        wild_rows = {}
+        outliers = {}
         # Values too huge for a float's arithmetic are refused later, by `Scaling`.
         with np.errstate(all="ignore"):
             means, deviations, lows, highs = _figures(x)
-            widest_gaps = np.diff(sample, axis=0).max(axis=0, initial=0)
-            rest = highs - lows - widest_gaps
-            far_ends = highs - lows > LEAST_GAP * (upper - lower)
-            in_two_parts = (widest_gaps > LEAST_GAP * rest) & (rest > 0)
-            for k in np.flatnonzero(far_ends | in_two_parts).tolist():
+            has_far_ends = highs - lows > FAR_GAP * (upper - lower)
+            for k in np.flatnonzero(has_far_ends & without_outliers).tolist():
                 column = x[:, k].copy()
-                wild = _wild_cells(column, medians[k], values)
-                if wild.any():
-                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~wild, None])[:, 0]
-                    wild_rows[k] = np.flatnonzero(wild)
-        return cls(means, deviations, lows, highs, wild_rows, sample)
+                if (far := _outliers(column, medians[k])).any():
+                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~far, None])[:, 0]
+                    outliers[k] = column[far]
+        return cls(means, deviations, lows, highs, outliers, sample)
 
     @property
     def medians(self) -> Array:
@@ -97,33 +91,21 @@ def _figures(x: Array) -> Array:
     return np.hstack(figures)
 
 
-def _wild_cells(column: Array, median: float, values: Array | None) -> Array:
-    """A few cells beyond a wide gap, such as a placeholder of 9999 or a slipped decimal point.
+def _outliers(column: Array, median: float) -> Array:
+    """Marks a few cells beyond a wide gap, such as a glitch or a slipped decimal point.
 
-    A rare flag has no others to be far from, and a long tail has no such gap.
+    In the column's deviation, one such cell would squeeze all the others into a few steps. A rare
+    flag has no others to be far from, and a long tail has no such gap.
     """
     distances = np.abs(column - median)
     ranked = np.sort(distances[distances > 0])
-    outermost = ranked[-(len(ranked) // 2) :]
-    for before_gap in outermost[:-1][outermost[1:] > LEAST_GAP * outermost[:-1]]:
+    outermost = ranked[-(len(ranked) // 10 + 1) :]
+    for before_gap in outermost[:-1][outermost[1:] > FAR_GAP * outermost[:-1]]:
         far = distances > before_gap
-        others = column[~far]
-        span = np.ptp(others)
+        span = np.ptp(column[~far])
         # The longer a tail is, the wider are the gaps that chance leaves in it.
-        wide_gap = max(LEAST_GAP, span / others.std()) * span
-        apart = distances[far].min() - before_gap > wide_gap
-        kinds = len(np.unique(column[far]))
-        few = far.sum() <= len(ranked) // 10 and kinds <= max(3, len(column) // 100)
-        # One value can stand for many gaps in a column of measurements.
-        one_placeholder = kinds == 1 and len(np.unique(others)) >= MEASURED_VALUES
-        if apart and (few or one_placeholder) and not _targets_follow(far, values):
+        wide_gap = max(FAR_GAP, span / column[~far].std()) * span
+        few_kinds = len(np.unique(column[far])) <= max(3, len(column) // 100)
+        if few_kinds and distances[far].min() - before_gap > wide_gap:
             return far
     return np.zeros(len(column), bool)
-
-
-def _targets_follow(far: Array, values: Array | None) -> bool:
-    """Whether most of the far rows have targets that no other row comes up to."""
-    if values is None:
-        return False
-    beyond = (values[far] < values[~far].min(axis=0)) | (values[far] > values[~far].max(axis=0))
-    return bool(beyond.any(axis=1).mean() > 0.5)

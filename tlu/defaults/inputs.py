@@ -62,9 +62,8 @@ def scaled_inputs(
     options: TrainingOptions, shape: CoreSettings, rule: RuleName, schema: Schema, data: Dataset
 ) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
-    x, y = np.asarray(data.x, float), data.y
-    assert y is not None
-    columns = Columns.of(x, None if schema.classes else y.astype(float))
+    x = np.asarray(data.x, float)
+    columns = Columns.of(x, without_outliers=bool(schema.classes))
     if _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
@@ -74,8 +73,7 @@ def scaled_inputs(
         whole_centres=bool(options.raw_input),
         most_reach=REACH_UNDER_PRODUCTS if products else None,
     )
-    chosen = scaling.fenced(chosen, columns, x, y if schema.classes else None)
-    notes = [_wild_note(options, schema, k, chosen, columns, x) for k in columns.wild_rows]
+    notes = [_outlier_note(schema, k, columns) for k in columns.outliers]
 
     why_wider = None
     if held := options.input_format:
@@ -118,7 +116,7 @@ def inputs_of(model: Model, held: Format) -> Inputs:
 def _can_be_narrow(options: TrainingOptions, shape: CoreSettings, columns: Columns) -> bool:
     """Whether sixteen even levels do for each column, as they do for pixels."""
     free = options.input_format in (None, NARROW) and not (options.raw_input or options.exact)
-    if not (free and shape.tables and wiring.is_wide(shape)) or columns.wild_rows:
+    if not (free and shape.tables and wiring.is_wide(shape)) or columns.outliers:
         return False
     steps = (columns.highs - columns.lows) / (NARROW.highest - NARROW.lowest)
     return bool((steps <= columns.coarsest_steps(2)).all())
@@ -185,17 +183,12 @@ def _windows(samples: Array, data: Dataset, window: int, rows: Array | None) -> 
     return windows if rows is None else windows[rows]
 
 
-def _wild_note(
-    options: TrainingOptions, schema: Schema, k: int, by: Scaling, columns: Columns, x: Array
-) -> str:
-    rows = columns.wild_rows[k]
-    fate = "They are clipped"
-    if any(fence.column == k for fence in by.fences):
-        fate = "They count as its mean" + " in training" * bool(options.raw_input)
+def _outlier_note(schema: Schema, k: int, columns: Columns) -> str:
+    far = columns.outliers[k]
     return (
-        f"{quoted(schema.feature_names[k])} has {counted(len(rows), 'wild cell')}, such as "
-        f"{x[rows[0], k]:g}, where all others are from {columns.lows[k]:g} to "
-        f"{columns.highs[k]:g}. {fate}, and do not set its scale."
+        f"{quoted(schema.feature_names[k])} has {counted(len(far), 'far value')}, such as "
+        f"{far[0]:g}, where all others are from {columns.lows[k]:g} to {columns.highs[k]:g}. "
+        "Far values do not set the scale, and are clipped on their own side."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from tlu.data import Dataset, Schema
 from tlu.defaults import resume, weights, wiring
 from tlu.defaults.assemble import given_settings
+from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import inputs_of
 from tlu.defaults.plan import choose_plan
 from tlu.defaults.presets import with_preset
@@ -41,11 +42,14 @@ def adopt(
     shape, held = shape_of(settings), settings.input_format
     options = replace(options, input_format=held, raw_input=None)
     starts = weights.start_weights(options, shape, previous.settings if previous else None)
+    gaps = previous.gaps if previous else choose_gaps(data.x, schema, may_guess=False)[0]
+    data = replace(data, x=gaps.filled(data.x))
     model = Model(
         settings=settings.starting_from(
             weights.to_raw(starts, settings.weight_format) or settings.init
         ),
         schema=schema,
+        gaps=gaps,
         scaling=None,
         options=resume.remembered(typed),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from tlu.data import Dataset
 from tlu.defaults import formats, least_squares, weights
 from tlu.defaults.columns import Columns
-from tlu.defaults.inputs import inputs_of, labelled_targets, scaled_inputs
+from tlu.defaults.inputs import inputs_of, scaled_inputs
 from tlu.defaults.presets import with_preset
 from tlu.defaults.scaling import STANDARD
 from tlu.defaults.shape import shape_of
@@ -47,16 +47,13 @@ def follow_range(
 
     fresh = scaled_inputs(options, shape_of(settings), settings.rule, model.schema, recent)
     assert fresh.scaling
-    columns = Columns.of(recent.x, None if model.schema.classes else labelled_targets(recent))
+    columns = Columns.of(recent.x, without_outliers=bool(model.schema.classes))
     spread = np.hypot(columns.means - means, columns.deviations)
     moved = (columns.reach_from(means) > limit * deviations) | (spread > MOST_SPREAD * deviations)
-    fences = {fence.column: fence for fence in old.fences if not moved[fence.column]}
-    fences |= {fence.column: fence for fence in fresh.scaling.fences}
     scaling = Scaling.of(
         np.where(moved, fresh.scaling.means, means),
         np.where(moved, np.maximum(fresh.scaling.deviations, deviations), deviations),
     )
-    scaling = replace(scaling, fences=tuple(fences.values()))
     if not moved.any():
         return Rescaled(_with_scaling(model, scaling, held))
     if settings.tables:  # whose thresholds count steps of this format

@@ -1,12 +1,9 @@
 """Where each column's zero lies, and how much of it counts as 1."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tlu.defaults.columns import Columns
-from tlu.machine import Array
-from tlu.model.encoding import Fence, Scaling
+from tlu.model.encoding import Scaling
 from tlu.spec.formats import Format
 
 STANDARD = Format(8, 4)
@@ -45,24 +42,3 @@ def fill_format(columns: Columns, held: Format) -> Scaling:
     steps = (columns.highs - columns.lows) / (held.highest - held.lowest)
     steps[steps == 0] = 1
     return Scaling.of(columns.lows - held.lowest * steps, steps * held.one)
-
-
-def fenced(scaling: Scaling, columns: Columns, x: Array, classes: Array | None) -> Scaling:
-    """`scaling`, with a fence around each column whose wild cells say nothing of the target.
-
-    Wild cells that go with one class may mark it, and are left to be clipped.
-    """
-    fences = []
-    for k, rows in columns.wild_rows.items():
-        if classes is not None and len(rows) > 3 and _mostly_one(classes[rows]):
-            continue
-        low, high = columns.lows[k], columns.highs[k]
-        gap = np.maximum(x[rows, k] - high, low - x[rows, k]).min()
-        room = min(NEW_ROWS_REACH * (high - low), 0.9 * gap)
-        fences.append(Fence(k, float(low - room), float(high + room)))
-    return replace(scaling, fences=tuple(fences))
-
-
-def _mostly_one(classes: Array) -> bool:
-    _, counts = np.unique(classes, axis=0, return_counts=True)
-    return bool(counts.max() >= 0.9 * len(classes))

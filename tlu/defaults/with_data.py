@@ -12,6 +12,7 @@ import numpy as np
 from tlu.data import Dataset, Schema
 from tlu.defaults import formats, resume, summary, weights, wiring
 from tlu.defaults.assemble import assemble
+from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import Inputs, inputs_of, labelled_targets, scaled_inputs, unscaled_inputs
 from tlu.defaults.plan import Plan, choose_plan, most_epochs
 from tlu.defaults.presets import with_preset
@@ -77,11 +78,17 @@ def choose_model(
     if not rows:
         raise InputError("no training row has a label and a whole --window before it")
 
+    may_guess = bool(options.scale) and not options.raw_input
+    gaps, notes = choose_gaps(data.x, schema, may_guess=may_guess)
+    if previous:
+        gaps, notes = previous.gaps, []
+    data = replace(data, x=gaps.filled(data.x))
     rule = _rule_as_given(options, schema, before, rows)
     epochs = most_epochs(options, shape, rule.name, rows)
     starts = weights.start_weights(options, shape, before)
     base = _number_base(options, shape, rule.name, starts)
     inputs = choose_inputs(options, shape, rule.name, schema, data, previous, base)
+    inputs = replace(inputs, notes=(*notes, *inputs.notes))
     target_format = choose_target_format(options, shape, schema, data, inputs.format, before)
 
     usual = before.multiclass if before else USUAL_MULTICLASS if shape.classes > 2 else "ovr"
@@ -131,6 +138,7 @@ def choose_model(
     model = Model(
         settings=settings,
         schema=schema,
+        gaps=gaps,
         scaling=None if inputs.raw_input else inputs.scaling,
         options=resume.remembered(typed),
     )

@@ -141,6 +141,7 @@ class Estimator(Reader):
         self.saturations_, self.clipped_ = training.run.counters.saturations, training.clipped
         self.trace_ = Trace.of(training) if self.trace else None
         self.notes_ = list(map(in_python, data.notes))
+        self.notes_ += training.model.gaps.notes(data.x, training.model.schema.feature_names)
         self._progress = Progress.of(training.run)
         assert data.y is not None
         every = -(-len(data.x) // ROWS_KEPT_TO_PLOT)
@@ -157,7 +158,8 @@ class Estimator(Reader):
     def _infer(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
         data = self._read_unlabelled(X)
-        _warn(data.notes, DataWarning)
+        filled = self.model_.gaps.notes(data.x, self.model_.schema.feature_names)
+        _warn([*data.notes, *filled], DataWarning)
         inference = infer(self.model_, data, TrainingOptions.of(self).simulator)
         _warn(clipping_notes(inference.settings, inference.clipped))
         return inference

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tlu.data import Schema
 from tlu.data.text import as_text
 from tlu.defaults import resume
 from tlu.errors import InputError
@@ -65,14 +64,6 @@ def model_of(settings: CoreSettings, options: CoreOptions, original: Model | Non
     given = resume.remembered(options)
     if original:
         return replace(original, settings=settings, options=original.options | given)
-    labels = [str(k) for k in range(settings.classes)]
-    classes = [] if settings.spec.regression else [labels] * settings.nodes
-    schema = Schema.numeric(
-        (f"x{k + 1}" for k in range(settings.inputs)),
-        (f"y{k + 1}" for k in range(settings.nodes)),
-        classes,
-        named=False,
-    )
     formats = {name: str(getattr(settings, name)) for name in ("input_format", "weight_format")}
     given |= {"scale": False, **formats}
-    return Model(settings=settings, schema=schema, scaling=None, options=given)
+    return replace(Model.of_core(settings), options=given)

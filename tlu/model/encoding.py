@@ -1,6 +1,11 @@
-"""Real values to raw integers, on the host: scaled, rounded to nearest even, then saturated."""
+"""The one way from a raw row to a core's input: fill its gaps, scale it, and round it.
+
+Training, `tlu predict` and the estimators all take this way. The C headers and the Verilog's
+comment are written from the same `Gaps` and `Scaling`.
+"""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, Self
@@ -12,32 +17,67 @@ from tlu.jit import for_size
 from tlu.machine import Array, integer_type
 from tlu.settings import RawInput
 from tlu.spec.formats import Code, Format, to_significant_bits
+from tlu.wording import counted, quoted
 
 
-class Fence(NamedTuple):
-    """Outside these bounds, a cell of this column is taken for a placeholder such as 9999."""
+class Placeholder(NamedTuple):
+    """In one input, the values from `low` to `high` are no readings, and `fill` stands in."""
 
-    column: int
+    input: int
     low: float
     high: float
+    fill: float
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What counts as a missing value, and what takes its place, in the user's own units."""
+
+    fills: tuple[float, ...]
+    """For each input, the value that stands in for a NaN."""
+    placeholders: tuple[Placeholder, ...] = ()
+
+    def __post_init__(self) -> None:
+        known = all(0 <= each.input < len(self.fills) for each in self.placeholders)
+        if not (known and all(map(math.isfinite, self.fills))):
+            raise InputError("each input needs a finite fill, and each placeholder an input")
+
+    def filled(self, x: Array) -> Array:
+        """`x` with no gaps. It is copied only if it has some."""
+        gaps = list(self._find(x))
+        x = x.copy() if gaps else x
+        for column, rows, fill in gaps:
+            x[rows, column] = fill
+        return x
+
+    def notes(self, x: Array, names: Sequence[str]) -> list[str]:
+        return [
+            f"filled {counted(rows.sum(), 'missing value')} in {quoted(names[column])} "
+            f"with {fill:.15g}"
+            for column, rows, fill in self._find(x)
+        ]
+
+    def _find(self, x: Array) -> Iterator[tuple[int, Array, float]]:
+        """Each column with gaps, the rows that have them, and their fill."""
+        if x.dtype.kind == "f" and np.isnan(x.min(initial=0)):
+            for column in np.flatnonzero(np.isnan(x).any(axis=0)).tolist():
+                yield column, np.isnan(x[:, column]), self.fills[column]
+        for column, low, high, fill in self.placeholders:
+            if (rows := (low <= x[:, column]) & (x[:, column] <= high)).any():
+                yield column, rows, fill
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """A scaled feature is `(value - mean) / deviation`, or 0 if the value is outside a fence."""
+    """A scaled input is `(value - mean) / deviation`."""
 
     means: tuple[float, ...]
     deviations: tuple[float, ...]
-    fences: tuple[Fence, ...] = ()
 
     def __post_init__(self) -> None:
         finite = all(map(math.isfinite, self.means + self.deviations))
         if not (finite and len(self.means) == len(self.deviations) and min(self.deviations) > 0):
-            raise InputError(
-                "a feature cannot be scaled: it holds NaN, infinity, or values too huge or tiny"
-            )
-        if not all(0 <= fence.column < len(self.means) for fence in self.fences):
-            raise InputError("a fence of the scaling names no feature")
+            raise InputError("a feature cannot be scaled: its values are too huge or too tiny")
 
     @classmethod
     def of(cls, means: Array, deviations: Array) -> Self:
@@ -48,36 +88,28 @@ class Scaling:
         return cls(tuple(map(float, raw.offsets)), tuple(float(1 / gain) for gain in raw.gains))
 
     def on_chip(self, code: Code) -> RawInput:
-        """The nearest scaling that the core can do itself. It has no fences."""
+        """The nearest scaling that the core can do itself."""
         gains = (to_significant_bits(1 / Fraction(deviation), 8) for deviation in self.deviations)
         return RawInput(code, tuple(map(round, self.means)), tuple(gains))
 
-    def without_placeholders(self, x: Array) -> tuple[Array, int]:
-        """`x` with the mean in place of each cell outside a fence, and how many those were."""
-        x, count = x.copy() if self.fences else x, 0
-        for column, low, high in self.fences:
-            outside = (x[:, column] < low) | (x[:, column] > high)
-            x[outside, column] = self.means[column]
-            count += int(outside.sum())
-        return x, count
 
+def quantize(x: Array, into: Format, scaling: Scaling | None = None) -> tuple[Array, int]:
+    """Scale, round to nearest even, and clip. Returns the integers, and how many were clipped.
 
-def quantize(x: Array, held: Format, scaling: Scaling | None = None) -> tuple[Array, int]:
-    """The raw values, and how many of them were clipped. `x` holds floats or fractions."""
+    `x` holds floats or fractions.
+    """
     if x.dtype == object and not scaling:
-        return _round_fractions(x, held)
+        return _round_fractions(x, into)
     scaling = scaling or Scaling.of(np.zeros(x.shape[1]), np.ones(x.shape[1]))
-    x, replaced = scaling.without_placeholders(np.ascontiguousarray(x, float))
+    x = np.ascontiguousarray(x, float)
     means, deviations = np.array(scaling.means), np.array(scaling.deviations)
 
-    floats_are_exact = held.width <= 53 and (held.base == 2 or held.places == 0)
-    if floats_are_exact:
-        raw = np.empty(x.shape, integer_type(held.width))
-        steps, ends = deviations / float(held.one), (float(held.lowest), float(held.highest))
-        clipped = for_size(_round_floats, x.size)(x, means, steps, *ends, raw)
-    else:
-        raw, clipped = _round_fractions(as_written((x - means) / deviations), held)
-    return raw, clipped + replaced
+    floats_are_exact = into.width <= 53 and (into.base == 2 or into.places == 0)
+    if not floats_are_exact:
+        return _round_fractions(as_written((x - means) / deviations), into)
+    raw = np.empty(x.shape, integer_type(into.width))
+    steps, ends = deviations / float(into.one), (float(into.lowest), float(into.highest))
+    return raw, for_size(_round_floats, x.size)(x, means, steps, *ends, raw)
 
 
 def as_written(x: Array) -> Array:
@@ -89,10 +121,10 @@ def as_written(x: Array) -> Array:
     return fractions[places].reshape(x.shape)
 
 
-def _round_fractions(x: Array, held: Format) -> tuple[Array, int]:
-    exact = np.frompyfunc(round, 1, 1)(x * held.one)
-    raw = np.clip(exact, held.lowest, held.highest)
-    return raw.astype(integer_type(held.width)), int((raw != exact).sum())
+def _round_fractions(x: Array, into: Format) -> tuple[Array, int]:
+    exact = np.frompyfunc(round, 1, 1)(x * into.one)
+    raw = np.clip(exact, into.lowest, into.highest)
+    return raw.astype(integer_type(into.width)), int((raw != exact).sum())
 
 
 def _round_floats(x: Array, means: Array, steps: Array, low: float, high: float, raw: Array) -> int:

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tlu.data import Dataset, Schema
 from tlu.errors import InputError
 from tlu.golden_model import stages
 from tlu.machine import Array, Rows, integer_type
-from tlu.model.encoding import Scaling, quantize
+from tlu.model.encoding import Gaps, Scaling, quantize
 from tlu.settings import CoreSettings, RawWeights
 from tlu.spec.stages import Window
 
@@ -21,6 +22,7 @@ class Model:
     settings: CoreSettings
     """`settings.init` holds the weights."""
     schema: Schema
+    gaps: Gaps
     scaling: Scaling | None
     """What the host does to the features. With raw inputs, the core does it instead."""
     options: dict[str, str | bool]
@@ -33,9 +35,23 @@ class Model:
             len(schema.feature_names) != settings.inputs
             or len(schema.target_names) != settings.nodes
             or list(map(len, schema.classes)) != classes
+            or len(self.gaps.fills) != settings.inputs
             or (self.scaling and len(self.scaling.means) != settings.inputs)
         ):
             raise InputError("the model's columns, classes and scaling do not fit its core")
+
+    @classmethod
+    def of_core(cls, settings: CoreSettings, schema: Schema | None = None) -> Self:
+        """A bare core as a model: its inputs are not scaled, and its classes are numbered."""
+        labels = [str(k) for k in range(settings.classes)]
+        schema = schema or Schema.numeric(
+            (f"x{k + 1}" for k in range(settings.inputs)),
+            (f"y{k + 1}" for k in range(settings.nodes)),
+            [] if settings.spec.regression else [labels] * settings.nodes,
+            named=False,
+        )
+        gaps = Gaps((0.0,) * settings.inputs)
+        return cls(settings=settings, schema=schema, gaps=gaps, scaling=None, options={})
 
     @property
     def textbook(self) -> bool:
@@ -108,11 +124,11 @@ class Model:
 
     def rows(self, data: Dataset) -> tuple[Rows, int]:
         """`data` as the core's ports take it, and how many values had to be clipped for that."""
-        settings = self.settings
+        settings, x = self.settings, self.gaps.filled(data.x)
         if settings.raw_input:
-            x, clipped = self._codes(data.x), 0
+            x, clipped = self._codes(x), 0
         else:
-            x, clipped = quantize(data.x, settings.input_format, self.scaling)
+            x, clipped = quantize(x, settings.input_format, self.scaling)
         if data.y is None:
             return Rows(x, np.zeros((len(x), settings.nodes), np.uint8)), clipped
         y = data.y if data.labelled is None else np.where(data.labelled[:, None], data.y, 0)

@@ -107,7 +107,7 @@ def _update_frames(training: Training, data: Dataset) -> list[Frame] | None:
     changes = run.counters.updates // model.settings.batch
     if not run.opening.is_whole_run or changes > MOST_UPDATES_FILMED:
         return None
-    x = data.x if data.labelled is None else data.x[data.labelled]
+    x = model.gaps.filled(data.x if data.labelled is None else data.x[data.labelled])
     # Noise, and a board, present rows that are not the file's in the file's order.
     rows_are_known = training.simulator != "board" and run.opening.has_same_rows_throughout
     frames: list[Frame] = []

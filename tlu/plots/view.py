@@ -62,7 +62,7 @@ class View:
     def of(cls, model: Model, data: Dataset, shown: tuple[int, ...] = ()) -> Self:
         assert data.y is not None
         rows = slice(None, None, -(-len(data.x) // MOST_POINTS))
-        x, y = data.x[rows].astype(float), data.y[rows]
+        x, y = model.gaps.filled(data.x[rows]).astype(float), data.y[rows]
         if data.labelled is not None:
             x, y = x[data.labelled[rows]], y[data.labelled[rows]]
         if not shown:

@@ -51,7 +51,7 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "cycles": training.cycles,
         "simulator": training.simulator,
         "matches_golden_model": None if training.simulator == "golden" else True,
-        "notes": [*data_notes(job), *training.notes],
+        "notes": [*data_notes(job, model), *training.notes],
     }
 
 

@@ -47,7 +47,7 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
 def introduction(source: str, job: Job, training: Training) -> Iterator[str]:
     """The data, and the core that learns from it."""
     yield f"{'Data':{MARGIN}}{_data(source, job)}"
-    yield from section("", data_notes(job))
+    yield from section("", data_notes(job, training.model))
     remarks = [_rounded_rate(job.options.rate, training.model.settings), training.why_wider]
     yield from section("Core", [*_core(training.model), *filter(None, remarks)])
 
@@ -57,8 +57,13 @@ def section(title: str, sentences: Iterable[str]) -> Iterator[str]:
         yield f"{'' if k else title:{MARGIN}}{line}"
 
 
-def data_notes(job: Job) -> list[str]:
-    return [*job.train.notes, *(job.test.notes if job.test else ())]
+def data_notes(job: Job, model: Model) -> list[str]:
+    names, notes = model.schema.feature_names, list(job.train.notes)
+    notes += model.gaps.notes(job.train.x, names)
+    if job.test:
+        notes += job.test.notes
+        notes += [f"in the test rows, {note}" for note in model.gaps.notes(job.test.x, names)]
+    return notes
 
 
 def _data(source: str, job: Job) -> str:

@@ -1,12 +1,10 @@
 """The rows that a core learns from, which may be presented in any order."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tlu.data import Dataset
-from tlu.defaults.inputs import Inputs
 from tlu.golden_model.stages import slide
 from tlu.machine import Rows
 from tlu.model import Model
@@ -23,15 +21,11 @@ class Examples(NamedTuple):
     """whether these are just the data's rows, on the model's own core"""
 
 
-def examples_for(model: Model, inputs: Inputs, data: Dataset) -> Examples:
-    settings, replaced = model.settings, 0
-    if settings.raw_input and inputs.scaling and inputs.scaling.fences:
-        # A core has no fences, but the host need not teach it from placeholders.
-        codes, replaced = inputs.scaling.without_placeholders(data.x)
-        data = replace(data, x=codes)
+def examples_for(model: Model, data: Dataset) -> Examples:
+    settings = model.settings
     rows, clipped = model.rows(data)
     if settings.window == 1 and data.labelled is None:
-        return Examples(settings, rows, clipped + replaced, as_given=not replaced)
+        return Examples(settings, rows, clipped, as_given=True)
 
     # After a reset the earlier samples are zero once scaled, which for codes is their offsets.
     zero = settings.raw_input.offsets if settings.raw_input else [0] * settings.inputs
@@ -39,4 +33,4 @@ def examples_for(model: Model, inputs: Inputs, data: Dataset) -> Examples:
     windows, _ = slide(Window(settings.window), rows.x, earlier)
     labelled = slice(None) if data.labelled is None else data.labelled
     rows = Rows(windows[labelled], rows.target[labelled])
-    return Examples(settings.without_delay_line(), rows, clipped + replaced, as_given=False)
+    return Examples(settings.without_delay_line(), rows, clipped, as_given=False)

@@ -122,7 +122,7 @@ def _attempt(
     choice: Choice, data: Dataset, simulator: str | None, evaluate: bool, watchers: Watchers
 ) -> Training:
     model, plan = choice.model, choice.plan
-    core, rows, clipped, as_given = examples_for(model, choice.inputs, data)
+    core, rows, clipped, as_given = examples_for(model, data)
     _require_movement(core, rows)
     count = len(rows.x)
     likely_epochs = min(plan.epochs, 2 * count + 10) if plan.stops_early else plan.epochs

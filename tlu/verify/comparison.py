@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tlu import limits
-from tlu.data import Dataset, Schema
+from tlu.data import Dataset
 from tlu.errors import InputError, MismatchError
-from tlu.machine import Array, Rows, in_order
+from tlu.machine import Array, in_order
 from tlu.model import Model
 from tlu.model.metrics import real
 from tlu.parameters import naming_parameters
@@ -59,7 +59,7 @@ def compare(
         raise InputError("compare is for a core that learns; `tlu verify` checks a frozen one")
     x = _inputs(settings, X)
     targets, labelled = _targets(settings, y, len(x))
-    rows, clipped = _as_ports_take_them(settings, Dataset(x, targets))
+    rows, clipped = Model.of_core(settings).rows(Dataset(x, targets))
     schedule = in_order(len(x), learn=y is not None)
     schedule["learn"] = labelled
 
@@ -134,13 +134,3 @@ def _class_indices(labels: Array, classes: int) -> Array:
             f"{classes} classes; it has {listed(map(str, found))}"
         )
     return indices
-
-
-def _as_ports_take_them(settings: CoreSettings, data: Dataset) -> tuple[Rows, int]:
-    names = [f"x{k + 1}" for k in range(settings.inputs)]
-    targets = [f"y{k + 1}" for k in range(settings.nodes)]
-    labels = (
-        [] if settings.spec.regression else [map(str, range(settings.classes)) for _ in targets]
-    )
-    schema = Schema.numeric(names, targets, labels, named=False)
-    return Model(settings=settings, schema=schema, scaling=None, options={}).rows(data)

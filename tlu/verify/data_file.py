@@ -47,7 +47,7 @@ class DataFile:
         if self._loaded:
             schema, dataset = self._loaded
         else:
-            schema = model.schema if model else _plain_columns(settings)
+            schema = (model or Model.of_core(settings)).schema
             dataset = data.load_like(
                 schema,
                 self.source,
@@ -58,10 +58,8 @@ class DataFile:
             )
         for line in dataset.notes:
             note(line)
-        scaling = model.scaling if model else None
-        raw, clipped = Model(settings=settings, schema=schema, scaling=scaling, options={}).rows(
-            dataset
-        )
+        reader = replace(model, settings=settings) if model else Model.of_core(settings, schema)
+        raw, clipped = reader.rows(dataset)
         if unsigned and (raw.x < 0).any():
             raise InputError(f"{self.source} gives negative inputs, and --input-format is unsigned")
         if clipped and not model:
@@ -83,11 +81,3 @@ class DataFile:
             if found.get(name, value) != value:
                 raise InputError(f"{spelled(name)} is {value}, but {self.source} has {found[name]}")
         return replace(self.shape, **found)  # type: ignore[arg-type]
-
-
-def _plain_columns(settings: CoreSettings) -> Schema:
-    """A number for each input, which the labels may follow."""
-    inputs = [f"x{k + 1}" for k in range(settings.inputs)]
-    targets = [f"target {k + 1}" for k in range(settings.nodes)]
-    labels = [list(map(str, range(settings.classes)))] * settings.nodes
-    return Schema.numeric(inputs, targets, [] if settings.spec.regression else labels, named=False)

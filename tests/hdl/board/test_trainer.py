@@ -79,7 +79,7 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
 def in_the_golden_model(core, rows, plan):
     classes = [] if core.spec.regression else [range(core.classes)] * core.nodes
     schema = Schema.numeric(range(core.inputs), range(core.nodes), classes, named=False)
-    return rehearse(Model(settings=core, schema=schema, scaling=None, options={}), rows, plan)
+    return rehearse(Model.of_core(core, schema), rows, plan)
 
 
 @settings(max_examples=20)

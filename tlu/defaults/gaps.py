@@ -1,0 +1,67 @@
+"""What counts as a missing value among numbers, and what takes its place."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from tlu.data import Schema
+from tlu.defaults.columns import FAR_GAP, sample_rows
+from tlu.errors import spelled
+from tlu.machine import Array
+from tlu.model.encoding import Gaps, Placeholder
+from tlu.wording import quoted
+
+_NINES = re.compile(r"-?9{3,}(\.9+)?")
+
+
+def choose_gaps(x: Array, schema: Schema, *, may_guess: bool) -> tuple[Gaps, list[str]]:
+    """The gaps of the training rows `x`, and a note on each placeholder that was guessed.
+
+    A number's fill is its column's lower median, which is whole if the values are.
+    """
+    x, names = np.asarray(x, float), schema.feature_names
+    fills = [fill for feature in schema.features for fill in feature.inputs_if_missing]
+    numeric = [k for k, fill in enumerate(fills) if fill is None]
+    marks = {k: _numbers_among(schema.missing) for k in numeric}
+    lows, highs, notes = x.min(axis=0).tolist(), x.max(axis=0).tolist(), []
+    # Sorting every long column would take longer than training. One with gaps is worth it.
+    sample = np.sort(x[sample_rows(*x.shape)], axis=0)
+    medians = sample[(len(sample) - 1) // 2].tolist()
+
+    for k in numeric:
+        if may_guess and not schema.missing and (nines := _far_nines(x[:, k], lows[k], highs[k])):
+            marks[k] = [nines]
+            notes.append(
+                f"took {nines:g} in {quoted(names[k])} for a missing value; "
+                f"with {spelled('missing', 'NA')} it is a reading"
+            )
+        fills[k] = medians[k]
+        if marks[k] or np.isnan(lows[k]):
+            readings = x[~(np.isnan(x[:, k]) | np.isin(x[:, k], marks[k])), k]
+            fills[k] = float(np.quantile(readings, 0.5, method="lower")) if len(readings) else 0.0
+
+    known = [fill or 0.0 for fill in fills]
+    placeholders = (Placeholder(k, mark, mark, known[k]) for k in numeric for mark in marks[k])
+    return Gaps(tuple(known), tuple(placeholders)), notes
+
+
+def _numbers_among(words: Sequence[str]) -> list[float]:
+    numbers = []
+    for word in words:
+        with suppress(ValueError):
+            numbers.append(float(word))
+    return list(filter(np.isfinite, numbers))
+
+
+def _far_nines(column: Array, low: float, high: float) -> float | None:
+    """An end of the column such as 9999 or -999, if it lies far from all the other values."""
+    if np.isnan(low):
+        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+    for end in (low, high):
+        if _NINES.fullmatch(f"{end:.15g}"):
+            others = column[(column != end) & ~np.isnan(column)]
+            if len(others) and 0 < FAR_GAP * np.ptp(others) < np.abs(others - end).min():
+                return float(end)
+    return None
