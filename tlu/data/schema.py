@@ -128,12 +128,15 @@ class Dataset:
     `labelled` is None unless the rows are successive samples, loaded for a window. Then it marks
     the rows that end a window to learn from or to score. The others only shift in, and their `y`
     means nothing: they have no label, or their window reaches over a cut that `--holdout` made.
+
+    `starts` holds the rows at which a recording or a group begins. No window reaches back past one.
     """
 
     x: np.ndarray
     y: np.ndarray | None
     notes: tuple[str, ...] = ()
     labelled: np.ndarray | None = None
+    starts: tuple[int, ...] = (0,)
 
 
 def _distinct(values: Sequence[str]) -> bool:
