@@ -1,14 +1,15 @@
 # amaranth: UnusedElaboratable=no
 """The learning core: stages, an engine and a decision, joined by streams."""
 
-from amaranth import Module, Mux, ResetSignal, Signal
-from amaranth.lib import stream, wiring
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream
 from amaranth.lib.wiring import In, Out
 
 from tlu.build import ROWS_QUEUED
+from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
-from tlu.hdl.chain import chain
+from tlu.hdl.chain import Chain
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
@@ -19,7 +20,7 @@ from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
 
 
-class Core(wiring.Component):
+class Core(Chain):
     """Threshold logic units that learn as rows stream through. Row k sees row k - 1's weights.
 
     ::
@@ -43,14 +44,17 @@ class Core(wiring.Component):
     updates, saturations, clipped, clear
         Rows that taught some unit; weights (and delta-rule errors) that saturated; and, with
         raw inputs, inputs that were clipped. They stop at their highest value. `clear` zeroes them.
+
+    On an iCE40, a core with its weights in RAM first waits for that RAM to wake up. A simulator's
+    RAM is ready at once, so a core that is only `simulated` spares the wait.
     """
 
-    def __init__(self, settings: CoreSettings) -> None:
+    def __init__(self, settings: CoreSettings, *, simulated: bool = False) -> None:
         if settings.frozen:
             raise InputError("settings with frozen=True are for tlu.hdl.frozen.FrozenCore")
         self.settings = settings
         spec, build = settings.spec, settings.build
-        self.parts: dict[str, wiring.Component]
+        self._power_up_clocks = 0 if simulated else power_up_clocks(build, settings.part)
         self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}
         *_, before_engine = self.parts.values()
         self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.signature)
@@ -87,10 +91,10 @@ class Core(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        chain(m, self.parts, self.o)
+        running = self.join(m, power_up_clocks=self._power_up_clocks)
 
         entrance = self.parts["scheduler"].i
-        admitting = ~self.w.valid & ~ResetSignal(allow_reset_less=True)
+        admitting = running & ~self.w.valid
         m.d.comb += [
             entrance.payload.eq(self.i.payload),
             entrance.valid.eq(self.i.valid & admitting),
@@ -119,8 +123,8 @@ class Core(wiring.Component):
         arrived, inside = Signal(), Signal(range(self.most_rows_inside + 1))
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)
         m.d.sync += inside.eq(inside + arrived - (self.o.valid & self.o.ready))
-        # The counters are two clocks behind the engine.
-        recently_busy = Signal(2)
+        # The counters are two clocks behind the engine. Tables may still be busy after a reset.
+        recently_busy = Signal(2, init=bool(self.settings.tables))
         m.d.sync += recently_busy.eq(recently_busy << 1 | self.engine.busy)
         m.d.comb += self.idle.eq(~arrived & (inside == 0) & ~recently_busy.any())
 

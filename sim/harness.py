@@ -59,7 +59,7 @@ class Harness(wiring.Component):
     """`control` is the last four bytes of a `PRESENTATION`. Only rows may meet back-pressure."""
 
     def __init__(self, settings: CoreSettings) -> None:
-        self.core, self.layout = Core(settings), Layout(settings)
+        self.core, self.layout = Core(settings, simulated=True), Layout(settings)
         super().__init__(
             {
                 "mode": In(3),

@@ -8,10 +8,12 @@ from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.build.parts import PARTS
+from tlu.errors import OptionError
 from tlu.hdl.board.keeper import CopyKeeper, InPlaceKeeper, Keeper, kept_port
 from tlu.hdl.board.protocol import WORD, State
 from tlu.hdl.board.row_store import RowStore, load_port
+from tlu.hdl.chain import awake_after
 from tlu.hdl.core import Core
 from tlu.hdl.counters import Counter
 from tlu.settings import CoreSettings
@@ -39,7 +41,7 @@ class Trainer(wiring.Component):
 
     def __init__(self, settings: CoreSettings, capacity: int) -> None:
         if settings.spec.has_window:
-            raise InputError("--window cannot go with a board, which holds rows and not a stream")
+            raise OptionError("window", "cannot go with a board, which holds rows and not a stream")
         self.settings, self.capacity = settings, capacity
         rows, epochs = range(capacity + 1), range(limits.EPOCHS + 1)
         super().__init__(
@@ -96,9 +98,10 @@ class Trainer(wiring.Component):
         pass_is_over = (results_left == 0) & core.idle
 
         m.d.comb += self.state.eq(Mux(self.run, State.TRAINING, State.IDLE))
+        awake = awake_after(m, PARTS[self.settings.part].family.ram_wakes_after)
         with m.FSM():
             with m.State("RESTORE"):
-                m.d.comb += [keeper.restore.eq(self.run), store.start.eq(keeper.done)]
+                m.d.comb += [keeper.restore.eq(self.run & awake), store.start.eq(keeper.done)]
                 with m.If(keeper.done):
                     m.next = "LEARN"
             with m.State("LEARN"):

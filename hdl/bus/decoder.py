@@ -1,6 +1,6 @@
 """The register table as hardware."""
 
-from amaranth import Cat, Module, Signal, Value, signed
+from amaranth import Cat, Const, Module, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -95,11 +95,13 @@ class Decoder(wiring.Component):
                 count_round(m, self.result_word, self.records.result.words)
 
     def _serve_command(self, m: Module, register: Register) -> None:
+        """It reads as 0, since a wider bus may read it along with its neighbour."""
         access = self.access
-        allowed = access.write
-        if register.name in ("ROW", "START"):
-            allowed &= ~self.busy[0]
-        m.d.comb += [access.refused.eq(~allowed), self._port(register).eq(access.valid & allowed)]
+        refused = self.busy[0] if register.name in ("ROW", "START") else Const(0)
+        m.d.comb += [
+            access.refused.eq(access.write & refused),
+            self._port(register).eq(access.valid & access.write & ~refused),
+        ]
 
     def _serve_weight(self, m: Module) -> None:
         """The lower words of a wide weight wait here, and all are stored with the highest."""

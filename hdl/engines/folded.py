@@ -78,20 +78,21 @@ class FoldedEngine(Engine):
         ram = WeightRam(spec, tiling, self.start)
         m.submodules.sweeper, m.submodules.ram = sweeper, ram
         wiring.connect(m, wiring.flipped(self.w), ram.w)
-        m.d.comb += [
-            sweeper.i.payload.eq(self.i.payload),
-            sweeper.i.valid.eq(self.i.valid & ~ram.loading),
-            self.i.ready.eq(sweeper.i.ready & ~ram.loading),
-            sweeper.advance.eq(p.advance),
-            ram.advance.eq(p.advance),
-        ]
+        wiring.connect(m, wiring.flipped(self.i), sweeper.i)
+        m.d.comb += [sweeper.advance.eq(p.advance), ram.advance.eq(p.advance)]
         self.sweep = sweep = Sweep(p, sweeper)
         verdicts = GroupVerdicts(m, p, spec, sweep)
 
         # The teacher's update
         weights, saturations = self._update(m, p, ram, self._steps(p, verdicts.moves))
         updating = Cat(sweep.updates.at(stage) for stage in range(p.stage + 1))
-        m.d.sync += self.busy.eq(sweeper.owes_update | updating.any())
+        unfinished = sweeper.owes_update | updating.any()
+        m.d.sync += self.busy.eq(unfinished)
+        # After a reset, rows wait for the start weights or, in tables, for the last update.
+        finishing = Signal(name="finishing", init=1) if self.updates_apart else Const(0)
+        if self.updates_apart:
+            m.d.sync += finishing.eq(finishing & unfinished)
+        m.d.comb += [ram.closed.eq(finishing), sweeper.closed.eq(finishing | ram.loading)]
 
         # This row's nets, and its verdict
         partial_sums = add_up(p, [self.net_terms(unit, sweep.x.now) for unit in weights])
@@ -109,7 +110,7 @@ class FoldedEngine(Engine):
             self.updated.eq(p.advance & judged & moved),
         ]
         flags = saturations + error_saturations
-        m.d.comb += self.saturated.eq(count_later(m, flags, when=p.advance, clocks=2))
+        m.d.comb += self.saturated.eq(count_later(m, flags, when=p.advance & ~finishing, clocks=2))
         results = fields.registers_like(list(self.o.payload), "result")
         sweep.keep(m, results, nets.now)
         m.d.comb += fields.assign(list(self.o.payload), results)

@@ -30,7 +30,8 @@ class Sweep:
         self._advance = p.advance
         # Behind a row that teaches, the sums are stale. An update is never dropped.
         self.sums = p.carry_flag(sweeper.sums, "sums", flush=sweeper.teaches)
-        self.updates = p.carry_flag(sweeper.updates, "updates")
+        carry = p.carry if sweeper.apart else p.carry_flag  # only a flag is cleared by a reset
+        self.updates = carry(sweeper.updates, "updates")
         position = Position(
             tile=sweeper.tile,
             group=sweeper.group,

@@ -20,10 +20,19 @@ class Sweeper(wiring.Component):
     If updates go `apart`, or no row is waiting, they get a sweep of their own.
 
     `row` and `teacher` are their rows' chunks, a clock after `chunk` names them.
+
+    An update that goes apart is finished even through a reset. No row is queued while `closed`.
     """
 
     def __init__(self, chunks: stream.Signature, tiling: Tiling, *, apart: bool) -> None:
         self.tiling, self.apart = tiling, apart
+        self.sums = Signal(name="sums")
+        self.updates = Signal(name="updates", reset_less=apart)
+        self.owes_update = Signal(name="owes_update", reset_less=apart)
+        # These three go back to 0 between sweeps, and so need no reset.
+        self.group = Signal(range(tiling.groups), name="group", reset_less=True)
+        self.chunk = Signal(range(tiling.chunks), name="chunk", reset_less=True)
+        self.tile = Signal(range(tiling.tiles), name="tile", reset_less=True)
         payload = chunks.members["payload"].shape
         super().__init__(
             {
@@ -31,12 +40,7 @@ class Sweeper(wiring.Component):
                 "advance": In(1),
                 "judged": In(1),
                 "teaches": In(1),
-                "sums": Out(1),
-                "updates": Out(1),
-                "owes_update": Out(1),
-                "group": Out(range(tiling.groups)),
-                "chunk": Out(range(tiling.chunks)),
-                "tile": Out(range(tiling.tiles)),
+                "closed": In(1),
                 "row": Out(payload),
                 "teacher": Out(payload),
             }
@@ -49,8 +53,8 @@ class Sweeper(wiring.Component):
         queued, started, judged = (
             Signal(SLOT_BITS + 1, name=f"rows_{name}") for name in ("queued", "started", "judged")
         )
-        summed = Signal(SLOT_BITS, name="summed_slot")
-        self._queue(m, queued, judged, summed)
+        swept = Signal(SLOT_BITS, name="swept_slot", reset_less=True)
+        self._queue(m, queued, judged, swept)
 
         sweeping = self.sums | self.updates
         with m.If(self.advance):
@@ -58,29 +62,34 @@ class Sweeper(wiring.Component):
                 at_the_end = count_round(m, self.tile, tiling.tiles)
                 with m.If(count_round(m, self.chunk, tiling.chunks)):
                     count_round(m, self.group, tiling.groups)
+            with m.Else():
+                m.d.sync += [self.tile.eq(0), self.chunk.eq(0), self.group.eq(0)]
 
             with m.If(~sweeping | at_the_end):
-                starts_row = (started != queued) & ~(self.owes_update & self.apart)
-                m.d.sync += [self.sums.eq(starts_row), summed.eq(started)]
-                m.d.sync += started.eq(started + starts_row)
+                only_updates = self.owes_update & self.apart
+                starts_row = (started != queued) & ~only_updates
+                m.d.sync += [self.sums.eq(starts_row), started.eq(started + starts_row)]
+                m.d.sync += swept.eq(Mux(only_updates, swept, started))
                 m.d.sync += [self.updates.eq(self.owes_update), self.owes_update.eq(0)]
 
             with m.If(self.judged):
                 m.d.sync += judged.eq(judged + 1)
             with m.If(self.teaches):
                 m.d.sync += [self.sums.eq(0), started.eq(judged + 1), self.owes_update.eq(1)]
-                m.d.sync += [self.tile.eq(0), self.chunk.eq(0), self.group.eq(0)]
+                if self.apart:
+                    m.d.sync += swept.eq(judged)
         return m
 
-    def _queue(self, m: Module, queued: Signal, judged: Value, summed: Value) -> None:
+    def _queue(self, m: Module, queued: Signal, judged: Value, swept: Value) -> None:
         """A row keeps its slot until it is judged and, if it teaches, until it has done so."""
-        arriving = Signal.like(self.chunk, name="arriving_chunk")
+        arriving = Signal(range(self.tiling.chunks), name="arriving_chunk")
         stores = self.i.valid & self.i.ready
         with m.If(stores):
             completes = stores & count_round(m, arriving, self.tiling.chunks)
         m.d.sync += queued.eq(queued + completes)
         kept = (queued - judged + (self.owes_update | self.updates))[: len(queued)]
-        m.d.sync += self.i.ready.eq(Mux(completes, kept < ROWS_QUEUED - 1, kept < ROWS_QUEUED))
+        has_room = Mux(completes, kept < ROWS_QUEUED - 1, kept < ROWS_QUEUED)
+        m.d.sync += self.i.ready.eq(has_room & ~self.closed)
 
         def copy(name: str, slot: Value) -> Value:
             word = self.i.payload.as_value()
@@ -95,11 +104,6 @@ class Sweeper(wiring.Component):
             ]
             return ram.read_data
 
-        if self.apart:
-            either = copy("rows", Mux(self.updates, judged - 1, summed))
-            m.d.comb += [self.row.eq(either), self.teacher.eq(either)]
-        else:
-            m.d.comb += [
-                self.row.eq(copy("rows", summed)),
-                self.teacher.eq(copy("teachers", judged - 1)),
-            ]
+        row = copy("rows", swept)
+        teacher = row if self.apart else copy("teachers", judged - 1)
+        m.d.comb += [self.row.eq(row), self.teacher.eq(teacher)]

@@ -10,6 +10,9 @@ class TableEngine(FoldedEngine):
 
     A lane reads one table per clock, and gets the addressed weight of every unit. Two rows address
     different weights, so an update cannot ride on the next row's sweep, and takes its own.
+
+    The weights survive a reset, and so does an update that is under way: the engine finishes it
+    before it takes another row. A row's update is owed before its result comes out.
     """
 
     updates_apart = True

@@ -39,7 +39,8 @@ class WeightRam(wiring.Component):
 
     `weight[unit][lane]` and `batch_sum` follow `address[lane]` by `READ_CLOCKS` that `advance`.
     Their `new_` forms are written on `store`. Unless there are tables, which leave no room for a
-    second copy, a reset loads the start weights again while `loading` is high.
+    second copy, a reset loads the start weights again while `loading` is high. The weight port
+    waits meanwhile, and while `closed` is high.
     """
 
     def __init__(self, spec: Spec, tiling: Tiling, start: RawWeights) -> None:
@@ -58,6 +59,7 @@ class WeightRam(wiring.Component):
             "new_address": In(range(self.depth)).array(tiling.width),
             "store": In(1),
             "loading": Out(1),
+            "closed": In(1),
             "w": In(ports.weight_port(spec)),
         }
         for name, shape in self._shapes.items():
@@ -67,8 +69,8 @@ class WeightRam(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        loaded_address, start_words = self._reload(m)
-        since_request = answer_after(m, self.w, ACCESS_CLOCKS, able=~self.loading)
+        loads, loaded_address, start_words = self._reload(m)
+        since_request = answer_after(m, self.w, ACCESS_CLOCKS, able=~self.loading & ~self.closed)
         place = self._locate(m)
         port_reads, port_word = since_request[1], self._serve(m, place)
 
@@ -86,7 +88,7 @@ class WeightRam(wiring.Component):
                 m.d.sync += fields.assign(registers, word)
 
             write = [ram.write, ram.write_address, ram.write_data]
-            with m.If(self.loading):
+            with m.If(loads):
                 m.d.comb += fields.assign(write, [1, loaded_address, start_words[lane]])
             with m.Elif(self.w.ready):
                 enabled = self.w.write & (place.lane == lane)
@@ -132,16 +134,16 @@ class WeightRam(wiring.Component):
             for unit, value in enumerate(values)
         )
 
-    def _reload(self, m: Module) -> tuple[Value, list[Value]]:
-        """An address that counts through the RAM after a reset, and each lane's word for it."""
+    def _reload(self, m: Module) -> tuple[Value, Value, list[Value]]:
+        """After a reset: a write enable, an address that counts up, and each lane's start word."""
         if not self.reloads:
-            return Const(0), [Const(0)] * self.tiling.width
+            return Const(0), Const(0), [Const(0)] * self.tiling.width
         fetching, fetched = Signal(init=1), Signal()
         fetch_address, address = Signal(range(self.depth)), Signal(range(self.depth))
         m.d.sync += [fetched.eq(fetching), address.eq(fetch_address)]
         with m.If(fetching):
             m.d.sync += fetching.eq(~count_round(m, fetch_address, self.depth))
-        m.d.comb += self.loading.eq(fetching | fetched)
+        m.d.comb += self.loading.eq(fetching)
 
         words = []
         for lane in range(self.tiling.width):
@@ -155,7 +157,7 @@ class WeightRam(wiring.Component):
             read = rom.read_port()
             m.d.comb += read.addr.eq(fetch_address)
             words.append(read.data)
-        return address, words
+        return fetched, address, words
 
     def _start_words(self, lane: int) -> list[int]:
         tiling, words = self.tiling, []

@@ -1,14 +1,14 @@
 # amaranth: UnusedElaboratable=no
 """The frozen core: the learning core's stages, an engine with constant weights, and a decision."""
 
-from amaranth import Module, ResetSignal
+from amaranth import Module
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.build import costs
+from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
-from tlu.hdl.chain import chain
+from tlu.hdl.chain import Chain
 from tlu.hdl.engines.engine import Timing
 from tlu.hdl.frozen.adders import AdderEngine
 from tlu.hdl.frozen.decisions import BestSoFar, FromNets, FromScores, Gather
@@ -19,10 +19,9 @@ from tlu.hdl.frozen.table_roms import TableRoms
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
-from tlu.wording import counted
 
 
-class FrozenCore(wiring.Component):
+class FrozenCore(Chain):
     """Classifies rows with the start weights of `CoreSettings(frozen=True)`, and learns nothing.
 
     ::
@@ -44,7 +43,7 @@ class FrozenCore(wiring.Component):
         result = _result_layout(settings)
         scores = scores_of(spec, settings.start_weights, show_nets="net" in result.members)
 
-        self.parts: dict[str, wiring.Component] = dict(stages_of(spec, build))
+        self.parts = dict(stages_of(spec, build))
         controls = ports.controls_layout(spec)
         if "chunks" in self.parts:
             self.parts["chunks"] = OneByOne(ports.array_of(spec.features), controls, build)
@@ -62,24 +61,16 @@ class FrozenCore(wiring.Component):
         clocks = max(part.clocks_per_row for part in self.parts.values())
         return Timing(sum(part.latency for part in self.parts.values()), clocks, clocks)
 
-    @property
-    def summary(self) -> str:
-        """Its size and speed, in a line."""
-        facts = [self.engine.summary, f"{counted(self.timing.slowest, 'clock')} per row"]
-        products = costs.multipliers(self.settings.spec, self.settings.build)
-        if count := sum(each.count for each in products):
-            facts.insert(0, f"{counted(count, 'multiplier')} for products of inputs")
-        return ", ".join(facts)
-
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        chain(m, self.parts, self.o)
+        wait = power_up_clocks(self.settings.build, self.settings.part)
+        running = self.join(m, power_up_clocks=wait)
         first, *_ = self.parts.values()
         # The stages can also carry a row's target and so on. Nothing reads those, so none is built.
         m.d.comb += [
             first.i.payload.x.eq(self.i.payload.x),
             first.i.valid.eq(self.i.valid),
-            self.i.ready.eq(first.i.ready & ~ResetSignal(allow_reset_less=True)),
+            self.i.ready.eq(first.i.ready & running),
         ]
         return m
 

@@ -22,7 +22,7 @@ async def follows_the_register_table(dut):
         if register.access == "r":
             await system.write(name, 1, refused=True)
         if register.access == "w":
-            await system.read(name, refused=True)
+            assert await system.read(name) == 0
         if register.constant is not None:
             assert await system.read(name) == register.constant
         if (highest := register.highest) is not None:
@@ -32,6 +32,7 @@ async def follows_the_register_table(dut):
             await system.write(name, 1 << 31, refused=True)
             await system.write(name, 0, refused=True, size=2)
             assert await system.read(name) == highest
+    assert [await system.read(name) for name in ("BUSY", "DONE")] == [0, 0]  # START was only read
     for unmapped in (4 * len(REGISTERS), 0xFC):
         await system.read(unmapped, refused=True)
         await system.write(unmapped, 0, refused=True)

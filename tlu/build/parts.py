@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from tlu.build import Build
+
 
 class Cells(NamedTuple):
     luts: int = 0
@@ -37,6 +39,8 @@ class Family:
     most_loose_bits: int
     """Yosys spends no RAM block on this many bits or fewer."""
     most_loose_rom_bits: int
+    ram_wakes_after: int = 0
+    """Clocks after configuration for which block RAM cannot be trusted."""
     primitives: Mapping[str, Cells]
     """What each primitive takes, by the start of its name."""
     board_options: tuple[str, ...]
@@ -81,6 +85,8 @@ ICE40 = Family(
     ram_shapes=((256, 16), (512, 8), (1024, 4), (2048, 2)),
     most_loose_bits=64,
     most_loose_rom_bits=1024,
+    # It reads zero for about 3 µs. Amaranth's platforms wait 15, which this is at 68 MHz.
+    ram_wakes_after=1024,
     board_options=("--pcf", "top.pcf", "--asc", "top.placed"),
     packer=("icepack",),
     suffix=".bin",
@@ -140,6 +146,11 @@ PARTS = {
     "up5k": Part("iCE40 UP5K", ICE40, "--up5k --package sg48", Cells(5280, 5280, 8, 30)),
 }
 DEFAULT_PART = "ecp5-25f"
+
+
+def power_up_clocks(build: Build, part: str) -> int:
+    """How long a core waits for its RAM or ROM, once the FPGA is configured."""
+    return PARTS[part].family.ram_wakes_after if build.weights_in_ram else 0
 
 
 class Board(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from amaranth.lib.wiring import Component, In
 
 from tlu.build import costs
+from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
@@ -17,7 +18,7 @@ from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.engines.engine import Timing
 from tlu.hdl.timing import cause_of_delay, timing_of
-from tlu.hdl.verilog import FlatFrozenCore, flat_core, to_verilog
+from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted
@@ -64,11 +65,12 @@ class Design:
     @property
     def summary(self) -> str:
         """Its size and speed, in a line."""
-        if isinstance(self._component, FlatFrozenCore):
-            return self._component.core.summary
         spec, build = self.settings.spec, self.settings.build
         multipliers = list(costs.multipliers(spec, build))
         size = counted(sum(each.count for each in multipliers if not each.in_logic), "multiplier")
+        if build.frozen:
+            products = f"{size} for products of inputs, " if multipliers else ""
+            return f"{products}{self._component.core.engine.summary}, {self._speed()}"
         if in_logic := sum(each.count for each in multipliers if each.in_logic):
             size += f" and {in_logic:,} in logic"
         bits = sum(ram.count * ram.depth * ram.width for ram in costs.rams(spec, build))
@@ -110,6 +112,7 @@ class Design:
             summary=self.summary,
             bus_speed=self._bus_speed(),
             **self._timing._asdict(),
+            power_up_clocks=power_up_clocks(self.settings.build, self.settings.part),
             net_width=ports.net_shape(self.settings.spec).width,
         )
         return comment + module

@@ -1,5 +1,6 @@
 """`tlu verilog --testbench`: the bench of `tlu verify`, for a design's own ports."""
 
+from tlu.build.parts import power_up_clocks
 from tlu.export import templates
 from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
 from tlu.export.vectors import packed_results, packed_rows
@@ -41,7 +42,8 @@ def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
     names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in vectors.columns}
     hookup = Hookup(module, {signal: pins_named(module, port) for signal, port in names.items()})
     name, source = f"{design.name}_tb", templates.literal(vector_file)
-    bench = bench_text(name, script, hookup, vectors, vector_file=source, extra_patience=bus_clocks)
+    waits = bus_clocks + power_up_clocks(design.settings.build, design.settings.part)
+    bench = bench_text(name, script, hookup, vectors, vector_file=source, extra_patience=waits)
     comment = f"""\
 // Module {name}: checks {design.name} against the golden model, with pauses on both streams.
 // It prints PASS, or stops through $fatal and names the first row that is wrong.

@@ -140,7 +140,7 @@ def test_tables_keep_their_last_weights_whatever_the_order_says(interrupted_afte
 
 
 def test_a_window_is_refused():
-    with pytest.raises(InputError, match="--window cannot go with a board"):
+    with pytest.raises(InputError, match="window cannot go with a board"):
         Trainer(KINDS["joint-window"], capacity=8)
 
 

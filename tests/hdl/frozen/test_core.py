@@ -117,7 +117,7 @@ def test_it_works_without_da4ml_and_says_so(monkeypatch):
     with pytest.warns(UserWarning, match=r"amaranth-tlu\[adders\]"):
         check(settings, 24)
     with warnings.catch_warnings(action="error", category=UserWarning):  # nothing is built here
-        assert "none shared" in FrozenCore(settings).summary
+        assert "none shared" in FrozenCore(settings).engine.summary
 
 
 def test_by_default_it_takes_a_row_per_clock_if_that_fits():
