@@ -37,6 +37,7 @@ def _folder() -> Path:
     folder = Path(os.environ.get("TLU_CACHE_DIR") or user_cache_path("tlu")) / "simulators"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
-    if status.st_uid != os.getuid() or status.st_mode & 0o022:
+    # Windows has neither owners' numbers nor these modes, and keeps a user's folders private.
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
         raise PermissionError(f"others can write to {folder}")
     return folder

@@ -51,8 +51,8 @@ class Clock:
     """the row that is sent back to the first stage"""
     tile: int | None = None
     """with weights in RAM: the tile in the first stage"""
-    teacher: int | None = None
-    """with weights in RAM: the row whose update that tile gets"""
+    pending_row: int | None = None
+    """with weights in RAM: the row whose pending update that tile gets"""
     weights: list[list[int]] | None = None
     """with weights in registers: their values"""
 
@@ -81,7 +81,7 @@ def watch(settings: CoreSettings, epochs: Iterable[tuple[Rows, Array]], most: in
 
 
 def _stage_names(core: Core) -> list[str]:
-    """Lookahead's first dot product is an overlap, so there its sums are no nets."""
+    """With lookahead, the first dot product is of two rows, so its sums are overlaps."""
     renamed = {}
     if core.settings.build.engine == "lookahead":
         renamed = {Cut.NETS: "overlaps", Cut.OVERLAPS: "signed overlaps"}
@@ -98,7 +98,7 @@ class WatchedSimulator(PySimulator):
         self.wait_until_idle()  # the clock has to start before it can be watched
 
     def wait_until_idle(self) -> None:
-        """The weight port answers only then. So training too waits for it after each epoch."""
+        """The weight port answers only when the core is idle, as after each epoch of training."""
         self._ask(Mode.READ_WEIGHT, self._each_weight[:1])
 
     async def _watch(self, ctx: sim.SimulatorContext) -> None:
@@ -108,7 +108,7 @@ class WatchedSimulator(PySimulator):
                 self.clocks.append(clock)
 
 
-class Gate:
+class RowCounter:
     """Counts the rows that pass along a stream, each in so many `beats`."""
 
     def __init__(self, port: stream.Interface, beats: int = 1) -> None:
@@ -132,10 +132,10 @@ class CoreFollower:
 
     def __init__(self, core: Core) -> None:
         self._core = core
-        self._gates = [Gate(core.i)]
+        self._counters = [RowCounter(core.i)]
         for part in core.parts.values():
             beats = part.chunks if isinstance(part, ChunkingStage) else 1
-            self._gates.append(Gate(part.o, beats))
+            self._counters.append(RowCounter(part.o, beats))
         self._engine: ReplayFollower | SweepFollower
         if isinstance(core.engine, FoldedEngine):
             self._engine = SweepFollower(core.engine)
@@ -145,8 +145,8 @@ class CoreFollower:
 
     def look(self, read: Read) -> Clock | None:
         """This clock, unless the core is at rest."""
-        counts = [gate.rows for gate in self._gates]
-        entering, *_, leaving = (gate.passing(read) for gate in self._gates)
+        counts = [counter.rows for counter in self._counters]
+        entering, *_, leaving = (counter.passing(read) for counter in self._counters)
         inside = dict(zip(self._core.parts, map(range, counts[1:], counts), strict=True))
         clock = Clock(entering, leaving, inside)
         self._engine.look(read, clock)
@@ -161,7 +161,7 @@ class ReplayFollower:
     """Follows rows through an engine with its weights in registers. Results are never held up."""
 
     def __init__(self, engine: RegisterEngine) -> None:
-        self._engine, self._entrance = engine, Gate(engine.i)
+        self._engine, self._entrance = engine, RowCounter(engine.i)
         self._trips: list[Trip | None] = [None] * (engine.pipeline.stage + 1)
 
     def look(self, read: Read, clock: Clock) -> None:
@@ -184,7 +184,7 @@ class SweepFollower:
     def __init__(self, engine: FoldedEngine) -> None:
         self._engine = engine
         self._trips: list[Trip | None] = [None] * (engine.pipeline.stage + 1)
-        self._next_row, self._teacher = 0, 0
+        self._next_row, self._pending_row = 0, 0
 
     def look(self, read: Read, clock: Clock) -> None:
         sweeper, sums = self._engine.sweeper, self._engine.sweep.sums
@@ -195,12 +195,12 @@ class SweepFollower:
         if read(sweeper.sums | sweeper.updates):
             clock.tile = read(sweeper.tile)
         if read(sweeper.updates):
-            clock.teacher = self._teacher
+            clock.pending_row = self._pending_row
 
         if read(sweeper.teaches):
             *earlier_stages, judged = clock.stages
             assert judged
             for trip in filter(None, earlier_stages):
                 trip.wasted = True
-            self._teacher, self._next_row = judged.row, judged.row + 1
+            self._pending_row, self._next_row = judged.row, judged.row + 1
         self._trips = [self._trips[0], *clock.stages[:-1]]

@@ -15,7 +15,7 @@ from pathlib import Path
 import amaranth
 
 from tlu import hdl, limits
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError, spelled
 from tlu.settings import CoreSettings
 from tlu.sim import cache, translate
 
@@ -40,7 +40,8 @@ def load_or_build(key: str, design: Callable[[], str], driver: Path) -> ctypes.C
     """The library cached under `key`, or else `driver`, which includes `design` as `design.cc`."""
     if path := cache.find(key):
         return ctypes.CDLL(str(path))
-    with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
+    # Windows cannot delete a library that is loaded.
+    with tempfile.TemporaryDirectory(prefix="tlu-", ignore_cleanup_errors=True) as folder:
         library = Path(folder, f"{key}.so")
         _build(design, driver, library)
         cache.store(key, library.read_bytes())
@@ -50,7 +51,7 @@ def load_or_build(key: str, design: Callable[[], str], driver: Path) -> ctypes.C
 def _build(design: Callable[[], str], driver: Path, library: Path) -> None:
     compiler = find_compiler()
     if not compiler:
-        raise InputError(f"--simulator cxxrtl has nothing to compile with: {HOW_TO_INSTALL}")
+        raise OptionError("simulator", f"has nothing to compile with: {HOW_TO_INSTALL}", "cxxrtl")
     library.with_name("design.cc").write_text(design())
     command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-DNDEBUG", "-w"]
     command += [f"-I{translate.runtime_headers()}", f"-I{library.parent}"]
@@ -58,9 +59,8 @@ def _build(design: Callable[[], str], driver: Path, library: Path) -> None:
     built = subprocess.run(command, capture_output=True, text=True, check=False)
     if built.returncode:
         reason = " ".join(built.stderr.strip().splitlines()[-3:])
-        raise InputError(
-            f"{compiler[0]} could not build the simulator (try --simulator pysim): {reason}"
-        )
+        other = spelled("simulator", "pysim")
+        raise InputError(f"{compiler[0]} could not build the simulator (try {other}): {reason}")
 
 
 def _key(settings: CoreSettings, waveform: bool) -> str:

@@ -16,7 +16,7 @@ class CompiledSimulator(Simulator):
     clocks_per_call = 20_000_000
 
     def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
-        super().__init__(settings)
+        super().__init__(settings, vcd=vcd)
         library = compiler.load(settings, waveform=vcd is not None)
         library.tlu_open.argtypes, library.tlu_open.restype = [c_char_p], c_void_p
         library.tlu_close.argtypes, library.tlu_close.restype = [c_void_p], c_bool

@@ -7,7 +7,6 @@ import numpy as np
 from amaranth import sim
 
 from tlu.settings import CoreSettings
-from tlu.sim.harness import Harness
 from tlu.sim.simulator import IDLE, STALL, Exchange, Simulator
 
 
@@ -16,8 +15,7 @@ class PySimulator(Simulator):
     clocks_per_call = 10_000
 
     def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
-        super().__init__(settings)
-        self.harness = Harness(settings)
+        super().__init__(settings, vcd=vcd)
         self._job: Exchange | None = None
         self._clocks = 0
         self._simulator = sim.Simulator(self.harness)

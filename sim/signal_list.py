@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -39,17 +38,13 @@ WORTH_SEEING = {
 class Signal(NamedTuple):
     path: str
     width: int
-    signed: bool = False
+    signed: bool
 
 
 def lists_beside(vcd: Path) -> list[Path]:
     """Where the lists go. One that its user has saved or made their own stays as it is."""
     paths = [vcd.with_suffix(".gtkw"), vcd.with_suffix(".sucl")]
-    return [path for path in paths if not path.exists() or _is_ours(path)]
-
-
-def _is_ours(path: Path) -> bool:
-    return path.is_file() and MARK.encode() in path.read_bytes()
+    return [p for p in paths if not p.exists() or (p.is_file() and MARK.encode() in p.read_bytes())]
 
 
 def write_lists(vcd: Path) -> list[Path]:
@@ -58,17 +53,16 @@ def write_lists(vcd: Path) -> list[Path]:
         return []
     with vcd.open() as file:
         header = list(takewhile(lambda line: "$enddefinitions" not in line, file))
-    groups = _worth_seeing(list(_declared(header)))
+    groups = _worth_seeing(_widths_declared(header))
     content = {".gtkw": _for_gtkwave(header, groups), ".sucl": _for_surfer(groups)}
-    paths = lists_beside(vcd)
-    for path in paths:
+    for path in (paths := lists_beside(vcd)):
         write_atomically(path, content[path.suffix])
     return paths
 
 
-def _declared(header: list[str]) -> Iterator[Signal]:
-    """The two simulators nest and spell their signals differently, so the file is asked."""
-    scopes: list[str] = []
+def _widths_declared(header: list[str]) -> dict[str, int]:
+    """By path. The two simulators nest and spell their signals differently."""
+    scopes, widths = [], {}
     for line in header:
         match line.split():
             case ["$scope", _, name, _]:
@@ -76,21 +70,19 @@ def _declared(header: list[str]) -> Iterator[Signal]:
             case ["$upscope", _]:
                 scopes.pop()
             case ["$var", _, width, _, name, *_]:
-                yield Signal(".".join([*scopes, name]), int(width))
+                widths[".".join([*scopes, name])] = int(width)
+    return widths
 
 
-def _worth_seeing(signals: list[Signal]) -> dict[str, list[Signal]]:
+def _worth_seeing(widths: dict[str, int]) -> dict[str, list[Signal]]:
     groups: dict[str, list[Signal]] = {}
     for title, patterns in WORTH_SEEING.items():
         for pattern, signed in patterns.items():
-            # A signal is declared again in each module that uses it.
-            by_name = {
-                signal.path.rpartition(".")[2]: signal._replace(signed=signed)
-                for signal in signals
-                if re.search(rf"\.{pattern}$", signal.path)
-            }
-            for name in sorted(by_name, key=_in_numeric_order)[:MOST_OF_A_KIND]:
-                groups.setdefault(title, []).append(by_name[name])
+            # A signal is declared again in each module that uses it, so one path is kept per name.
+            paths = {p.rpartition(".")[2]: p for p in widths if re.search(rf"\.{pattern}$", p)}
+            for name in sorted(paths, key=_in_numeric_order)[:MOST_OF_A_KIND]:
+                signal = Signal(paths[name], widths[paths[name]], signed)
+                groups.setdefault(title, []).append(signal)
     return groups
 
 

@@ -2,13 +2,15 @@
 
 from typing import NamedTuple, Self
 
+import numpy as np
 from amaranth import Shape, Value
 from amaranth.lib import data
 
 from tlu.errors import InputError
 from tlu.hdl import ports
+from tlu.machine import Array
 from tlu.spec import Spec
-from tlu.spec.bits import slot_size
+from tlu.spec.bits import slot_size, to_bytes
 
 BEAT_BITS = (8, 16, 32, 64, 128, 256, 512, 1024)
 """The widths that AXI4-Stream recommends. A struct can be padded to any of them."""
@@ -47,6 +49,17 @@ class Record(NamedTuple):
     def words(self) -> int:
         """The 32-bit words that it takes in a register."""
         return -(-self.size // 4)
+
+    def pack(self, **tables: Array) -> Array:
+        """A line of bytes for each line of the members' tables. A member with no table is 0."""
+        lines = np.zeros((len(next(iter(tables.values()))), self.size), np.uint8)
+        for name, _, length, size, offset in self.members:
+            if name in tables:
+                packed = to_bytes(tables[name], size)
+                if tables[name].shape[1] > length:  # several nodes' classes, a bit each
+                    packed = np.packbits(tables[name] != 0, axis=1, bitorder="little")
+                lines[:, offset : offset + packed.shape[1]] = packed
+        return lines
 
 
 class Records(NamedTuple):

@@ -166,6 +166,20 @@ def test_the_cache_is_private_and_not_trusted_otherwise(empty_cache):
     assert cache.find("key") is None
 
 
+def test_the_cache_works_where_users_have_no_numbers(empty_cache, monkeypatch):
+    monkeypatch.delattr("os.getuid")  # as on Windows, where every folder has the mode 777
+    empty_cache.mkdir(parents=True)
+    empty_cache.chmod(0o777)
+    cache.store("key", b"library")
+    assert cache.find("key").read_bytes() == b"library"
+
+
+def test_python_users_are_told_of_parameters_and_not_flags(monkeypatch, empty_cache):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(ValueError, match="simulator='cxxrtl' has nothing to compile with"):
+        CompiledSimulator(SMALL)
+
+
 @needs_compiler
 def test_two_runs_can_fill_one_cache_at_once(empty_cache):
     arguments = "train and --textbook --simulator cxxrtl --json"

@@ -13,7 +13,7 @@ from tlu.sim.pysim import PySimulator
 from tlu.spec.formats import Format
 from tlu.verify.aimed_rows import RowAimer
 from tlu.verify.script import real
-from tlu.verify.simulator_check import check_simulator
+from tlu.verify.simulator_check import SimulatorCheck
 from tlu.verify.stimulus import write_script
 
 
@@ -22,7 +22,9 @@ from tlu.verify.stimulus import write_script
 def test_any_core_follows_its_script(core, rows):
     script = write_script(core, rows=rows, seed=0)
     assert len(script.schedule) == script.episodes[-1].stop == rows
-    assert check_simulator(script, PySimulator(core)) > rows
+    outcome = SimulatorCheck(script, PySimulator, script.episodes).run()
+    assert not outcome.fault
+    assert outcome.clocks > outcome.rows == rows
 
 
 @pytest.mark.parametrize(

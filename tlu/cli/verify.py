@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -61,10 +62,6 @@ MOST_LATENCY = 10_000
 @declared("reading", DataOptions, without=["regress", "holdout", "test"])
 def command(
     files: tuple[Path, ...],
-    top: str | None,
-    connect: tuple[str, ...],
-    hold: tuple[str, ...],
-    latency: int | None,
     source: str | None,
     rows: int | None,
     vcd: Path | None,
@@ -74,22 +71,23 @@ def command(
     input_format: str | None,
     options: CoreOptions,
     reading: DataOptions,
+    **of_a_design: Any,
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
     from tlu.defaults.freezing import frozen_as_asked
     from tlu.defaults.without_data import core_for
     from tlu.verify import report
-    from tlu.verify.checks import Job, default_rows, verify_core, verify_verilog
+    from tlu.verify.checks import Job, default_rows, verify_core, verify_design
     from tlu.verify.connections import Request
     from tlu.verify.data_file import DataFile
 
-    held, unsigned = _input_format(input_format)
-    options = replace(options, input_format=held)
-    of_a_design: dict[str, object] = {"--top": top, "--connect": connect, "--hold": hold}
-    of_a_design |= {"--latency": latency is not None, "an unsigned --input-format": unsigned}
-    for name, given in of_a_design.items():
-        if given and not files:
-            raise InputError(f"{name} goes with --verilog")
+    signed_format, unsigned = _input_format(input_format)
+    options = replace(options, input_format=signed_format)
+    for name, value in of_a_design.items():
+        if value not in (None, ()) and not files:
+            raise InputError(f"{spelled(name)} goes with --verilog")
+    if unsigned and not files:
+        raise InputError("an unsigned --input-format goes with --verilog")
     for name in () if source else reading.given():
         raise InputError(f"{spelled(name)} goes with --data")
     vcd = vcd or Path("tlu-verify.vcd")
@@ -105,10 +103,8 @@ def command(
     if data:
         job = job._replace(data=data.presented(settings, model, rows=rows, unsigned=unsigned))
 
-    if files:
-        verification = verify_verilog(job, files, top, Request(connect, hold, latency, unsigned))
-    else:
-        verification = verify_core(job)
+    request = Request(**of_a_design, unsigned=unsigned)
+    verification = verify_design(job, files, request) if files else verify_core(job)
     report.show(verification, seed=seed, source=source, as_json=as_json)
 
 

@@ -3,13 +3,13 @@
 from tlu.build.parts import power_up_clocks
 from tlu.export import templates
 from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
-from tlu.export.vectors import packed_results, packed_rows
+from tlu.hdl.bus.records import Record
 from tlu.hdl.bus.registers import register_table
+from tlu.machine import Array
 from tlu.verify.bench import bench_text
 from tlu.verify.hookup import Hookup, TopModule, pins_named
-from tlu.verify.script import Script
 from tlu.verify.stimulus import OPTIONAL_PORTS, write_script
-from tlu.verify.vectors import Column, Vectors, result_columns, row_columns
+from tlu.verify.vectors import Column, result_columns, row_columns, row_tables, vector_file
 
 ROWS = 256
 PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}
@@ -23,36 +23,45 @@ AXI = {
 }
 
 
-def bench_and_vectors(design: Design, vector_file: str) -> tuple[str, str]:
+def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
     """The bench, which reads a file of the given name, and what belongs in that file."""
     # With no resets or written weights among them, the vectors can serve any other bench too.
     lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(design.ports)
     script = write_script(design.settings, rows=ROWS, seed=0, lacking={*lacking, "rst", "w_valid"})
 
     module, master, bus_clocks = _top_module(design), "", 0
+    if design.bus:
+        row, result = design.records
+        rows = _records(row, **row_tables(script.rows, script.schedule))
+        results = _records(result, decision=script.expected.classes, net=script.expected.nets)
     if design.bus == "wishbone":
         module, master = _wishbone_master(design)
-        vectors = _wishbone_vectors(design, script)
-        bus_clocks = WISHBONE_ACCESS_CLOCKS * sum(record.words + 2 for record in design.records)
+        columns = {"i_row": Column(32 * row.words, rows)}
+        columns["o_result"] = Column(32 * result.words, results)
+        bus_clocks = WISHBONE_ACCESS_CLOCKS * (row.words + result.words + 4)
     elif design.bus == "axi":
-        vectors = _axi_vectors(design, script)
+        columns = _axi_stream("s_axis", row, rows, script.schedule)
+        columns |= _axi_stream("m_axis", result, results, script.schedule)
     else:
-        vectors = _plain_vectors(design, script)
+        spec = design.settings.spec
+        columns = row_columns(spec, script.rows, script.schedule)
+        columns |= result_columns(spec, script.expected)
+        columns = {port: columns[port] for port in columns if port in design.ports}
 
-    names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in vectors.columns}
+    names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in columns}
     hookup = Hookup(module, {signal: pins_named(module, port) for signal, port in names.items()})
-    name, source = f"{design.name}_tb", templates.literal(vector_file)
+    name, source = f"{design.name}_tb", templates.literal(file_name)
     waits = bus_clocks + power_up_clocks(design.settings.build, design.settings.part)
-    bench = bench_text(name, script, hookup, vectors, vector_file=source, extra_patience=waits)
+    bench = bench_text(name, script, hookup, columns, vector_file=source, patience=waits)
     comment = f"""\
 // Module {name}: checks {design.name} against the golden model, with pauses on both streams.
 // It prints PASS, or stops through $fatal and names the first row that is wrong.
 //
-// Row N is line N of {templates.quoted(vector_file)}, or of the file that +vectors=FILE names.
-// Its columns, in hexadecimal: {" ".join(vectors.columns)}
+// Row N is line N of {templates.quoted(file_name)}, or of the file that +vectors=FILE names.
+// Its columns, in hexadecimal: {" ".join(columns)}
 
 """
-    return comment + bench + master, vectors.text()
+    return comment + bench + master, vector_file(columns)
 
 
 def _top_module(design: Design) -> TopModule:
@@ -76,42 +85,14 @@ def _wishbone_master(design: Design) -> tuple[TopModule, str]:
     return module, design.render("wishbone_master.v", offsets=offsets)
 
 
-def _wishbone_vectors(design: Design, script: Script) -> Vectors:
-    row, result = design.records
-    rows = packed_rows(row, design.settings, script.rows, script.schedule)
-    return Vectors(
-        given={"i_row": Column(32 * row.words, rows)},
-        expected={"o_result": Column(32 * result.words, packed_results(result, script.expected))},
-    )
+def _records(record: Record, **tables: Array) -> list[int]:
+    return [int.from_bytes(line.tobytes(), "little") for line in record.pack(**tables)]
 
 
-def _plain_vectors(design: Design, script: Script) -> Vectors:
-    """A frozen core has only some of the ports."""
-    spec = design.settings.spec
-    given, expected = (
-        {port: column for port, column in columns.items() if port in design.ports}
-        for columns in (
-            row_columns(spec, script.rows, script.schedule),
-            result_columns(spec, script.expected),
-        )
-    )
-    return Vectors(given, expected)
-
-
-def _axi_vectors(design: Design, script: Script) -> Vectors:
-    row, result = design.records
-    rows = packed_rows(row, design.settings, script.rows, script.schedule)
-
-    def tlast(beats: int) -> Column:
-        """High on the last beat of a row that ends an epoch."""
-        return Column(1, [last << beats - 1 for last in script.schedule["last"].tolist()])
-
-    return Vectors(
-        given={"s_axis_tdata": Column(row.beat_bits, rows), "s_axis_tlast": tlast(row.beats)},
-        expected={
-            "m_axis_tdata": Column(result.beat_bits, packed_results(result, script.expected)),
-            "m_axis_tlast": tlast(result.beats),
-        },
-        row_beats=row.beats,
-        result_beats=result.beats,
-    )
+def _axi_stream(name: str, record: Record, values: list[int], schedule: Array) -> dict[str, Column]:
+    """`tlast` is high on the last beat of a row that ends an epoch."""
+    ends = [last << record.beats - 1 for last in schedule["last"].tolist()]
+    return {
+        f"{name}_tdata": Column(record.beat_bits, values, record.beats),
+        f"{name}_tlast": Column(1, ends, record.beats),
+    }

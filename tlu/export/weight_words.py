@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from tlu.data.text import as_text
 from tlu.defaults import resume
 from tlu.errors import InputError
@@ -11,29 +13,26 @@ from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings, RawWeights
+from tlu.spec.bits import from_bytes, to_bytes
 from tlu.wording import quoted
 
 
 def to_words(settings: CoreSettings, weights: RawWeights) -> list[int]:
-    places = range(0, 32 * words_per_weight(settings), 32)
-    return [w >> place & 0xFFFFFFFF for unit in weights for w in unit for place in places]
+    size = 4 * words_per_weight(settings)
+    return to_bytes(np.array(weights, object), size).view("<u4").ravel().tolist()
 
 
 def from_words(settings: CoreSettings, words: list[int]) -> RawWeights:
-    size, held = words_per_weight(settings), settings.weight_format
-    per_unit = settings.spec.weights_per_unit
-    if len(words) != (needed := settings.spec.units * per_unit * size):
+    spec, size, weight_format = settings.spec, words_per_weight(settings), settings.weight_format
+    if len(words) != (needed := spec.units * spec.weights_per_unit * size):
         raise InputError(
             f"there are {len(words):,} words, and this core has {needed:,}: "
             "give the --model and core options that `tlu verilog` was given"
         )
-    weights = []
-    for first in range(0, len(words), size):
-        whole = b"".join(word.to_bytes(4, "little") for word in words[first : first + size])
-        weights.append(int.from_bytes(whole, "little", signed=True))
-        if not held.lowest <= weights[-1] <= held.highest:
-            raise InputError(f"word {first + size} is not a sign-extended weight in {held}")
-    return tuple(tuple(weights[k : k + per_unit]) for k in range(0, len(weights), per_unit))
+    weights = from_bytes(np.array(words, "<u4").reshape(spec.units, -1), 4 * size)
+    for k in np.flatnonzero((weights < weight_format.lowest) | (weights > weight_format.highest)):
+        raise InputError(f"word {(k + 1) * size} is not a sign-extended weight in {weight_format}")
+    return tuple(map(tuple, weights.tolist()))
 
 
 def read_words(path: Path, *, binary: bool) -> list[int]:
@@ -42,7 +41,7 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
     if binary:
         if len(content) % 4:
             raise InputError(f"{path} has {len(content):,} bytes, which is not whole 32-bit words")
-        return [int.from_bytes(content[k : k + 4], "little") for k in range(0, len(content), 4)]
+        return np.frombuffer(content, "<u4").tolist()
     try:
         text = as_text(content)
     except InputError as error:

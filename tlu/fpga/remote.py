@@ -3,7 +3,7 @@
 import math
 import struct
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from tlu.hdl.board.protocol import MAGIC, WORD_BYTES, Order, Outcome, Region, St
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
-from tlu.spec.bits import joined
+from tlu.spec.bits import from_bytes, joined, to_bytes
 
 POLL_SECONDS = 0.02
 LONGEST_EPOCH_SECONDS = 60
@@ -40,17 +40,13 @@ class RemoteTrainer:
         # A restart clears the order, so it goes first and is checked last.
         link.write(Region.ORDER, _words(order))
         link.write(Region.ROWS, pack_rows(settings, rows))
-        link.write(Region.WEIGHTS, _words(start.flat, size))
+        link.write(Region.WEIGHTS, to_bytes(start, size).tobytes())
         self._require_order(order)
         link.write(Region.RUN, _words([1]))
         outcome = self.wait(on_epochs)
         content = link.read(Region.WEIGHTS, start.size * size // WORD_BYTES)
         self._require_order(order)
-        weights = [
-            int.from_bytes(content[at : at + size], "little", signed=True)
-            for at in range(0, len(content), size)
-        ]
-        return outcome, np.array(weights, object).reshape(start.shape)
+        return outcome, from_bytes(np.frombuffer(content, np.uint8).reshape(len(start), -1), size)
 
     def _require_order(self, order: Order) -> None:
         if self._link.read(Region.ORDER, len(order)) != _words(order):
@@ -78,12 +74,13 @@ def pack_rows(settings: CoreSettings, rows: Rows) -> bytes:
     layout = protocol.stored_row(settings)
     input_bits = layout["x"].width // settings.inputs
     target_bits = layout["target"].width // settings.nodes
-    packed = (
-        joined(x, input_bits) | joined(target, target_bits) << layout["target"].offset
+    packed = [
+        [joined(x, input_bits) | joined(target, target_bits) << layout["target"].offset]
         for x, target in zip(rows.x.tolist(), rows.target.tolist(), strict=True)
-    )
-    return _words(packed, WORD_BYTES * protocol.words_per_row(settings))
+    ]
+    size = WORD_BYTES * protocol.words_per_row(settings)
+    return to_bytes(np.array(packed, object), size).tobytes()
 
 
-def _words(values: Iterable[int], size: int = WORD_BYTES) -> bytes:
-    return b"".join((int(value) % (1 << 8 * size)).to_bytes(size, "little") for value in values)
+def _words(values: Sequence[int]) -> bytes:
+    return np.array(values, "<u4").tobytes()

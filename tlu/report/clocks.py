@@ -93,6 +93,6 @@ def _events(clock: Clock, settings: CoreSettings) -> str:
         events.append(f"row {_row(clock.updating)} {effect}")
     if clock.replaying is not None:
         events.append(f"row {_row(clock.replaying)} replays")
-    if clock.teacher is not None:
-        events.append(f"the tile gets row {_row(clock.teacher)}'s update")
+    if clock.pending_row is not None:
+        events.append(f"the tile gets row {_row(clock.pending_row)}'s update")
     return ", ".join(events)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tlu import jit
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.files import replacing
 from tlu.golden_model import GoldenModel
 from tlu.machine import Machine
@@ -52,7 +52,8 @@ def open_machines(
     golden = GoldenModel(settings, compiled=jit.pays(work))
     if simulator == "golden":
         if vcd:
-            raise InputError("--vcd needs a hardware simulator, not --simulator golden")
+            instead = spelled("simulator", "golden")
+            raise OptionError("vcd", f"needs a hardware simulator, not {instead}")
         yield Machines(golden, golden, None)
         return
 

@@ -1,6 +1,7 @@
 """Rows chosen with the weights in view, to reach what random rows never would."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,26 +9,22 @@ import numpy as np
 from tlu.golden_model import classes, stages
 from tlu.machine import Array
 from tlu.settings import CoreSettings
-from tlu.spec.stages import Products, Tables
 
 _TRIES = 96
 """Changes tried in each half of a row. Every pair of them is a candidate."""
 
 
 class RowAimer:
-    """Makes rows of raw values in the input format. None of this decides what is correct.
-
-    For a core with a window, a row is a whole window.
-    """
+    """Makes rows in the input format, or whole windows. None of this decides what is correct."""
 
     def __init__(
         self, settings: CoreSettings, rng: np.random.Generator, *, unsigned: bool = False
     ) -> None:
         self.settings = settings = settings.without_delay_line()
-        self.rng = rng
-        self._held = held = settings.input_format
-        self._lowest = 0 if unsigned else held.lowest
-        largest_feature = int(max(-held.lowest, held.one) ** settings.degree)
+        self.rng, self._stages = rng, stages.Stages(replace(settings, raw_input=None).spec)
+        self._format = input_format = settings.input_format
+        self._lowest = 0 if unsigned else input_format.lowest
+        largest_feature = int(max(-input_format.lowest, input_format.one) ** settings.degree)
         largest_net = largest_feature * settings.spec.weights_per_unit
         largest_net <<= settings.weight_format.width
 
@@ -39,25 +36,22 @@ class RowAimer:
         self._type: type = np.int64 if fits else object
 
     def nets(self, weights: Array, rows: Array) -> Array:
-        settings = self.settings
-        x: Array = rows.astype(self._type)
-        if settings.tables:
-            return weights[..., self._addressed(settings.tables, x)].astype(self._type).sum(-1).T
-        if settings.degree > 1:
-            x = stages.multiply(Products(settings.degree), x, one=self._held.one)
-        features = stages.with_bias(x, settings.spec.feature_one, self._type)
-        nets: Array = features @ weights.astype(self._type).T
-        return nets
+        spec, (features, _) = self.settings.spec, self._stages.apply(rows.astype(self._type))
+        if spec.tables:
+            met = weights[..., stages.weight_indices(spec.tables, features)]
+            return met.astype(self._type).sum(-1).T
+        features = stages.with_bias(features, spec.feature_one, self._type)
+        return features @ weights.astype(self._type).T
 
     def weights_met_by(self, row: Array) -> list[int]:
         """Their indices: all of a unit's, or with tables those that the row addresses."""
         if tables := self.settings.tables:
-            return self._addressed(tables, row[None].astype(self._type))[0].tolist()
+            return stages.weight_indices(tables, self._stages.apply(row[None])[0])[0].tolist()
         return list(range(self.settings.spec.weights_per_unit))
 
     def any_row(self) -> Array:
         """With tables, some of its inputs lie at a threshold unit's constant or just above it."""
-        row = self.values(self._lowest, self._held.highest, self.settings.inputs)
+        row = self.values(self._lowest, self._format.highest, self.settings.inputs)
         if tables := self.settings.tables:
             for number in self.rng.integers(len(tables.wiring), size=min(len(row), 16)):
                 first, sign, second, threshold = tables.wiring[number]
@@ -82,13 +76,13 @@ class RowAimer:
 
         The smallest error in a weight then changes the output about half the time.
         """
-        held, count = self._held, self.settings.inputs
+        input_format, count = self._format, self.settings.inputs
         if self.settings.tables:  # whose nets do not change smoothly, so the best of a few must do
             rows = np.array([self.any_row() for _ in range(6)])
             return rows[_misses(self.nets(weights, rows) - goal, above=above).argmin()]
-        radius = min(-held.lowest, 1 << int(self.rng.integers(5, 5 + held.width)))
+        radius = min(-input_format.lowest, 1 << int(self.rng.integers(5, 5 + input_format.width)))
         row = self._clip(self._scatter(radius, count))
-        shrink = max(8, 1 << held.width // 4)
+        shrink = max(8, 1 << input_format.width // 4)
         while radius:
             # Meet in the middle: changes to separate inputs add up, exactly so at degree 1.
             half = self.rng.permutation(count) % 2
@@ -124,8 +118,8 @@ class RowAimer:
         grows_bias = room[-1] >= max(step, room[: settings.inputs].min())
         if overshoot:
             grows_bias = self.rng.random() < 0.75
-        reach = room * (self._held.one * step.denominator) // step.numerator
-        reach = np.full(len(room), -self._held.lowest) if overshoot else np.maximum(reach, 0)
+        reach = room * (self._format.one * step.denominator) // step.numerator
+        reach = np.full(len(room), -self._format.lowest) if overshoot else np.maximum(reach, 0)
         order = np.argsort(room[: settings.inputs], kind="stable")
         preferred = bool(ends[-1] > 0) == bool(grows_bias)
         for one in (preferred, not preferred):
@@ -140,7 +134,7 @@ class RowAimer:
     ) -> tuple[Array, bool]:
         """From the row that moves every weight out, turn inputs round in `order` until it errs."""
         all_out = self._clip(out * reach)
-        spans = abs(self._clip(out * self._held.lowest) - all_out)
+        spans = abs(self._clip(out * self._format.lowest) - all_out)
         starts, undo = np.cumsum(spans) - spans, np.argsort(order)
         shortest, stretch = 0, int(spans.sum())
         for _ in range(3):
@@ -155,22 +149,18 @@ class RowAimer:
     def largest(self, weights: Array, sign: int) -> Array:
         """The row that gives a unit its highest net, or its lowest."""
         signs = np.where(weights[: self.settings.inputs] < 0, -sign, sign).astype(object)
-        return self._clip(signs * -self._held.lowest)
+        return self._clip(signs * -self._format.lowest)
 
     def at_the_port(self, row: Array) -> Array:
         """`row` itself, or for a core that scales its inputs, the nearest codes."""
         if not (raw := self.settings.raw_input):
             return row
         scaling = zip(row.tolist(), raw.offsets, raw.gains, strict=True)
-        codes = [at + round(Fraction(x, self._held.one) / gain) for x, at, gain in scaling]
+        codes = [at + round(Fraction(x, self._format.one) / gain) for x, at, gain in scaling]
         return np.array([min(max(c, raw.code.lowest), raw.code.highest) for c in codes], object)
 
     def _clip(self, values: Array) -> Array:
-        return np.minimum(np.maximum(values, self._lowest), self._held.highest)
-
-    @staticmethod
-    def _addressed(tables: Tables, rows: Array) -> Array:
-        return stages.weight_indices(tables, stages.addresses(tables, rows))
+        return np.minimum(np.maximum(values, self._lowest), self._format.highest)
 
     def _scatter(self, radius: int, *shape: int) -> Array:
         """Random integers within ±`radius`, however large that is."""

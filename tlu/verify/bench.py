@@ -1,7 +1,6 @@
 """The Verilog bench, which `tlu verify` runs and `tlu verilog --testbench` writes out."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 from amaranth import Shape
@@ -10,53 +9,52 @@ from tlu.hdl import ports
 from tlu.hdl.timing import timing_of
 from tlu.verify.hookup import Hookup, Protocol, identifier
 from tlu.verify.script import ALWAYS, Script
-from tlu.verify.vectors import Vectors
-
-
-class Logging(NamedTuple):
-    """What `tlu verify` asks of the bench. It names the files with `+log=` and `+waveform=`."""
-
-    wrong_results_allowed: int = 0
-    """It goes on past so many, so that a mistake can be known by more than one."""
-    waveform_clocks: int = 0
-    """If not 0, it stops after so many."""
+from tlu.verify.vectors import Columns
 
 
 def bench_text(
     name: str,
     script: Script,
     hookup: Hookup,
-    vectors: Vectors,
+    columns: Columns,
     *,
     vector_file: str = '""',
-    extra_patience: int = 0,
-    logging: Logging | None = None,
+    patience: int = 0,
+    logs: bool = False,
 ) -> str:
-    """Module `name`. It reads `vector_file`, a Verilog string, unless `+vectors=` names another."""
-    settings = script.settings
-    timing = timing_of(settings)
-    slowest = timing.slowest + timing.latency
-    beats = vectors.row_beats + vectors.result_beats
-    longest_pause = max(spell.clocks for spell in script.traffic)
-    weight_port = ports.weight_port(settings.spec).members if "w_valid" in hookup.pins else {}
+    """Module `name`. It reads `vector_file`, a Verilog string, unless `+vectors=` names another.
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    A column that `hookup` gives no port is only there to be seen in a waveform. `patience` adds to
+    the clocks that count as a hang. A bench that `logs` takes `+log=FILE`, and for a waveform
+    `+waveform=FILE` and `+clocks=N`.
+    """
+    outputs = hookup.outputs()
+    expected = {port: column for port, column in columns.items() if port in outputs}
+    given = {port: columns[port] for port in columns if port in hookup.pins and port not in outputs}
+    row_beats, result_beats = (max(c.beats for c in side.values()) for side in (given, expected))
+    latency, _, slowest = timing_of(script.settings)
+    patience += 4 * (slowest + latency + row_beats + result_beats) + hookup.latency
+    weight_port = ports.weight_port(script.settings.spec).members
+    template = jinja2.Template(
+        Path(__file__).with_name("bench.v.jinja").read_text(),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["identifier"] = identifier
-    return environment.get_template("bench.v.jinja").render(
+    return template.render(
         name=name,
         script=script,
         hookup=hookup,
-        vectors=vectors,
+        columns=columns,
+        given=given,
+        expected=expected,
+        beats=(row_beats, result_beats),
         vector_file=vector_file,
         weight_port={name: Shape.cast(each.shape).width for name, each in weight_port.items()},
-        patience=4 * (slowest + beats) + 2 * longest_pause + hookup.latency + extra_patience,
-        logging=logging,
+        patience=patience + 2 * max(spell.clocks for spell in script.traffic),
+        logs=logs,
+        identifier=identifier,
         Protocol=Protocol,
         ALWAYS=ALWAYS,
     )

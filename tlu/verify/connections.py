@@ -21,6 +21,7 @@ OUTPUTS = ("i_ready", "o_valid", "o_class", "o_net")
 class Request(NamedTuple):
     """What the user says of their design."""
 
+    top: str | None = None
     connect: Sequence[str] = ()
     """each `OURS=THEIRS`"""
     hold: Sequence[str] = ()
@@ -37,15 +38,15 @@ def hook_up(module: TopModule, settings: CoreSettings, request: Request) -> Hook
         if signal not in widths:
             raise InputError(f"--connect: {signal!r} is not one of {', '.join(widths)}")
         pins[signal] = pins_named(module, theirs)
-    held = _held(module, request.hold)
+    constants = _constants(module, request.hold)
     needs_nets = settings.show_nets or (spec.regression and "o_class" not in module.outputs)
-    for port in Hookup(module, pins, held).unused:
+    for port in Hookup(module, pins, constants).unused:
         if port not in pins and (port in FOUND_BY_NAME or (port == "o_net" and needs_nets)):
             pins[port] = pins_named(module, port)
     if settings.frozen:
         pins = {signal: each for signal, each in pins.items() if signal not in FOR_LEARNING}
 
-    hookup = Hookup(module, pins, held, request.latency or 0)
+    hookup = Hookup(module, pins, constants, request.latency or 0)
     _require_signals(hookup, settings, request)
     _require_one_driver(hookup)
     for signal in pins:
@@ -74,8 +75,8 @@ def _pairs(option: str, texts: Iterable[str], example: str) -> dict[str, str]:
     return pairs
 
 
-def _held(module: TopModule, texts: Iterable[str]) -> dict[str, int]:
-    held = {}
+def _constants(module: TopModule, texts: Iterable[str]) -> dict[str, int]:
+    constants = {}
     for port, text in _pairs("--hold", texts, "enable=1").items():
         if port not in module.inputs:
             inputs = ", ".join(module.inputs)
@@ -87,8 +88,8 @@ def _held(module: TopModule, texts: Iterable[str]) -> dict[str, int]:
         size = 1 << module.inputs[port]
         if not -size // 2 <= value < size:
             raise InputError(f"--hold: {value} does not fit {port}[{module.inputs[port] - 1}:0]")
-        held[port] = value
-    return held
+        constants[port] = value
+    return constants
 
 
 def _require_signals(hookup: Hookup, settings: CoreSettings, request: Request) -> None:

@@ -16,6 +16,10 @@ class TopModule(NamedTuple):
     inputs: dict[str, int]
     outputs: dict[str, int]
 
+    @property
+    def ports(self) -> dict[str, int]:
+        return self.inputs | self.outputs
+
 
 class Pins(NamedTuple):
     """A port of the module, or some of its bits."""
@@ -41,7 +45,7 @@ class Hookup:
 
     They are `clk`, `rst`, `i_valid`, `i_ready`, `o_valid`, `o_ready`, and the vectors' columns.
     """
-    held: Mapping[str, int] = field(default_factory=dict)
+    constants: Mapping[str, int] = field(default_factory=dict)
     """Inputs that stay at a value other than 0."""
     latency: int = 0
     """Without `o_valid`, the clocks from a row to its result."""
@@ -61,8 +65,8 @@ class Hookup:
     @property
     def unused(self) -> list[str]:
         """The module's ports that have no job."""
-        used = {each.port for pins in self.pins.values() for each in pins} | set(self.held)
-        return [port for port in self.module.inputs | self.module.outputs if port not in used]
+        used = {each.port for pins in self.pins.values() for each in pins} | set(self.constants)
+        return [port for port in self.module.ports if port not in used]
 
     def width_of(self, signal: str) -> int:
         return sum(each.width for each in self.pins[signal])
@@ -71,17 +75,21 @@ class Hookup:
         """What the module calls a signal, for messages."""
         return self.pins[signal][0].port if signal in self.pins else signal
 
-    def inputs(self) -> dict[str, str]:
-        """For each of the module's inputs, the Verilog expression that drives it."""
-        pieces: dict[str, dict[int, tuple[int, str]]] = {port: {} for port in self.module.inputs}
+    def driver_of(self, input_port: str) -> str:
+        """The Verilog expression for one of the module's inputs."""
+        size, constant = self.module.inputs[input_port], self.constants.get(input_port, 0)
+        if input_port in self.unused:
+            return f"{size}'h0"
+        parts = {bit: f"1'b{constant >> bit & 1}" for bit in range(size)}
         for signal, pins in self.pins.items():
             start = 0
             for port, low, width, inverted in pins:
-                if port in pieces:
-                    bits = signal if len(pins) == 1 else f"{signal}[{start + width - 1}:{start}]"
-                    pieces[port][low] = width, "~" * inverted + bits
+                if port == input_port:
+                    bits = signal if len(pins) == 1 else f"{signal}[{start} +: {width}]"
+                    parts |= dict.fromkeys(range(low, low + width), "")
+                    parts[low] = "~" * inverted + bits
                 start += width
-        return {port: self._filled(port, given) for port, given in pieces.items()}
+        return _concatenated(list(filter(None, parts.values())))
 
     def outputs(self) -> dict[str, str]:
         """For each signal that the module drives, its value in terms of the wires `dut_PORT`."""
@@ -97,23 +105,10 @@ class Hookup:
             if pins[0].port in self.module.outputs
         }
 
-    def _filled(self, port: str, pieces: dict[int, tuple[int, str]]) -> str:
-        """The pieces, each at its lowest bit, with constants in the gaps."""
-        parts, low, end = [], 0, self.module.inputs[port]
-        while low < end:
-            if low in pieces:
-                width, text = pieces[low]
-            else:
-                width = min((start for start in pieces if start > low), default=end) - low
-                text = f"{width}'h{(self.held.get(port, 0) >> low) % (1 << width):x}"
-            parts.append(text)
-            low += width
-        return _concatenated(parts)
-
 
 def pins_named(module: TopModule, text: str) -> list[Pins]:
     """Read a list such as `a,b`, `~reset_n` or `bus[3:0]`. A port's lowest bit is bit 0."""
-    widths, found = module.inputs | module.outputs, []
+    widths, found = module.ports, []
     for item in text.split(","):
         match = re.fullmatch(r"\s*([~!]?)(.*?)(?:\[(\d{1,9})(?::(\d{1,9}))?\])?\s*", item, re.S)
         assert match

@@ -1,6 +1,5 @@
 """Builds a `Script` a row at a time, with the golden model running beside it."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
@@ -27,66 +26,53 @@ class Controls(NamedTuple):
     shift: int = 0
 
 
+class Logged(NamedTuple):
+    """One row, or with each field stacked, all of them."""
+
+    x: Array
+    target: Array
+    turn: Array
+    nets: Array
+    classes: Array
+    counters: Array
+    met_ends: Array
+    """whether some weight was at its highest before the row, and some at its lowest"""
+
+
 class Recorder:
     """Takes rows until it has `length`. What a design is `lacking` a port for is left out."""
 
-    weights: Array
-    """those that the next row will meet"""
-    _counted: Array
-    _preset: Array | None
-    _written: list[tuple[int, int]]
-
     def __init__(
-        self,
-        settings: CoreSettings,
-        rng: np.random.Generator,
-        *,
-        length: int,
-        lacking: Collection[str],
-        unsigned: bool,
+        self, settings: CoreSettings, seed: int, length: int, lacking: Collection[str]
     ) -> None:
-        self.settings, self.rng, self.length = settings, rng, length
-        self.lacking, self.unsigned = lacking, unsigned
+        self.settings, self.length, self.lacking = settings, length, lacking
+        self.rng = np.random.default_rng(seed)
+        self.log: list[Logged] = []
         self._golden = golden_model_for(replace(settings, counter_width=63))
         latency, _, self._slowest = timing_of(settings)
         self._clocks_to_empty = latency + self._slowest
-        self._log: list[tuple[Array, ...]] = []
         self._episodes: list[Episode] = []
-        self._reached: Counter[str] = Counter()
         self._begin_episode()
 
     @property
     def count(self) -> int:
-        return len(self._log)
-
-    def earlier_row(self, age: int) -> tuple[Array, Array]:
-        """Its inputs and target. The newest has an `age` of 0."""
-        x, target, *_ = self._log[-1 - age]
-        return x, target
+        return len(self.log)
 
     def write_weights(self, places: list[tuple[int, int]], values: Array) -> None:
         """Before an episode's first row."""
-        self._preset, self._written = self.weights.astype(object), places
-        self._preset[tuple(zip(*places, strict=True))] = values
-        self._golden.write_weights(self._preset)
-        self._see_weights()
+        preset = self.weights.astype(object)
+        preset[tuple(zip(*places, strict=True))] = values
+        self._golden.write_weights(preset)
+        self._begin_episode(preset, places)
 
     def send(self, x: Array, target: Array, controls: Controls) -> None:
         if self.count == self.length:
             return
         turn = np.array([(0, *self._possible(controls))], PRESENTATION)
         target = target.astype(object if self.settings.spec.regression else np.int64)
-        nets, decided = self._golden.run(Rows(x[None], target[None]), turn)
+        (nets,), (decided,) = self._golden.run(Rows(x[None], target[None]), turn)
         counters = self._golden.take_counters()
-        self._log.append((x, target, turn[0], nets[0], decided[0]))
-
-        met = self._situations(x.tolist(), nets[0].tolist(), counters)
-        if "i_target" not in self.lacking:
-            met |= self._situations_in_learning(target, turn[0]["learn"], counters)
-        for name, is_met in met.items():
-            self._reached[name] += bool(is_met)
-        self._counted += counters
-        self._just_updated = bool(counters.updates)
+        self.log.append(Logged(x, target, turn[0], nets, decided, np.array(counters), self._ends))
         if counters.updates or self.settings.batch > 1:
             self._see_weights()
 
@@ -100,7 +86,7 @@ class Recorder:
             # The result of a later row shows that the last update is complete.
             awaited = self.count + 1
             for _ in range(ROWS_AFTER_LEARNING):
-                self.send(*self.earlier_row(0), Controls(learn=False))
+                self.send(self.log[-1].x, self.log[-1].target, Controls(learn=False))
             if self.count == self.length:
                 return
         if len(self._episodes) % 3 == 0:
@@ -113,20 +99,14 @@ class Recorder:
         self._golden.reset()
         self._begin_episode()
 
-    def script(self) -> Script:
+    def script(self, *, unsigned: bool) -> Script:
         self._end_episode(self.count, clocks_to_reset=self._clocks_to_empty + 8)
-        x, target, schedule, nets, decided = map(np.array, zip(*self._log, strict=True))
-        schedule["row"] = np.arange(len(schedule))
-        return Script(
-            settings=self.settings,
-            unsigned=self.unsigned,
-            rows=Rows(x, target),
-            schedule=schedule,
-            expected=Results(nets, decided),
-            episodes=self._episodes,
-            traffic=self._traffic(),
-            reached=dict(self._reached),
-        )
+        log = Logged(*map(np.array, zip(*self.log, strict=True)))
+        log.turn["row"] = np.arange(self.count)
+        rows, expected = Rows(log.x, log.target), Results(log.nets, log.classes)
+        reached = {name: int((met != 0).sum()) for name, met in self._situations(log).items()}
+        traffic, episodes = self._traffic(), self._episodes
+        return Script(self.settings, unsigned, rows, log.turn, expected, episodes, traffic, reached)
 
     def _possible(self, controls: Controls) -> Controls:
         if "i_learn" in self.lacking or "i_target" in self.lacking:
@@ -135,57 +115,43 @@ class Recorder:
         return controls._replace(**dict.fromkeys(absent, False))
 
     def _see_weights(self) -> None:
-        held = self.settings.weight_format
         self.weights = self._golden.read_weights()
-        self._at_highest, self._at_lowest = (
-            held.highest in self.weights,
-            held.lowest in self.weights,
-        )
+        """those that the next row will meet"""
+        ends = self.settings.weight_format.highest, self.settings.weight_format.lowest
+        self._ends = np.array([end in self.weights for end in ends])
 
-    def _begin_episode(self) -> None:
-        self._start, self._just_updated = self.count, False
-        self._counted = np.zeros(len(Counters._fields), np.int64)
-        self._preset, self._written = None, []
+    def _begin_episode(
+        self, preset: Array | None = None, written: Collection[tuple[int, int]] = ()
+    ) -> None:
+        self._start, self._preset, self._written = self.count, preset, written
         self._see_weights()
 
     def _end_episode(self, awaited: int, *, clocks_to_reset: int) -> None:
-        most = (1 << self.settings.counter_width) - 1
-        episode = Episode(
-            start=self._start,
-            stop=self.count,
-            preset=self._preset,
-            written=self._written,
-            awaited=awaited,
-            clocks_to_reset=clocks_to_reset,
-            weights=self.weights,
-            counters=Counters(*np.minimum(self._counted, most).tolist()),
-        )
-        self._episodes.append(episode)
+        counted = sum(row.counters for row in self.log[self._start :])
+        counters = Counters(*np.minimum(counted, (1 << self.settings.counter_width) - 1).tolist())
+        beginning = self._start, self.count, self._preset, self._written
+        self._episodes.append(Episode(*beginning, awaited, clocks_to_reset, self.weights, counters))
 
-    def _situations(self, x: list[int], nets: list[int], counters: Counters) -> dict[str, object]:
+    def _situations(self, log: Logged) -> dict[str, Array]:
+        """For each that can arise, the rows that met it."""
         settings, port = self.settings, self.settings.spec.inputs.format
-        met: dict[str, object] = {"extreme_inputs": port.lowest in x or port.highest in x}
+        updates, saturations, clipped = log.counters.T
+        met = {"extreme_inputs": ((log.x == port.lowest) | (log.x == port.highest)).any(axis=1)}
         if settings.classes > 2 and not settings.spec.outputs.pairs:
-            met["exact_ties"] = nets.count(max(nets)) > 1
+            met["exact_ties"] = (log.nets == log.nets.max(axis=1, keepdims=True)).sum(axis=1) > 1
         else:
-            met["exact_ties"] = settings.threshold * settings.spec.net_one in nets
+            met["exact_ties"] = (log.nets == settings.threshold * settings.spec.net_one).any(axis=1)
         if settings.raw_input:
-            met["clipped_inputs"] = counters.clipped
-        return met
-
-    def _situations_in_learning(
-        self, target: Array, learn: bool, counters: Counters
-    ) -> dict[str, object]:
-        met: dict[str, object] = {
-            "updates": counters.updates,
-            "back_to_back_updates": counters.updates and self._just_updated,
-            "learning_off": not learn,
-            "saturations": counters.saturations,
-            "weight_at_highest": self._at_highest,
-            "weight_at_lowest": self._at_lowest,
-        }
-        if self.settings.classes.bit_count() > 1:
-            met["unknown_targets"] = target[0] >= self.settings.classes
+            met["clipped_inputs"] = clipped
+        if "i_target" in self.lacking:
+            return met
+        after_an_update = np.roll(updates, 1)
+        after_an_update[[episode.start for episode in self._episodes]] = 0
+        met |= {"updates": updates, "back_to_back_updates": updates & after_an_update}
+        met |= {"learning_off": ~log.turn["learn"], "saturations": saturations}
+        met["weight_at_highest"], met["weight_at_lowest"] = log.met_ends.T
+        if settings.classes.bit_count() > 1:
+            met["unknown_targets"] = log.target[:, 0] >= settings.classes
         return met
 
     def _traffic(self) -> list[Traffic]:

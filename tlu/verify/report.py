@@ -1,15 +1,15 @@
 """What `tlu verify` prints."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from tlu.errors import MismatchError
 from tlu.report.printing import print_json, say
 from tlu.report.text import table
-from tlu.verify.checks import Check, Verification
-from tlu.verify.evidence import Evidence, Values, evidence_at
+from tlu.verify.checks import Verification
 from tlu.verify.hookup import Hookup, Protocol
-from tlu.verify.script import Script
+from tlu.verify.script import History, Outcome, Script, real
 from tlu.wording import counted
 
 MOST_VALUES = 12
@@ -39,18 +39,34 @@ SITUATIONS = {
 
 def show(verification: Verification, *, seed: int, source: str | None, as_json: bool) -> None:
     """Raises `MismatchError` if a check failed."""
-    script, checks, hookup = verification
-    last = checks[-1]
-    evidence = evidence_at(script, last.fault.row) if last.fault else None
+    script, outcomes, hookup = verification
+    last = outcomes[-1]
+    failure = _Failure(script, last) if last.fault else None
+    reached = script.reached | last.reached
     if as_json:
-        print_json(_as_json(verification, evidence, seed))
+        print_json(
+            {
+                "matches_golden_model": not failure,
+                "seed": seed,
+                "rows": len(script.schedule),
+                "protocol": (hookup.protocol if hookup else Protocol.STREAM).name.lower(),
+                "checks": {outcome.simulator: _as_json(outcome) for outcome in outcomes},
+                "reached": None if failure else reached,
+                "mismatch": failure and failure.as_json(),
+            }
+        )
     else:
         say(*(_how_it_is_driven(hookup) if hookup else ()))
-        say(*table([(SIMULATORS[each.simulator], _outcome(each)) for each in checks], left=2))
-        if not evidence:
-            _say_reached(script, last, seed=seed, source=source)
-    if evidence:
-        raise MismatchError("\n".join(_failure(script, last, evidence, seed)))
+        say(*table([(SIMULATORS[each.simulator], _verdict(each)) for each in outcomes], left=2))
+    if failure:
+        raise MismatchError("\n".join(failure.lines(seed)))
+    if not as_json:
+        origin = f" of {source}" if source else f", with --seed {seed}"
+        say("", f"Reached in {counted(len(script.schedule), 'row')}{origin}:")
+        say(*(f"{count:>9,}  {SITUATIONS[name]}" for name, count in reached.items()))
+        if reached.get("saturations") == 0:
+            cure = "give more --rows, or a narrower --weight-format"
+            say("", f"Saturation was NOT tested: {'leave out --data' if source else cure}.")
 
 
 def _how_it_is_driven(hookup: Hookup) -> list[str]:
@@ -67,112 +83,110 @@ def _how_it_is_driven(hookup: Hookup) -> list[str]:
     return [*lines, ""]
 
 
-def _outcome(check: Check) -> str:
-    if check.fault:
-        return "FAILED"
-    if check.skipped:
-        return f"NOT RUN: {check.skipped}"
-    return f"matches the golden model on {counted(check.rows, 'row')}"
+def _verdict(outcome: Outcome) -> str:
+    if outcome.needs:
+        return f"NOT RUN: {outcome.needs}"
+    passed = f"matches the golden model on {counted(outcome.rows, 'row')}"
+    return "FAILED" if outcome.fault else passed
 
 
-def _say_reached(script: Script, last: Check, *, seed: int, source: str | None) -> None:
-    reached, rows = script.reached | last.reached, counted(len(script.schedule), "row")
-    say(
-        "",
-        f"Reached in {rows} of {source}:" if source else f"Reached in {rows}, with --seed {seed}:",
-    )
-    say(*(f"{count:>9,}  {SITUATIONS[name]}" for name, count in reached.items()))
-    if reached.get("saturations") == 0:
-        cure = "leave out --data" if source else "give more --rows, or a narrower --weight-format"
-        say("", f"Saturation was NOT tested: {cure}.")
+def _as_json(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "result": "failed" if outcome.fault else "skipped" if outcome.needs else "passed",
+        "rows": 0 if outcome.fault else outcome.rows,
+        "clocks": outcome.clocks,
+        "needs": outcome.needs,
+    }
 
 
-def _failure(script: Script, check: Check, evidence: Evidence, seed: int) -> list[str]:
-    settings = script.settings
-    facts = [("x", _both(evidence.x))]
-    if not settings.frozen:
-        facts += [("target", _both(evidence.target)), ("learn", str(int(evidence.learn)))]
-    facts.append(("golden net", _both(evidence.nets)))
+class _Failure:
+    """The row where a design failed, and what the golden model knew there."""
 
-    def named(what: str, unit: int) -> str:
-        return f"{what} of unit {unit}" if settings.spec.units > 1 else what
+    def __init__(self, script: Script, outcome: Outcome) -> None:
+        assert outcome.fault
+        self.script, self.outcome, self.fault = script, outcome, outcome.fault
+        self.row, self.history = self.fault.row, script.history_before(self.fault.row)
+        self.x, self.target = script.rows.x[self.row], script.rows.target[self.row]
+        self.nets, self.learn = script.expected.nets[self.row], script.schedule["learn"][self.row]
+        # The real value 1 of each kind of value, as a raw one.
+        settings = script.settings
+        self.x_one = 1 if settings.raw_input else settings.input_format.one
+        self.target_one = settings.target_format.one if settings.target_format else 1
+        self.net_one, self.weight_one = settings.spec.net_one, settings.weight_format.one
 
-    by_net = sorted(range(settings.spec.units), key=lambda unit: -evidence.nets.raw[unit])
-    order = "one from each table" if settings.tables else "the bias last"
-    for unit in sorted(by_net[:MOST_UNITS]):
-        facts.append((named("golden weights", unit), f"{_both(evidence.weights[unit])}; {order}"))
-    if update := evidence.last_update:
-        row = f"x = {_listed(update.x.real)} and target {_listed(update.target.real)}"
-        cut_short = "; it saturated, which cut its change short" if update.saturated else ""
-        facts.append(("last update", f"row {update.row + 1}, with {row}{cut_short}"))
-        for unit, change in list(update.changes.items())[:MOST_UNITS]:
-            facts.append((named("its change to the weights", unit), _both(change)))
-    elif not settings.frozen:
-        since = f"none since the reset before row {evidence.first_row + 1}"
-        facts.append(("last update", since if evidence.first_row else "none yet"))
-    facts += [("seed", str(seed)), ("waveform", str(check.waveform or "none could be written"))]
+    def lines(self, seed: int) -> list[str]:
+        settings, weights = self.script.settings, self.history.weights
+        facts = [("x", _real_and_raw(self.x, self.x_one))]
+        if not settings.frozen:
+            facts.append(("target", _real_and_raw(self.target, self.target_one)))
+            facts.append(("learn", str(int(self.learn))))
+        facts.append(("golden net", _real_and_raw(self.nets, self.net_one)))
+        by_net = sorted(range(len(weights)), key=lambda unit: -self.nets[unit])
+        order = "one from each table" if settings.tables else "the bias last"
+        for unit in sorted(by_net[:MOST_UNITS]):
+            name, values = self._of_unit("golden weights", unit, weights[unit])
+            facts.append((name, f"{values}; {order}"))
+        if not settings.frozen:
+            facts += self._last_update(self.history)
+        waveform = self.outcome.waveform or "none could be written"
+        facts += [("seed", str(seed)), ("waveform", str(waveform))]
 
-    lines = [str(check.fault), *table([(f"  {name}", text) for name, text in facts], left=2)]
-    for number, cause in enumerate(check.causes):
-        heading = "Or, with the very same results" if number else "Likely cause"
-        lines += ["", f"{heading}: {cause.name}."]
-        lines += textwrap.wrap(cause.advice, 96, initial_indent="  ", subsequent_indent="  ")
-    return lines
+        lines = [str(self.fault), *table([(f"  {name}", text) for name, text in facts], left=2)]
+        for number, (cause, advice) in enumerate(self.outcome.causes.items()):
+            heading = "Or, with the very same results" if number else "Likely cause"
+            lines += ["", f"{heading}: {cause}."]
+            lines += textwrap.wrap(advice, 96, initial_indent="  ", subsequent_indent="  ")
+        return lines
+
+    def as_json(self) -> dict[str, Any]:
+        """Real values are text, which keeps every digit."""
+        fault, (weights, last_update, *_) = self.fault, self.history
+        return {
+            "simulator": self.outcome.simulator,
+            "row": self.row + 1,
+            "problem": fault.problem,
+            "got": fault.got,
+            "expected": fault.expected,
+            "x": _real(self.x, self.x_one, most=None),
+            "target": _real(self.target, self.target_one, most=None),
+            "learn": str(int(self.learn)),
+            "golden_net": _real(self.nets, self.net_one, most=None),
+            "golden_weights": [_real(unit, self.weight_one, most=None) for unit in weights],
+            "raw": {
+                "x": self.x.tolist(),
+                "golden_net": self.nets.tolist(),
+                "golden_weights": weights.tolist(),
+            },
+            "last_update": None if last_update is None else last_update + 1,
+            "causes": list(self.outcome.causes),
+            "waveform": self.outcome.waveform and str(self.outcome.waveform),
+        }
+
+    def _last_update(self, history: History) -> list[tuple[str, str]]:
+        if (row := history.last_update) is None:
+            start = self.script.episode_of(self.row).start
+            since = f"none since the reset before row {start + 1}"
+            return [("last update", since if start else "none yet")]
+        x, target = self.script.rows.x[row], self.script.rows.target[row]
+        given = f"x = {_real(x, self.x_one)} and target {_real(target, self.target_one)}"
+        cut_short = "; it saturated, which cut its change short" if history.saturated else ""
+        changes = list(history.changes.items())[:MOST_UNITS]
+        return [
+            ("last update", f"row {row + 1}, with {given}{cut_short}"),
+            *(self._of_unit("its change to the weights", *each) for each in changes),
+        ]
+
+    def _of_unit(self, name: str, unit: int, weights: Iterable[int]) -> tuple[str, str]:
+        name += f" of unit {unit}" if len(self.nets) > 1 else ""
+        return name, _real_and_raw(weights, self.weight_one)
 
 
-def _both(values: Values) -> str:
-    raw = f"  (raw {_listed(list(map(str, values.raw)))})" if values.one != 1 else ""
-    return _listed(values.real) + raw
+def _real_and_raw(values: Iterable[int], one: int) -> str:
+    return _real(values, one) + (f"  (raw {_real(values, 1)})" if one != 1 else "")
 
 
-def _listed(texts: list[str]) -> str:
-    if len(texts) > MOST_VALUES:
-        texts = [*texts[: MOST_VALUES - 2], "...", texts[-1]]
+def _real(values: Iterable[int], one: int, most: int | None = MOST_VALUES) -> str:
+    texts = [real(int(value), one) for value in values]
+    if most and len(texts) > most:
+        texts = [*texts[: most - 2], "...", texts[-1]]
     return ", ".join(texts)
-
-
-def _as_json(verification: Verification, evidence: Evidence | None, seed: int) -> dict[str, Any]:
-    script, checks, hookup = verification
-    return {
-        "matches_golden_model": not evidence,
-        "seed": seed,
-        "rows": len(script.schedule),
-        "protocol": (hookup.protocol if hookup else Protocol.STREAM).name.lower(),
-        "checks": {
-            check.simulator: {
-                "result": "failed" if check.fault else "skipped" if check.skipped else "passed",
-                "rows": check.rows,
-                "clocks": check.clocks,
-                "needs": check.skipped,
-            }
-            for check in checks
-        },
-        "reached": None if evidence else script.reached | checks[-1].reached,
-        "mismatch": _mismatch(checks[-1], evidence) if evidence else None,
-    }
-
-
-def _mismatch(check: Check, evidence: Evidence) -> dict[str, Any]:
-    """Real values are text, which keeps every digit."""
-    fault, update = check.fault, evidence.last_update
-    assert fault
-    return {
-        "simulator": check.simulator,
-        "row": fault.row + 1,
-        "problem": fault.problem,
-        "got": fault.got,
-        "expected": fault.expected,
-        "x": ", ".join(evidence.x.real),
-        "target": ", ".join(evidence.target.real),
-        "learn": str(int(evidence.learn)),
-        "golden_net": ", ".join(evidence.nets.real),
-        "golden_weights": [", ".join(unit.real) for unit in evidence.weights],
-        "raw": {
-            "x": evidence.x.raw,
-            "golden_net": evidence.nets.raw,
-            "golden_weights": [unit.raw for unit in evidence.weights],
-        },
-        "last_update": update.row + 1 if update else None,
-        "causes": [cause.name for cause in check.causes],
-        "waveform": str(check.waveform) if check.waveform else None,
-    }

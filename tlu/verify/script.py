@@ -1,12 +1,14 @@
 """The stimulus for one core, with everything that the golden model makes of it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tlu.golden_model import GoldenModel
+from tlu.golden_model import GoldenModel, stages
 from tlu.machine import Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.simulator import IDLE, STALL
@@ -30,7 +32,7 @@ class Episode(NamedTuple):
     stop: int
     preset: Array | None
     """Weights to write through the weight port, before the first row."""
-    written: list[tuple[int, int]]
+    written: Collection[tuple[int, int]]
     """The unit and index of each weight of `preset` that needs writing."""
     awaited: int
     """The next reset waits for the results before this row. Later rows may be in flight."""
@@ -41,10 +43,13 @@ class Episode(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What a design gave for one row."""
+    """What a design gave for one row, on the outputs that are connected."""
 
-    classes: list[int] | None
     nets: list[int] | None
+    classes: list[int] | None
+
+    def agrees_with(self, other: "Answer") -> bool:
+        return self.nets in (None, other.nets) and self.classes in (None, other.classes)
 
 
 class Fault(Exception):
@@ -56,7 +61,36 @@ class Fault(Exception):
         self.row, self.problem, self.got, self.expected = row, problem, got, expected
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass
+class Outcome:
+    """What came of a script in one simulator."""
+
+    simulator: str
+    rows: int = 0
+    clocks: int = 0
+    needs: str | None = None
+    """What to install, if the simulator could not run."""
+    reached: dict[str, int] = field(default_factory=dict)
+    """How many clocks met each situation, where the ports were logged."""
+    answers: dict[int, Answer] = field(default_factory=dict)
+    """By row, where the ports were logged. Rows that a reset found in flight have none."""
+    fault: Fault | None = None
+    causes: dict[str, str] = field(default_factory=dict)
+    waveform: Path | None = None
+
+
+class History(NamedTuple):
+    """Up to one row. With tables, weights and changes are those that the row addresses."""
+
+    weights: Array
+    last_update: int | None
+    """The last row since the reset to change a weight. The other fields are of its update."""
+    changes: dict[int, Array]
+    """for each unit that moved"""
+    saturated: bool
+
+
+@dataclass(frozen=True)
 class Script:
     settings: CoreSettings
     unsigned: bool
@@ -98,11 +132,22 @@ class Script:
     def episode_of(self, row: int) -> Episode:
         return next(episode for episode in self.episodes if row < episode.stop)
 
-    def weights_met(self) -> Iterator[Array]:
-        """The golden model's weights just before each row."""
-        return (golden.read_weights() for golden in self.models_met())
+    def history_before(self, row: int) -> History:
+        spec, start = self.settings.spec, self.episode_of(row).start
+        met: Array | slice = slice(None)
+        if spec.tables:
+            addresses, _ = stages.Stages(spec).apply(self.rows.x[start : row + 1])
+            met = stages.weight_indices(spec.tables, addresses)[-1]
+        states = ((golden.read_weights(), golden.take_counters()) for golden in self.replay())
+        weights, _ = next(islice(states, start, None))
+        last_update, changes, saturated = None, {}, False
+        for earlier, (after, counters) in zip(range(start, row), states, strict=False):
+            if moved := np.flatnonzero((after != weights).any(axis=1)).tolist():
+                changes = {unit: (after[unit] - weights[unit])[met] for unit in moved}
+                last_update, saturated, weights = earlier, counters.saturations > 0, after
+        return History(weights[:, met], last_update, changes, saturated)
 
-    def models_met(self) -> Iterator[GoldenModel]:
+    def replay(self) -> Iterator[GoldenModel]:
         """The golden model just before each row. It is one object, which moves on."""
         golden = golden_model_for(self.settings)
         for episode in self.episodes:

@@ -1,39 +1,71 @@
 """A `Script` on one of the simulators, which also show their weights and counters."""
 
 import itertools
-from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tlu.errors import MismatchError
 from tlu.sim.simulator import Simulator
-from tlu.verify.script import Episode, Fault, Script, real
+from tlu.verify.script import Episode, Fault, Outcome, Script, real
 
 MOST_WEIGHTS_READ = {"pysim": 100, "cxxrtl": 20_000}
 """With more, a simulator would spend far longer on reading weights than on rows."""
 MOST_WEIGHTS_WRITTEN_SLOWLY = 1000
 
 
-def check_simulator(
-    script: Script, hardware: Simulator, episodes: Iterable[Episode] | None = None
-) -> int:
-    """Returns the clocks that it took, or raises `Fault`."""
-    pauses = script.pauses
-    with hardware:
-        for episode in episodes or script.episodes:
-            hardware.pauses = np.roll(pauses, -hardware.cycles)
+class SimulatorCheck(NamedTuple):
+    script: Script
+    backend: type[Simulator]
+    episodes: list[Episode]
+
+    def run(self, vcd: Path | None = None) -> Outcome:
+        outcome, pauses = Outcome(self.backend.name), self.script.pauses
+        with self.backend(self.script.settings, vcd=vcd) as hardware:
             try:
-                _check_episode(script, episode, hardware)
+                for episode in self.episodes:
+                    hardware.pauses = np.roll(pauses, -hardware.cycles)
+                    self._check(episode, hardware)
+                    outcome.rows += episode.stop - episode.start
+                outcome.clocks = hardware.total_cycles
             except MismatchError as hang:
-                raise Fault(episode.start, f"on this row or a later one, {hang}") from None
-            if episode.awaited < episode.stop:
-                again = script.schedule[episode.awaited : episode.stop]
-                hardware.abandon(script.rows, again, clocks=1 + episode.clocks_to_reset)
-            hardware.reset()
-    return hardware.total_cycles
+                outcome.fault = Fault(episode.start, f"on this row or a later one, {hang}")
+            except Fault as fault:
+                outcome.fault = fault
+        return outcome
+
+    def record(self, vcd: Path, failed: Outcome) -> None:
+        self.run(vcd)
+
+    def _check(self, episode: Episode, hardware: Simulator) -> None:
+        script = self.script
+        if episode.preset is not None:
+            hardware.write_weights(episode.preset)
+        results = hardware.run(script.rows, script.schedule[episode.start : episode.stop])
+        for row, (nets, classes) in enumerate(zip(*results, strict=True), episode.start):
+            script.compare(row, classes.tolist(), nets.tolist())
+        is_whole = episode.stop == script.episode_of(episode.start).stop
+        if is_whole and episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
+            self._check_state(episode, hardware)
+        if episode.awaited < episode.stop:
+            again = script.schedule[episode.awaited : episode.stop]
+            hardware.abandon(script.rows, again, clocks=1 + episode.clocks_to_reset)
+        hardware.reset()
+
+    def _check_state(self, episode: Episode, hardware: Simulator) -> None:
+        last, one = episode.stop - 1, self.script.settings.weight_format.one
+        weights = hardware.read_weights()
+        for unit, index in np.argwhere(weights != episode.weights):
+            got, due = (real(int(each[unit, index]), one) for each in (weights, episode.weights))
+            raise Fault(last, f"wrong weight {index} in unit {unit}", got=got, expected=due)
+        counters = hardware.take_counters()
+        for name, count, wanted in zip(counters._fields, counters, episode.counters, strict=True):
+            if count != wanted:
+                raise Fault(last, f"wrong counter of {name}", got=str(count), expected=str(wanted))
 
 
-def episodes_for_pysim(script: Script, *, most_rows: int) -> list[Episode]:
+def episodes_for_pysim(script: Script, most_rows: int) -> list[Episode]:
     """The first episodes from the start weights, and the first from written weights.
 
     Neither kind depends on any that are left out, even with tables.
@@ -52,27 +84,3 @@ def episodes_for_pysim(script: Script, *, most_rows: int) -> list[Episode]:
 
 def _first(episodes: list[Episode], rows: int) -> list[Episode]:
     return [episode for episode in episodes if episode.start - episodes[0].start < rows]
-
-
-def _check_episode(script: Script, episode: Episode, hardware: Simulator) -> None:
-    if episode.preset is not None:
-        hardware.write_weights(episode.preset)
-    results = hardware.run(script.rows, script.schedule[episode.start : episode.stop])
-    for row, (nets, classes) in enumerate(zip(*results, strict=True), episode.start):
-        script.compare(row, classes.tolist(), nets.tolist())
-    is_whole = episode.stop == script.episode_of(episode.start).stop
-    if is_whole and episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
-        _check_state(script, episode, hardware)
-
-
-def _check_state(script: Script, episode: Episode, hardware: Simulator) -> None:
-    """Reading a weight waits until the core is idle, and so until its counters are up to date."""
-    last, one = episode.stop - 1, script.settings.weight_format.one
-    weights = hardware.read_weights()
-    for unit, index in np.argwhere(weights != episode.weights):
-        got, expected = (real(int(each[unit, index]), one) for each in (weights, episode.weights))
-        raise Fault(last, f"wrong weight {index} in unit {unit}", got=got, expected=expected)
-    counters = hardware.take_counters()
-    for name, count, due in zip(counters._fields, counters, episode.counters, strict=True):
-        if count != due:
-            raise Fault(last, f"wrong counter of {name}", got=str(count), expected=str(due))

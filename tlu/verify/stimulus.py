@@ -21,60 +21,47 @@ MOST_WEIGHTS_WRITTEN = 200
 
 def write_script(
     settings: CoreSettings,
-    *,
     rows: int,
     seed: int,
-    lacking: Collection[str] = (),
-    unsigned: bool = False,
-) -> Script:
-    rng = np.random.default_rng(seed)
-    recorder = Recorder(settings, rng, length=rows, lacking=lacking, unsigned=unsigned)
-    stimulus = _Stimulus(recorder)
-    if "i_target" not in lacking:
-        if settings.init:
-            stimulus.show_start_weights(until=min(32, rows // 8))
-        # Short episodes come first, so that a plain fault shows on an early row with small weights.
-        stimulus.short_episodes(until=rows // 6)
-        if "w_valid" not in lacking:
-            share = 0.6 if settings.tables else 0.3
-            stimulus.start_near_the_ends(until=int(rows * share))
-        if not settings.tables:  # whose weights no rows can be aimed to saturate
-            stimulus.saturate(+1, until=int(rows * 0.63))
-            stimulus.saturate(-1, until=int(rows * 0.95))
-    stimulus.short_episodes(until=rows)
-    return recorder.script()
-
-
-def script_of(
-    settings: CoreSettings,
-    given: Rows,
-    schedule: Array,
     *,
-    seed: int,
     lacking: Collection[str] = (),
     unsigned: bool = False,
+    data: tuple[Rows, Array] | None = None,
 ) -> Script:
-    """The user's own rows, from one reset."""
-    rng = np.random.default_rng(seed)
-    recorder = Recorder(settings, rng, length=len(schedule), lacking=lacking, unsigned=unsigned)
-    for row, *controls in schedule.tolist():
-        recorder.send(given.x[row], given.target[row], Controls(*controls))
-    return recorder.script()
+    """So many made-up `rows`, or else the rows and schedule of `data`, from one reset."""
+    recorder = Recorder(settings, seed, len(data[1]) if data else rows, lacking)
+    if data:
+        given, schedule = data
+        for row, *controls in schedule.tolist():
+            recorder.send(given.x[row], given.target[row], Controls(*controls))
+    else:
+        _Stimulus(recorder, unsigned).all_episodes()
+    return recorder.script(unsigned=unsigned)
 
 
 class _Stimulus:
     """Each method sends rows to the recorder, which knows the weights that they will meet."""
 
-    def __init__(self, recorder: Recorder) -> None:
-        self.recorder, self.rng = recorder, recorder.rng
+    def __init__(self, recorder: Recorder, unsigned: bool) -> None:
+        self.recorder, self.rng, self.unsigned = recorder, recorder.rng, unsigned
         self.settings, self.spec = recorder.settings, recorder.settings.spec
-        self.aim = RowAimer(self.settings, self.rng, unsigned=recorder.unsigned)
+        self.aim = RowAimer(self.settings, self.rng, unsigned=unsigned)
 
     # Episodes.
 
-    def show_start_weights(self, *, until: int) -> None:
-        while self.recorder.count < until:
-            self.row_on_an_edge(learn=False)
+    def all_episodes(self) -> None:
+        rows, lacking, has_tables = self.recorder.length, self.recorder.lacking, self.spec.tables
+        if "i_target" not in lacking:
+            while self.settings.init and self.recorder.count < min(32, rows // 8):
+                self.row_on_an_edge(learn=False)  # which shows the start weights
+            # Short episodes come first, so that a plain fault shows early, with small weights.
+            self.short_episodes(until=rows // 6)
+            if "w_valid" not in lacking:
+                self.start_near_the_ends(until=int(rows * (0.6 if has_tables else 0.3)))
+            if not has_tables:  # whose weights no rows can be aimed to saturate
+                self.saturate(+1, until=int(rows * 0.63))
+                self.saturate(-1, until=int(rows * 0.95))
+        self.short_episodes(until=rows)
 
     def short_episodes(self, *, until: int) -> None:
         while self.recorder.count < until:
@@ -109,8 +96,8 @@ class _Stimulus:
 
         They are short, because the weights soon leave the ends.
         """
-        recorder, held = self.recorder, self.settings.weight_format
-        ends = np.array([held.lowest, held.lowest + 1, held.highest - 1, held.highest], object)
+        recorder, lowest = self.recorder, self.settings.weight_format.lowest
+        ends = np.array([lowest, lowest + 1, -lowest - 2, -lowest - 1], object)
         while recorder.count < until:
             x, unit = self.aim.any_row(), self.pick(self.spec.units)
             places = self.places_to_write(x)
@@ -153,15 +140,15 @@ class _Stimulus:
 
     def random_row(self) -> None:
         port = self.spec.inputs.format
-        lowest = 0 if self.recorder.unsigned else port.lowest
+        lowest = 0 if self.unsigned else port.lowest
         x = self.aim.values(lowest, port.highest, self.settings.inputs)
         self.recorder.send(x, self.any_target(), self.any_controls(learn=self.pick(4) > 0))
 
     def repeated_row(self) -> None:
-        """It reads the very weights that were just written, even in tables."""
+        """A recent row again, which reads the weights that were just written, even in tables."""
         if self.recorder.count:
             age = self.pick(2) * self.pick(min(self.recorder.count, 8))
-            x, _ = self.recorder.earlier_row(age)
+            x = self.recorder.log[-1 - age].x
             self.recorder.send(x, self.any_target(), self.any_controls(learn=True))
 
     def right_rows(self, count: int) -> None:
@@ -172,7 +159,7 @@ class _Stimulus:
             self.present(x, classes.decide(self.spec, nets)[0], learn=True)
 
     def row_on_an_edge(self, *, learn: bool) -> None:
-        """Its net is at the edge of a decision or, if it learns, of a margin."""
+        """A row whose net is at the edge of a decision or, if it learns, of a margin."""
         outputs, all_weights = self.spec.outputs, self.recorder.weights
         unit, target = self.pick(self.spec.units), self.any_target()
         weights, edge = all_weights[unit].astype(object), self.aim.cutoff
@@ -194,8 +181,8 @@ class _Stimulus:
     def row_that_grows_weights(self, unit: int, ends: Array, *, overshoot: bool) -> None:
         outputs, target = self.spec.outputs, self.any_target()
         x, one = self.aim.growing(self.recorder.weights[unit], ends, overshoot=overshoot)
-        if held := outputs.target_format:
-            target[unit] = min(held.one, held.highest) * (1 if one else -1)
+        if target_format := outputs.target_format:
+            target[unit] = min(target_format.one, target_format.highest) * (1 if one else -1)
         elif outputs.classes == 2:
             target[unit] = int(one)
         elif outputs.pairs:
@@ -222,8 +209,8 @@ class _Stimulus:
 
     def any_target(self) -> Array:
         outputs = self.spec.outputs
-        if held := outputs.target_format:
-            return self.aim.values(held.lowest, held.highest, outputs.nodes)
+        if target_format := outputs.target_format:
+            return self.aim.values(target_format.lowest, target_format.highest, outputs.nodes)
         return self.rng.integers(1 << (outputs.classes - 1).bit_length(), size=outputs.nodes)
 
     def any_controls(self, learn: bool) -> Controls:

@@ -3,43 +3,25 @@
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tlu.hdl import ports
+from tlu.spec.bits import split, wrapped
 from tlu.verify import icarus
-from tlu.verify.bench import Logging, bench_text
+from tlu.verify.bench import bench_text
 from tlu.verify.hookup import Hookup, Protocol
-from tlu.verify.script import Answer, Fault, Script
-from tlu.verify.vectors import (
-    Column,
-    Vectors,
-    packed,
-    result_columns,
-    row_columns,
-    unpacked,
-    wrapped,
-)
+from tlu.verify.script import Answer, Fault, Outcome, Script
+from tlu.verify.vectors import Columns, packed, result_columns, row_columns, vector_file
 
 PATIENCE = 10_000
 """Clocks that a design may take over a row, beyond what the core itself would."""
-WRONG_RESULTS_GATHERED = 100
-"""A run goes on past a wrong result, so that a usual mistake is known by many."""
 MOST_VALUES_SHOWN = 100
 """The most expected weights, or nets, in a waveform."""
-
-
-@dataclass
-class Outcome:
-    clocks: int = 0
-    """up to the fault, if there is one"""
-    reached: dict[str, int] = field(default_factory=dict)
-    answers: dict[int, Answer] = field(default_factory=dict)
-    """By row. Rows that a reset found in flight have none."""
-    fault: Fault | None = None
 
 
 class VerilogCheck:
@@ -49,13 +31,13 @@ class VerilogCheck:
         self.script, self.hookup, self.files, self.folder = script, hookup, files, folder
         self._spec = spec = script.settings.spec
         self._net_bits = hookup.width_of("o_net") // spec.units if "o_net" in hookup.pins else None
-        given = row_columns(spec, script.rows, script.schedule, input_bits=script.input_bits)
-        expected = result_columns(spec, script.expected, net_bits=self._net_bits)
-        self._vectors = Vectors(self._connected(given), self._connected(expected))
+        columns = row_columns(spec, script.rows, script.schedule, unsigned=script.unsigned)
+        columns |= result_columns(spec, script.expected, net_bits=self._net_bits)
+        self._columns = {port: columns[port] for port in columns if port in hookup.pins}
 
     def run(self) -> Outcome:
-        ended = self._simulate(self._vectors, Logging(WRONG_RESULTS_GATHERED))
-        outcome = Outcome(reached=dict.fromkeys(self._situations(), 0))
+        ended = self._simulate(self._columns)
+        outcome = Outcome("icarus", len(self.script.schedule), reached=self._situations())
         passed, next_row = False, 0
         with (self.folder / "bench.log").open(errors="replace") as log:
             for line in log:
@@ -76,50 +58,46 @@ class VerilogCheck:
             outcome.fault = self._fault(next_row, problem)
         return outcome
 
-    def record(self, vcd: Path, *, clocks: int) -> None:
-        """A waveform of the first `clocks`, with the golden model's values beside the design's."""
-        vectors = replace(self._vectors, shown=self._expected_values(rows=clocks + 1))
+    def rerun(self, **changes: Any) -> Outcome:
+        """With these changes to the hookup."""
+        hookup = replace(self.hookup, **changes)
+        return VerilogCheck(self.script, hookup, self.files, self.folder).run()
+
+    def record(self, vcd: Path, failed: Outcome) -> None:
+        """A waveform up to the fault, with the golden model's values beside the design's."""
+        columns = self._columns | self._expected_values(rows=failed.clocks + 1)
         waveform = self.folder / "waveform.vcd"
-        logging = Logging(WRONG_RESULTS_GATHERED, waveform_clocks=max(clocks, 1))
-        self._simulate(vectors, logging, f"+waveform={waveform}")
+        self._simulate(columns, f"+waveform={waveform}", f"+clocks={max(failed.clocks, 1)}")
         shutil.copyfile(waveform, vcd)
 
-    def _connected(self, columns: dict[str, Column]) -> dict[str, Column]:
-        return {name: column for name, column in columns.items() if name in self.hookup.pins}
-
-    def _situations(self) -> list[str]:
-        """Those that the design's ports allow."""
+    def _situations(self) -> dict[str, int]:
+        """A count of 0 for each that the design's ports allow."""
         pins, protocol = self.hookup.pins, self.hookup.protocol
         possible = {
             "idles": "i_valid" in pins and protocol != Protocol.COMBINATIONAL,
             "stalls": "o_ready" in pins and protocol == Protocol.STREAM,
             "resets_in_flight": "rst" in pins and "clk" in pins,
         }
-        return [name for name, is_possible in possible.items() if is_possible]
+        return {name: 0 for name, is_possible in possible.items() if is_possible}
 
-    def _simulate(self, vectors: Vectors, logging: Logging, *arguments: str) -> bool:
-        name, log = "tlu_verify", self.folder / "bench.log"
-        bench, vector_file = self.folder / "bench.v", self.folder / "vectors.hex"
-        text = bench_text(
-            name, self.script, self.hookup, vectors, extra_patience=PATIENCE, logging=logging
-        )
+    def _simulate(self, columns: Columns, *arguments: str) -> bool:
+        bench, vectors, log = (self.folder / f"bench.{suffix}" for suffix in ("v", "hex", "log"))
+        name = "tlu_verify"
+        text = bench_text(name, self.script, self.hookup, columns, patience=PATIENCE, logs=True)
         bench.write_text(f"`timescale 1ns / 1ps\n{text}")
-        vector_file.write_text(vectors.text())
+        vectors.write_text(vector_file(columns))
         program = icarus.build([bench, *self.files], name, self.folder)
-        return icarus.run(
-            program, f"+vectors={vector_file}", f"+log={log}", *arguments, heartbeat=log
-        )
+        return icarus.run(program, f"+vectors={vectors}", f"+log={log}", *arguments, heartbeat=log)
 
     def _see_result(self, outcome: Outcome, number: str, *in_hex: str) -> int:
-        spec, row = self._spec, int(number)
-        words = dict(zip(self._vectors.expected, (int(each, 16) for each in in_hex), strict=True))
-        classes = nets = None
-        if "o_class" in words:
+        """`in_hex` holds `o_class` and then `o_net`, or the one of them that is connected."""
+        spec, row, classes, nets = self._spec, int(number), None, None
+        if column := self._columns.get("o_class"):
             nodes = spec.outputs.nodes
-            classes = unpacked(words["o_class"], ports.class_shape(spec).width // nodes, nodes)
+            classes = split(int(in_hex[0], 16), column.width // nodes, nodes)
         if bits := self._net_bits:
-            nets = [wrapped(net, bits) for net in unpacked(words["o_net"], bits, spec.units)]
-        outcome.answers[row] = Answer(classes, nets)
+            nets = [wrapped(net, bits) for net in split(int(in_hex[-1], 16), bits, spec.units)]
+        outcome.answers[row] = Answer(nets, classes)
         try:
             self.script.compare(row, classes, nets)
         except Fault as fault:
@@ -131,16 +109,15 @@ class VerilogCheck:
         problem = re.sub(r"\b[io]_\w+", lambda signal: self.hookup.name_of(signal[0]), problem)
         return Fault(min(row, len(self.script.schedule) - 1), problem)
 
-    def _expected_values(self, *, rows: int) -> dict[str, Column]:
+    def _expected_values(self, *, rows: int) -> Columns:
         """The nets, and for the first `rows` the weights, each as a signal of its own."""
-        spec, script = self._spec, self.script
-        shown = {}
+        spec, script, shown = self._spec, self.script, {}
         for unit in range(min(spec.units, MOST_VALUES_SHOWN)):
             nets = script.expected.nets[:, [unit]]
             shown[f"expected_net_{unit}"] = packed(nets, ports.net_shape(spec).width)
         if spec.units * spec.weights_per_unit <= MOST_VALUES_SHOWN:
             weights = np.zeros((len(script.schedule), spec.units, spec.weights_per_unit), object)
-            weights[:rows] = list(islice(script.weights_met(), rows))
+            weights[:rows] = [golden.read_weights() for golden in islice(script.replay(), rows)]
             for unit, index in np.ndindex(weights.shape[1:]):
                 column = packed(weights[:, unit, [index]], spec.weight_format.width)
                 shown[f"expected_weight_{unit}_{index}"] = column
