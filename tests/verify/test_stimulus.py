@@ -55,14 +55,18 @@ def test_weights_too_wide_for_rows_saturate_from_a_written_start():
     assert own.reached["saturations"] > other.reached["saturations"] == 0
 
 
-def test_a_reset_never_finds_an_update_of_tables_under_way():
+def test_a_reset_of_tables_waits_just_for_the_last_row_that_updates():
     wiring = tables(3, Format(8, 4), 40, 5)
     core = CoreSettings(inputs=3, classes=3, tables=wiring, weight_format=Format(8, 0))
     script = write_script(core, rows=400, seed=0)
     assert script.reached["saturations"] > 10
     assert any(episode.awaited < episode.stop for episode in script.episodes)
-    for episode in script.episodes[:-1]:
-        assert not script.schedule["learn"][episode.awaited - 1 : episode.stop].any()
+    met = [golden.read_weights() for golden in script.replay()]
+    for episode in script.episodes:
+        if episode.awaited < episode.stop:
+            assert (met[episode.awaited] == episode.weights).all()
+    ends_in_an_update = [e for e in script.episodes if (met[e.stop - 1] != e.weights).any()]
+    assert any(episode.clocks_to_reset == 0 for episode in ends_in_an_update)
 
 
 def test_rows_on_an_edge_land_closer_than_one_step_of_a_weight_would_move_them():

@@ -11,8 +11,6 @@ from tlu.machine import PRESENTATION, Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.verify.script import ALWAYS, Episode, Script, Traffic, golden_model_for
 
-ROWS_AFTER_LEARNING = 3
-"""With tables, an episode ends with so many rows that teach nothing."""
 _CHANCES = [(0, 0), (0, 0), (8, 0), (0, 8), (5, 5), (13, 0), (0, 13)]
 """Of an idle and of a stall."""
 
@@ -80,15 +78,9 @@ class Recorder:
         """In turn: right after the last row, somewhere on its way, and after its result."""
         if "rst" in self.lacking or self.count in (self._start, self.length):
             return
-        awaited = self._start
-        if self.settings.tables:
-            # Their weights survive, so an update that a reset cut in half would leave them unknown.
-            # The result of a later row shows that the last update is complete.
-            awaited = self.count + 1
-            for _ in range(ROWS_AFTER_LEARNING):
-                self.send(self.log[-1].x, self.log[-1].target, Controls(learn=False))
-            if self.count == self.length:
-                return
+        # Tables keep their weights, and only a row whose result was taken is sure to be learned.
+        updating = [k for k in range(self._start, self.count) if self.log[k].counters[0]]
+        awaited = updating[-1] + 1 if updating and self.settings.tables else self._start
         if len(self._episodes) % 3 == 0:
             self._end_episode(awaited, clocks_to_reset=0)
         elif len(self._episodes) % 3 == 1:

@@ -49,7 +49,8 @@ class SimulatorCheck(NamedTuple):
         if is_whole and episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
             self._check_state(episode, hardware)
         if episode.awaited < episode.stop:
-            again = script.schedule[episode.awaited : episode.stop]
+            again = script.schedule[episode.awaited : episode.stop].copy()
+            again["learn"] &= not script.settings.tables  # which would keep what they learned
             hardware.abandon(script.rows, again, clocks=1 + episode.clocks_to_reset)
         hardware.reset()
 
