@@ -15,7 +15,7 @@ import click
 import numpy as np
 
 from tlu import model_file
-from tlu.defaults.without_data import core_for
+from tlu.defaults import core_for
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Rows, in_order
 from tlu.options import CoreOptions, ShapeOptions

@@ -1,6 +1,6 @@
 """Sizes past which a job is refused at once. `docs/limits.md` lists them for users."""
 
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 
 ROWS = 1 << 24
 CELLS = 1 << 29
@@ -22,3 +22,8 @@ EPOCHS = 10_000_000
 def require_between(name: str, value: int, low: int, high: int) -> None:
     if not low <= value <= high:
         raise InputError(f"{name} must be from {low:,} to {high:,}, not {value:,}")
+
+
+def require_option(field: str, value: int, low: int, high: int) -> None:
+    if not low <= value <= high:
+        raise OptionError(field, f"must be from {low:,} to {high:,}, not {value:,}")

@@ -11,13 +11,16 @@ from tlu.errors import InputError
 from tlu.files import write_atomically
 from tlu.model import Model
 from tlu.model.migrations import upgraded
+from tlu.options import TrainingOptions
 
 FORMAT_VERSION = 4
-_MODEL = TypeAdapter(Model)
+_MODEL, _OPTIONS = TypeAdapter(Model), TypeAdapter(TrainingOptions)
 
 
 def save(model: Model, path: str | Path) -> None:
-    content = _MODEL.dump_python(model, mode="json")
+    content = _MODEL.dump_python(model, mode="json", exclude={"options"})
+    options = TrainingOptions(**model.options)
+    content["options"] = _OPTIONS.dump_python(options, mode="json", include=set(model.options))
     document = {"format": "tlu model", "version": FORMAT_VERSION, "checksum": _checksum(content)}
     # With a line for each, the many small weights of tables would be mostly spaces.
     layout: dict[str, Any] = {"separators": (",", ":")} if model.settings.tables else {"indent": 1}
@@ -40,7 +43,9 @@ def load(path: str | Path) -> Model:
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(f"{path} is damaged or was edited: its checksum does not match")
     try:
-        return _MODEL.validate_python(upgraded(content, version))
+        content = upgraded(content, version)
+        options = _OPTIONS.validate_python(content["options"])
+        return _MODEL.validate_python(content | {"options": options.given()})
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not a valid model: it lacks {error}") from None
     except ValidationError as error:

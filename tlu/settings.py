@@ -1,6 +1,7 @@
 """The way to ask for a core: one flat list of settings, which give its spec and its build."""
 
 import copy
+import operator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,9 +11,9 @@ from tlu import limits
 from tlu.build import Build
 from tlu.build.choice import Goal, Wishes, choose_build
 from tlu.build.parts import DEFAULT_PART, PARTS
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.options import parsing
-from tlu.spec import Outputs, Rule, Spec
+from tlu.spec import Outputs, Rule, Shape, Spec
 from tlu.spec.formats import Code, Format
 from tlu.spec.outputs import Multiclass
 from tlu.spec.rule import LEVELS, RuleName
@@ -85,20 +86,36 @@ class CoreSettings:
 
     def __post_init__(self) -> None:
         self._read_plain_values()
-        if self.multiclass == "joint" and self.rule == "delta":
-            raise InputError("--multiclass joint is a perceptron rule: not for --rule delta")
-        if self.tables and self.degree > 1:
-            raise InputError("--degree cannot go with --tables")
+        self.shape  # noqa: B018  (which refuses an impossible size before a stage is made)
         object.__setattr__(self, "rate", self.spec.rule.rate)
         if self.part not in PARTS:
-            raise InputError(f"--part is one of {', '.join(PARTS)}, not {self.part!r}")
-        limits.require_between("counter_width", self.counter_width, 1, 63)
+            raise OptionError("part", f"is one of {', '.join(PARTS)}, not {self.part!r}")
+        limits.require_option("counter_width", self.counter_width, 1, 63)
         self.wishes.check(self.spec)
         self._check_init()
         if self.frozen and self.init is None:
-            raise InputError("--frozen needs weights to freeze: give --model or --init")
+            raise OptionError(
+                "frozen", f"needs weights to freeze: give {spelled('model')} or {spelled('init')}"
+            )
         if self.show_nets and not self.frozen:
-            raise InputError("--nets goes with --frozen: a core that learns always has o_net")
+            raise OptionError(
+                "nets", f"goes with {spelled('frozen')}: a core that learns always has o_net"
+            )
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(
+            inputs=self.inputs,
+            classes=self.classes,
+            nodes=self.nodes,
+            regress=self.target_format is not None,
+            multiclass=self.multiclass,
+            raw_input=self.raw_input.code if self.raw_input else None,
+            window=self.window,
+            degree=self.degree,
+            tables=self.tables.count if self.tables else None,
+            table_bits=self.tables.bits if self.tables else None,
+        )
 
     @cached_property
     def spec(self) -> Spec:
@@ -185,8 +202,19 @@ class CoreSettings:
     def _check_init(self) -> None:
         if self.init is None:
             return
-        units, size, held = self.spec.units, self.spec.weights_per_unit, self.weight_format
-        if [len(unit) for unit in self.init] != [size] * units:
-            raise InputError(f"init needs {units} unit(s) of {size} weights")
-        if min(map(min, self.init)) < held.lowest or max(map(max, self.init)) > held.highest:
-            raise InputError(f"a start weight is outside {held}, which spans {held.span}")
+        units, size, weights = self.spec.units, self.spec.weights_per_unit, self.weight_format
+        try:
+            whole = tuple(tuple(map(operator.index, unit)) for unit in self.init)
+        except TypeError:
+            whole = ()
+        if list(map(len, whole)) != [size] * units:
+            raise OptionError(
+                "init",
+                f"needs {units} list(s) of {size} integers, one list for each unit. They count "
+                f"steps of {weights}, so a weight of 1 is {weights.one}",
+            )
+        if min(map(min, whole)) < weights.lowest or max(map(max, whole)) > weights.highest:
+            raise OptionError(
+                "init", f"has a start weight outside {weights}, which spans {weights.span}"
+            )
+        object.__setattr__(self, "init", whole)

@@ -99,7 +99,7 @@ def test_lanes_bound_the_products_multipliers_too(degree):
         ({"lookahead": True, "lanes": 1}, "--lookahead"),
         ({"tables": tables(2, Format(8, 4), 2, 2), "pipeline": 3}, "--pipeline"),
         ({"optimize": "power"}, "--optimize"),
-        ({"part": "zynq"}, "--part"),
+        ({"part": "zynq"}, "part is one of"),
     ],
 )
 def test_a_wish_that_no_build_meets_is_refused_by_name(core, named):

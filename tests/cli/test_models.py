@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tlu import data, model_file
-from tlu.defaults.without_data import core_for
+from tlu.defaults import core_for
 from tlu.errors import InputError
 from tlu.options import CoreOptions, ShapeOptions, TrainingOptions
 
@@ -42,10 +41,13 @@ def test_a_file_of_each_version_opens_whole(cli, version):
     """These stand for users' own. They are never made again; a new format gets a migration."""
     saved = SAVED.with_name(f"version-{version}.json")
     model_file.save(model_file.load(saved), "again.json")
-    latest = json.loads(saved.read_text()) | {"version": model_file.FORMAT_VERSION}
-    del latest["checksum"]
-    latest["settings"]["lookahead"] = None  # which leaves the choice open, as False did
-    assert holds(json.loads(Path("again.json").read_text()), latest)
+    old, new = (json.loads(path.read_text()) for path in (saved, Path("again.json")))
+    old["settings"]["lookahead"] = None  # which leaves the choice open, as False did
+    fills = [each.pop("fill") for each in old["schema"]["features"] if not each["categories"]]
+    assert old["scaling"].pop("fences", []) == new["gaps"]["placeholders"]
+    assert new["gaps"]["fills"] == [*fills, 1, 0, 0]  # a missing coat is "long"
+    assert {name: str(value) for name, value in new["options"].items()} == old["options"]
+    assert all(holds(new[key], old[key]) for key in ("settings", "schema", "scaling"))
     rows = cli.csv([("coat", "mass"), ("short", 3.5), ("long", 28), ("none", 0.2)])
     assert cli("predict", saved, rows).stdout.split() == ["cat", "dog", "fish"]
 
@@ -90,17 +92,38 @@ def test_predict_prints_a_line_for_a_row_of_empty_cells(cli):
     assert cli(f"predict {GOLDEN}", SAVED, rows).stdout == "dog\ncat\nfish\n"
 
 
-def test_an_unscaled_model_is_exact_on_larger_and_finer_rows(cli):
-    cli(f"train and --textbook {GOLDEN} --save model.json")  # 2·x1 + x2 - 2
-    rows = cli.csv([(100, -198), (100, -197.9999999999), (-5000, 10002.5)])
-    assert cli.json(f"predict model.json {rows}")["predictions"] == ["0", "1", "1"]
+def test_a_model_keeps_the_fences_that_it_was_saved_with(cli):
+    """The expected values are those that 0.3.0 gave."""
+    rows = cli.csv([["t"], [9999], [-9999], [50], ["?"]])
+    run = cli.json(f"predict {GOLDEN}", SAVED.with_name("version-3-fences.json"), rows)
+    assert run["predictions"] == [
+        9.949134826660156,
+        9.949134826660156,
+        150.01702797412872,
+        7.514985740184784,
+    ]
+
+
+def test_predict_runs_the_core_that_ships(cli):
+    cli(f"train and --textbook {GOLDEN} --save model.json")  # 2·x1 + x2 - 2, on inputs -4 to 3
+    result = cli("predict model.json", cli.csv([(100, -4), (-100, 1000), (1, 0.4)]))
+    assert result.stdout.split() == ["0", "0", "0"]
+    assert "3 values clipped" in result.stderr
+    assert "1 value rounded to the inputs' step of 1" in result.stderr
 
 
 def test_regression_predicts_values(cli):
     line = cli.csv([(x, 2 * x + 1) for x in range(8)])
-    cli(f"train {line} --regress --no-scale {GOLDEN} --save model.json")
-    values = cli("predict model.json", cli.csv([(2,), (100,)], "new.csv")).stdout.split()
-    assert list(map(float, values)) == pytest.approx([5, 201], rel=1e-3)
+    cli(f"train {line} --regress {GOLDEN} --save model.json")
+    values = cli("predict model.json", cli.csv([(2,), (50,)], "new.csv")).stdout.split()
+    assert list(map(float, values)) == pytest.approx([5, 101], rel=1e-3)
+
+
+def test_test_rows_are_scored_against_their_own_values(cli):
+    line = cli.csv([(x, 2 * x) for x in range(8)])
+    far = cli.csv([(2, 1004)], "far.csv")
+    run = cli.json(f"train {line} --regress {GOLDEN} --test {far}")
+    assert run["test_rmse"] == pytest.approx(1000, rel=1e-3)
 
 
 def test_one_label_is_no_formula_either(cli):
@@ -173,7 +196,9 @@ def test_a_sensor_core_with_a_margin_gets_room_for_its_weights(cli):
 
 
 def test_a_core_is_built_only_in_its_models_shape(cli):
-    assert "--inputs is 9" in cli.error("verilog -o core.v --inputs 9 --model", SAVED)
+    assert "--inputs 9 conflicts with the model" in cli.error(
+        "verilog -o core.v --inputs 9 --model", SAVED
+    )
     cli(f"train and --textbook {GOLDEN} --save model.json")
     assert "decimal" in cli.error("verilog -o core.v --model model.json --weight-format Q8.8")
 
@@ -257,7 +282,7 @@ def test_a_build_that_is_asked_for_overrules_the_models(cli, saved, typed, engin
     cli(f"train and {saved} {GOLDEN} --save model.json")
     cli(f"train and --model model.json {typed} {GOLDEN} --save next.json")
     assert model_file.load("next.json").settings.build.engine == engine
-    asked = TrainingOptions.of(SimpleNamespace(**model_file.load("next.json").options))
+    asked = TrainingOptions(**model_file.load("next.json").options)
     if typed:
         name = typed.split()[0].removeprefix("--").removeprefix("no-")
         options = CoreOptions(model="model.json", **{name: getattr(asked, name)})
@@ -274,7 +299,7 @@ def test_a_saved_depth_that_a_folded_core_had_no_use_for_is_no_obstacle(cli):
     model = model_file.load("model.json")
     both = replace(model.settings, pipeline=3)
     model_file.save(
-        replace(model, settings=both, options=model.options | {"pipeline": "3"}), "both.json"
+        replace(model, settings=both, options=model.options | {"pipeline": 3}), "both.json"
     )
     assert cli.json(f"train and --model both.json {GOLDEN}")["accuracy"] == 1
     assert "1 multiplier" in cli("verilog --model both.json -o core.v").stdout

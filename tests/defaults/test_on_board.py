@@ -7,14 +7,18 @@ import pytest
 
 from tests.fpga.boards import planned
 from tlu import model_file
-from tlu.defaults import on_board
-from tlu.defaults.with_data import choose_model
-from tlu.errors import InputError
+from tlu.errors import InputError, spelling_flags
 from tlu.options import DataOptions, TrainingOptions
 from tlu.training.board import rehearse
 from tlu.training.job import Job
 
 IRIS = {"inputs": 4, "classes": 3}
+
+
+@pytest.fixture(autouse=True)
+def _as_on_the_command_line():
+    with spelling_flags():
+        yield
 
 
 def job(source, **given):
@@ -23,13 +27,13 @@ def job(source, **given):
 
 
 def adopt(job, board):
-    return on_board.adopt(board, job.options, job.schema, job.train, job.previous)
+    return job.settle(board.settings)
 
 
 @pytest.mark.parametrize("given", [{}, {"rate": "0.001"}, {"degree": 2}, {"input_format": "Q3.3"}])
 def test_a_build_chooses_what_training_would(given):
     iris = job("iris", **given)
-    chosen = choose_model(iris.options, iris.schema, iris.train).model.settings
+    chosen = iris.settle().model.settings
     built = planned("ulx3s", **IRIS, **given).settings
     assert replace(built, lanes=None) == chosen
 
@@ -46,10 +50,10 @@ def test_default_builds_learn(source, built, least):
     learning = job(source, epochs=60)
     choice = adopt(learning, planned("ulx3s", **built))
     model = choice.model
-    training = rehearse(model, model.rows(learning.train)[0], choice.plan)
+    training = rehearse(choice, model.rows(learning.train)[0])
     assert training.evaluation.accuracy >= least
     assert training.run.counters.saturations == 0
-    assert model.settings.rule == "perceptron" or model.settings.rate <= choice.stable_rate
+    assert not choice.plan.stable_rate
 
 
 def test_a_job_adopts_the_board_and_its_model_remembers_it(tmp_path):
@@ -58,7 +62,7 @@ def test_a_job_adopts_the_board_and_its_model_remembers_it(tmp_path):
     assert model.settings == board.settings
     model_file.save(model, tmp_path / "m.json")
     later = job("iris", model=tmp_path / "m.json")
-    resumed = choose_model(later.options, later.schema, later.train, later.previous).model
+    resumed = later.settle().model
     assert (resumed.settings.spec, resumed.settings.init) == (
         board.settings.spec,
         board.settings.init,
@@ -94,21 +98,20 @@ def test_a_whole_epoch_is_a_batch_if_the_boards_is_as_long():
 @pytest.mark.parametrize(
     ("source", "given", "built", "message"),
     [
-        ("iris", {}, {}, "with --inputs 4 --classes 3, and this one has --inputs 2 --classes 2"),
-        ("iris", {}, IRIS | {"rows": 100}, "holds 100: build it with --rows 150"),
-        ("diabetes", {}, {"inputs": 10}, "build it with --regress"),
-        ("and", {}, {"regress": True}, "build it without --regress"),
+        ("iris", {}, {}, "--inputs 4 conflicts with the board, which has --inputs 2"),
+        ("diabetes", {}, {"inputs": 10}, "--regress conflicts .* has --no-regress"),
+        ("and", {}, {"regress": True}, "--no-regress conflicts .* has --regress"),
         ("diabetes", {}, {"inputs": 10, "regress": True}, "a wider --target-format"),
         ("and", {"margin": "none"}, {}, "--margin none conflicts .* has --margin 12"),
         ("and", {"rate": "2"}, {}, "--rate 2 conflicts .* has --rate 1"),
         ("and", {"rate": "1e-9"}, {}, "--rate"),
-        ("and", {"fixed_bias": True}, {}, "--fixed-bias conflicts .* has no --fixed-bias"),
-        ("and", {"raw_input": "u8"}, {}, "--raw-input u8 conflicts .* has no --raw-input"),
-        ("and", {"batch": "all"}, {"batch": 3}, "--batch all conflicts"),
+        ("and", {"fixed_bias": True}, {}, "--fixed-bias conflicts .* has --no-fixed-bias"),
+        ("and", {"raw_input": "u8"}, {}, "--raw-input u8 conflicts .* has --raw-input none"),
+        ("and", {"batch": "all"}, {"batch": 3}, "--batch 4 conflicts .* has --batch 3"),
         ("and", {"weight_format": "Q8.8"}, {}, "has --weight-format Q12.4"),
-        ("and", {"lanes": 1}, {}, "--lanes 1 conflicts .* has --lanes 2"),
+        ("and", {"lanes": 1}, {}, "--lanes conflicts"),
         ("and", {"textbook": True}, {"rule": "delta", "rate": 1, "decay": "none"}, "other targets"),
-        ("and", {"textbook": True}, {}, "--textbook conflicts .* with --margin none"),
+        ("and", {"textbook": True}, {}, "--textbook .* --margin none conflicts"),
     ],
 )
 def test_conflicts_are_refused_by_name(source, given, built, message):
@@ -121,8 +124,8 @@ def test_a_model_needs_a_board_on_which_its_weights_mean_the_same(cli):
     resumed = job("xor", model="m.json")
     own = planned("ulx3s", model="m.json")
     assert adopt(resumed, own).model.settings.init == resumed.previous.settings.init
-    with pytest.raises(InputError, match="scales its inputs differently"):
+    with pytest.raises(InputError, match="other scaling"):
         adopt(resumed, planned("ulx3s", degree=2, raw_input="u4"))
     cli("train xor --simulator golden --save m.json")
-    with pytest.raises(InputError, match=r"--model conflicts .* has --degree 2"):
+    with pytest.raises(InputError, match=r"--degree 2 conflicts with the model"):
         adopt(job("xor", model="m.json"), planned("ulx3s", degree=2))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tlu import GoldenModel, TLUClassifier, TLURegressor, model_file
-from tlu.defaults.without_data import core_for
+from tlu.defaults import core_for
 from tlu.machine import Rows, in_order
 from tlu.model.encoding import quantize
 from tlu.options import CoreOptions, ShapeOptions
@@ -54,7 +54,7 @@ def test_the_joint_rule_finds_the_middle_bands(seed):
 
 
 @pytest.mark.parametrize(
-    "options", ["--textbook --epochs 1", "--threshold 0", "--tie 1", "--lookahead", "--rule delta"]
+    "options", ["--textbook --epochs 1", "--threshold 0", "--tie 1", "--rule delta"]
 )
 def test_options_that_need_units_of_their_own_get_one_vs_rest(cli, options):
     assert cli.json(f"{GOLDEN} iris {options}")["multiclass"] == "ovr"
@@ -66,7 +66,11 @@ def test_a_bare_core_stays_one_vs_rest():
 
 @pytest.mark.parametrize("options", ["--rule delta", "--threshold 1", "--lookahead"])
 def test_the_joint_rule_is_refused_by_name(cli, options):
-    assert "--multiclass joint" in cli.error(f"{GOLDEN} iris --multiclass joint {options}")
+    assert "joint" in cli.error(f"{GOLDEN} iris --multiclass joint {options}")
+
+
+def test_a_build_never_changes_the_rule(cli):
+    assert "--multiclass ovr" in cli.error(f"{GOLDEN} iris --lookahead")
 
 
 def test_a_model_that_does_not_name_its_way_goes_on_as_it_was(cli):

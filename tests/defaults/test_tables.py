@@ -124,7 +124,7 @@ def test_wiring_that_names_no_input_is_refused(cli):
         ("--tables 99999", "--tables"),
         ("--tables 8 --table-bits 30", "--table-bits"),
         ("--tables 8192 --table-bits 12", "--tables or --table-bits"),
-        ("--table-bits 4", "go with --tables"),
+        ("--table-bits 4", "goes with --tables"),
         ("--tables 8 --degree 2", "--degree"),
         ("--tables 8 --fixed-bias", "--fixed-bias"),
     ],

@@ -26,7 +26,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_parameters_are_the_commands_options():
     options = {field.name for field in fields(TrainingOptions)}
-    assert set(TLUClassifier().get_params()) == options | {"trace"}
+    assert set(TLUClassifier().get_params()) == options | {"trace", "missing", "class_weight"}
     assert not hasattr(tlu, "TLUClusterer")
 
 
@@ -44,7 +44,7 @@ def test_by_default_it_learns_in_hardware_and_exactly_in_decimal():
     x, y = [[0.8, 0.3], [0.4, 0.1]], [1, 0]
     fitted = TLUClassifier(textbook=True, init=[0.4, -0.2, -0.1], tie=1, epochs=1).fit(x, y)
     assert (fitted.coef_.tolist(), fitted.intercept_.tolist()) == ([[0, -0.3]], [-1.1])
-    assert fitted.decision_function([[0.1, -7]]).tolist() == [1]
+    assert fitted.decision_function([[0.1, -1.5]]).tolist() == [-0.65]
 
 
 @pytest.mark.parametrize("degree", [1, 2, 3])
@@ -150,5 +150,5 @@ def test_fitting_arrays_forgets_the_column_names_of_an_earlier_fit():
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_features_that_floats_cannot_scale_are_refused(scale):
-    with pytest.raises(ValueError, match="too huge or tiny"):
+    with pytest.raises(ValueError, match="too huge or too tiny"):
         TLUClassifier(simulator="golden").fit(IRIS[0] * scale, IRIS[1])

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.datasets import load_diabetes, load_iris
+from sklearn.model_selection import cross_val_predict, cross_val_score
 
 import tlu
 from tlu import TLUClassifier, TLURegressor
@@ -127,3 +128,26 @@ def test_several_targets(tmp_path):
     assert (loaded.score(GATE, y), loaded.model_.schema.target_names) == (1, ("and", "or"))
     with pytest.raises(ValueError, match="column 2 of y has 3"):
         fitted.fit(GATE, [[0, 0], [0, 1], [1, 2], [1, 2]])
+
+
+@pytest.mark.filterwarnings("ignore::tlu.estimators.DataWarning")
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_gap_in_one_fold_does_not_break_cross_validation(as_frame):
+    x, y = load_iris(return_X_y=True)
+    x[7, 2] = np.nan
+    x = pandas.DataFrame(x, columns=list("abcd")) if as_frame else x
+    assert cross_val_score(TLUClassifier(simulator="golden"), x, y, error_score="raise").min() > 0.8
+
+
+def test_several_targets_cross_validate():
+    x = np.random.default_rng(0).normal(size=(90, 3))
+    nets = cross_val_predict(
+        TLUClassifier(simulator="golden"), x, x > 0, method="decision_function"
+    )
+    assert np.mean((nets > 0) == (x > 0)) > 0.9
+
+
+def test_an_estimator_takes_missing_as_the_command_does():
+    x = np.array([[-1], [1], [2], [3], [8], [9]])
+    fitted = TLUClassifier(simulator="golden", missing=-1).fit(x, [0, 0, 0, 0, 1, 1])
+    assert fitted.notes_ == ["filled 1 missing value in 'x1' with 3"]

@@ -3,12 +3,12 @@
 from types import SimpleNamespace
 
 from tlu.build.parts import BOARDS
-from tlu.defaults.without_data import core_for_board
+from tlu.defaults import core_for
 from tlu.fpga import bitstream
 from tlu.options import CoreOptions, ShapeOptions
 
 
 def planned(board="icebreaker", rows=None, **given):
     typed = SimpleNamespace(**given)
-    settings = core_for_board(CoreOptions.of(typed), ShapeOptions.of(typed), rows or 4096)
+    settings, _ = core_for(CoreOptions.of(typed), ShapeOptions.of(typed), board_rows=rows or 4096)
     return bitstream.plan(settings, BOARDS[board].part, rows)

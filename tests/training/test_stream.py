@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 from sklearn.linear_model import SGDRegressor
 
+import tlu
 from tlu import TLUClassifier, TLURegressor
+from tlu.data import Dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::tlu.estimators.ClippingWarning")
 
@@ -77,3 +80,40 @@ def test_a_window_reaches_back_into_the_last_call(random):
     y = np.convolve(x[:, 0], [1, 0, -2])[:1500]
     fitted = streamed(TLURegressor(simulator="golden", window=3), x, y, size=5)
     assert fitted.coef_ == pytest.approx([1, 0, -2], abs=0.05)
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_an_odd_row_leaves_a_fitted_models_scaling_alone(tmp_path, loaded):
+    x, y = load_iris(return_X_y=True)
+    fitted = TLUClassifier(simulator="golden").fit(x, y)
+    if loaded:
+        fitted.save(tmp_path / "iris.json")
+        fitted = tlu.load(tmp_path / "iris.json", simulator="golden")
+    scaling = fitted.model_.scaling
+    fitted.partial_fit([[5.1, 3.5, 140, 0.2]], [2])
+    assert fitted.model_.scaling == scaling
+    assert fitted.score(x, y) > 0.95
+
+
+@pytest.mark.parametrize("options", [{}, {"tables": 8}, {"rule": "delta"}, {"raw_input": "s12"}])
+def test_a_loaded_model_goes_on_as_its_chip_does(tmp_path, random, options):
+    x = random.normal(0, 100, (400, 3)).round()
+    x[300:, 0] += 200
+    y = (x[:, 0] + x[:, 1] > 0).astype(int)
+    TLUClassifier(simulator="golden", **options).fit(x[:200], y[:200]).save(tmp_path / "m.json")
+    loaded = tlu.load(tmp_path / "m.json", simulator="golden")
+    chip = tlu.GoldenModel(loaded.model_.settings)
+    for row, target in zip(loaded.model_.rows(Dataset(x[200:], None))[0].x, y[200:], strict=True):
+        chip.step(row, target)
+    loaded.partial_fit(x[200:], y[200:])
+    assert np.array_equal(loaded.model_.settings.init, chip.read_weights())
+
+
+def test_rows_are_shuffled_only_on_request():
+    x, y = load_iris(return_X_y=True)
+
+    def order(**options):
+        fitted = TLUClassifier(simulator="golden", trace=True, **options).partial_fit(x, y)
+        return [int(step["target"][0]) for step in fitted.trace_]
+
+    assert order() == y.tolist() != order(shuffle=True)

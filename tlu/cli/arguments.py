@@ -12,9 +12,35 @@ import click
 
 from tlu.errors import InputError
 from tlu.files import require_writable
-from tlu.options import Options, spelled
+from tlu.options import Options
 
 Command = Callable[..., None]
+
+
+class InSection(click.Option):
+    def __init__(self, *names: Any, section: str, **attributes: Any) -> None:
+        super().__init__(*names, **attributes)
+        self.section = section
+
+
+class Sectioned(click.Command):
+    """Lists its options under headings: the `common` ones first, and then its own."""
+
+    def __init__(self, *args: Any, common: str = "", own: str = "Options", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.common, self.own = common.split(), own
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Most used": [], self.own: []}
+        for option in self.get_params(ctx):
+            if line := option.get_help_record(ctx):
+                title = getattr(option, "section", self.own)
+                title = "Most used" if option.opts[-1] in self.common else title
+                sections.setdefault(title, []).append(line)
+        for title, lines in sections.items():
+            if lines:
+                with formatter.section(title):
+                    formatter.write_dl(lines)
 
 
 def declared(
@@ -31,21 +57,23 @@ def declared(
             command(**values, **{parameter: group.of(SimpleNamespace(**given))})
 
         for field in reversed(offered):
-            _click_option(field)(gathered)
+            _click_option(field, group.section_of(field.name))(gathered)
         return gathered
 
     return decorate
 
 
-def _click_option(field: Field[Any]) -> Callable[[Command], Command]:
-    name, metavar, help = spelled(field.name), field.metadata["metavar"], field.metadata["help"]
+def _click_option(field: Field[Any], section: str) -> Callable[[Command], Command]:
+    flag, metavar = field.name.replace("_", "-"), field.metadata["metavar"]
+    described = {"cls": InSection, "section": section, "help": field.metadata["help"]}
     if field.default == ():  # a list, which may also be given a piece at a time
-        return click.option(name, metavar=metavar, help=help, multiple=True, callback=_joined)
+        return click.option(
+            f"--{flag}", metavar=metavar, multiple=True, callback=_joined, **described
+        )
     if metavar:
-        return click.option(name, metavar=metavar, help=help)
-    if field.default is None:
-        name = f"{name}/--no-{name[2:]}"
-    return click.option(name, is_flag=True, default=None, help=help)
+        return click.option(f"--{flag}", metavar=metavar, **described)
+    negated = f"/--no-{flag}" if field.default is None else ""
+    return click.option(f"--{flag}{negated}", is_flag=True, default=None, **described)
 
 
 def _joined(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:

@@ -8,7 +8,7 @@ import click
 from tlu import limits
 from tlu.build.parts import BOARDS
 from tlu.cli import progress
-from tlu.cli.arguments import declared, output_file, require_distinct
+from tlu.cli.arguments import Sectioned, declared, output_file, require_distinct
 from tlu.cli.synth import usage
 from tlu.errors import InputError
 from tlu.options import CoreOptions, ShapeOptions
@@ -17,7 +17,7 @@ from tlu.report.text import table
 from tlu.wording import counted
 
 
-@click.command("build")
+@click.command("build", cls=Sectioned)
 @click.option(
     "--board",
     "name",
@@ -47,7 +47,7 @@ def command(
 
     The rate, margin and formats default to those that suit standardized inputs.
     """
-    from tlu.defaults.without_data import core_for_board
+    from tlu.defaults import core_for
     from tlu.files import require_writable, write_atomically
     from tlu.fpga import bitstream
 
@@ -57,7 +57,9 @@ def command(
     output = output or Path(f"tlu-{name}{board.part.family.suffix}")
     require_writable(output)
     require_distinct([options.model], {"-o": output})
-    settings = core_for_board(options, shape, rows or bitstream.MOST_DEFAULT_ROWS)
+    settings, _ = core_for(options, shape, board_rows=rows or bitstream.MOST_DEFAULT_ROWS)
+    if settings.window > 1:
+        raise InputError("--window cannot go with a board, whose trainer takes rows in any order")
     description = bitstream.plan(settings, board.part, rows)
     with progress.steps() as show:
         built = bitstream.build(

@@ -4,25 +4,23 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
+from tlu.cli.arguments import Sectioned, as_typed, declared, output_file, require_distinct
 from tlu.files import write_atomically
-from tlu.options import CoreOptions, ShapeOptions
+from tlu.options import BuildOptions, CoreOptions, ShapeOptions
 from tlu.report.printing import say
 
-HARDWARE_OPTIONS = ("part", "optimize", "lanes", "pipeline", "lookahead", "logic_multipliers")
 
-
-@click.command("c")
+@click.command("c", cls=Sectioned)
 @output_file("-o", "--output", required=True, help="The file to write, such as model.h.")
 @click.option("--name", metavar="NAME", default="tlu", help="Starts every name. Default: tlu.")
 @declared("shape", ShapeOptions)
-@declared("options", CoreOptions, without=HARDWARE_OPTIONS)
+@declared("options", CoreOptions, without=BuildOptions.names())
 def command(output: Path, name: str, shape: ShapeOptions, options: CoreOptions) -> None:
     """Write the model as one C header.
 
     It classifies and goes on learning in integers, bit for bit as the core does.
     """
-    from tlu.defaults.without_data import core_for
+    from tlu.defaults import core_for
     from tlu.export.c import c_model
 
     require_distinct([options.model], {"-o": output})

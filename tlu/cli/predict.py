@@ -27,7 +27,7 @@ def command(
     Columns are found by name, and the label's may be there or not.
     """
     from tlu import data, model_file
-    from tlu.training.inference import clipping_notes, infer
+    from tlu.training.inference import infer
 
     model = model_file.load(model_path)
     rows = data.load_like(
@@ -43,7 +43,7 @@ def command(
         model = replace(model, gaps=replace(model.gaps, placeholders=()))
     inference = infer(model, rows, running.simulator)
     filled = model.gaps.notes(rows.x, model.schema.feature_names)
-    for line in (*rows.notes, *filled, *clipping_notes(inference.settings, inference.clipped)):
+    for line in (*rows.notes, *filled, *inference.notes()):
         note(line)
 
     if model.settings.spec.regression:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
+from tlu.cli.arguments import Sectioned, declared, json_flag, output_file, require_distinct
 from tlu.options import DataOptions, SweepOptions, TrainingOptions
 from tlu.report.printing import note, print_json, say
 from tlu.report.text import table
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tlu.training.word_lengths import Sweep
 
 
-@click.command("sweep")
+@click.command("sweep", cls=Sectioned)
 @click.argument("source", metavar="DATA")
 @declared("grid", SweepOptions)
 @declared("chosen", DataOptions)

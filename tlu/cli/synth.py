@@ -6,7 +6,7 @@ import click
 
 from tlu.build.parts import CELL_NAMES, PARTS, Cells, Part
 from tlu.cli import progress
-from tlu.cli.arguments import declared, json_flag
+from tlu.cli.arguments import Sectioned, declared, json_flag
 from tlu.errors import InputError
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
 from tlu.report.printing import print_json, say
@@ -15,7 +15,7 @@ from tlu.report.text import table
 UNTIMED = "nextpnr does not time paths through this part's DSP blocks: use --no-dsp"
 
 
-@click.command("synth")
+@click.command("synth", cls=Sectioned)
 @click.option("--no-dsp", is_flag=True, help="Build the products from LUTs.")
 @click.option(
     "--seeds",
@@ -39,15 +39,13 @@ def command(
     options: CoreOptions,
 ) -> None:
     """Measure the core's size and speed on an FPGA."""
-    from tlu.defaults.freezing import frozen_as_asked
-    from tlu.defaults.without_data import core_for
+    from tlu.defaults import core_for
     from tlu.fpga import budget
     from tlu.fpga.measure import measure
     from tlu.hdl.timing import cycles_per_row, mean_cycles_if_all_update
     from tlu.hdl.verilog import flat_core
 
-    settings, _ = core_for(options, shape)
-    settings = frozen_as_asked(settings, options, freezing)
+    settings, _ = core_for(options, shape, freezing)
     part = PARTS[settings.part].without_dsp() if no_dsp else PARTS[settings.part]
     settings = budget.fitted(settings, part)
     if clock and not part.timed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tlu.cli import progress
-from tlu.cli.arguments import declared, json_flag, require_distinct
+from tlu.cli.arguments import Sectioned, declared, json_flag, require_distinct
 from tlu.cli.train_outputs import Outputs, output_options
 from tlu.errors import InputError, MismatchError
 from tlu.options import DataOptions, TrainingOptions
@@ -21,7 +22,12 @@ if TYPE_CHECKING:
     from tlu.training.session import Training
 
 
-@click.command("train")
+@click.command(
+    "train",
+    cls=Sectioned,
+    common="--target --holdout --test --textbook --tables --trace --plot --save",
+    own="Running and showing",
+)
 @click.argument("source", metavar="DATA")
 @declared("chosen", DataOptions)
 @click.option(
@@ -77,18 +83,16 @@ def _train_once(
         from tlu import plots
 
         plots.require_drawable(wanted.plot, job, wanted.view)
+    filmed = wanted.plot and plots.is_animation(wanted.plot)
     with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
-        watchers = session.Watchers(
-            on_rows=on_rows, trace=wanted.trace, history=bool(wanted.plot), vcd=wanted.vcd
-        )
+        keep_weights = (lambda model: copy) if filmed else None
+        watchers = session.Watchers(on_rows, keep_weights, wanted.trace, wanted.vcd)
         if port is not None:
             from tlu.training import board
 
             training = board.train(port, job, watchers)
         else:
-            training = session.train(
-                job.options, job.schema, job.train, previous=job.previous, watchers=watchers
-            )
+            training = session.train(job.settle(), job.train, options.simulator, watchers)
 
     diverged = training.run.stopped == "diverged"
     if wanted.save and not diverged:
@@ -163,7 +167,6 @@ def _train_splits(
     from tlu.report import repeats as report
     from tlu.training.job import Job
     from tlu.training.repeats import train_split
-    from tlu.training.session import Watchers
 
     if not chosen.holdout:
         raise InputError("--repeats needs --holdout, such as --holdout 0.3")
@@ -175,7 +178,7 @@ def _train_splits(
     with progress.bar(0, None) as on_rows:
         for seed in range(first_seed, first_seed + repeats):
             job = Job.load(source, chosen, replace(options, seed=seed))
-            splits.append(train_split(job, Watchers(on_rows=on_rows, history=True)))
+            splits.append(train_split(job, on_rows))
     if plot:
         plots.draw_splits(plot, splits)
     if as_json:

@@ -7,16 +7,21 @@ from typing import Any
 
 import click
 
-from tlu.cli.arguments import declared, json_flag, output_file, require_distinct
-from tlu.errors import InputError
-from tlu.options import CoreOptions, DataOptions, FrozenOptions, ShapeOptions, spelled
+from tlu.cli.arguments import Sectioned, declared, json_flag, output_file, require_distinct
+from tlu.errors import InputError, spelled
+from tlu.options import CoreOptions, DataOptions, FrozenOptions, ShapeOptions
 from tlu.spec.formats import Format
 
 MOST_ROWS = 1_000_000
 MOST_LATENCY = 10_000
 
 
-@click.command("verify")
+@click.command(
+    "verify",
+    cls=Sectioned,
+    common="--verilog --connect --model --inputs --frozen --init --input-format",
+    own="The design and its stimulus",
+)
 @click.option(
     "--verilog",
     "files",
@@ -74,8 +79,7 @@ def command(
     **of_a_design: Any,
 ) -> None:
     """Check the core, or any Verilog, against the golden model."""
-    from tlu.defaults.freezing import frozen_as_asked
-    from tlu.defaults.without_data import core_for
+    from tlu.defaults import core_for
     from tlu.verify import report
     from tlu.verify.checks import Job, default_rows, verify_core, verify_design
     from tlu.verify.connections import Request
@@ -94,8 +98,7 @@ def command(
     require_distinct([*files, options.model, source], {"--vcd": vcd})
 
     data = DataFile(source, reading, options, shape, frozen=freezing.frozen) if source else None
-    settings, model = core_for(options, data.shape if data else shape)
-    settings = frozen_as_asked(settings, options, freezing)
+    settings, model = core_for(options, data.shape if data else shape, freezing)
     if unsigned and settings.raw_input:
         raise InputError("an unsigned --input-format cannot go with --raw-input, which sets i_x")
     seed = options.seed or 0

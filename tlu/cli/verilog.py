@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tlu.build.parts import PARTS
-from tlu.cli.arguments import as_typed, declared, output_file, require_distinct
+from tlu.cli.arguments import Sectioned, as_typed, declared, output_file, require_distinct
 from tlu.errors import InputError
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
@@ -22,7 +22,9 @@ HEADER_OPENING = rb"// Driver for the module \S+ Written by amaranth-tlu "
 BENCH_OPENING = rb"// Module \S+_tb: checks \S+ against the golden model"
 
 
-@click.command("verilog")
+@click.command(
+    "verilog", cls=Sectioned, common="--output --model --inputs --classes --bus --frozen --optimize"
+)
 @output_file("-o", "--output", required=True, help="The file to write, such as core.v.")
 @click.option("--name", metavar="NAME", help="The module's name. Default: tlu_core, or tlu_BUS.")
 @click.option(
@@ -54,15 +56,13 @@ def command(
 
     Its opening comment gives the ports, formats and timing.
     """
-    from tlu.defaults.freezing import frozen_as_asked
+    from tlu.defaults import core_for
     from tlu.defaults.rule import with_shift
-    from tlu.defaults.without_data import core_for
     from tlu.export.c_header import c_header
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
 
-    settings, model = core_for(options, shape)
-    settings = frozen_as_asked(settings, options, freezing)
+    settings, model = core_for(options, shape, freezing)
     if bus and options.max_shift is None:
         settings = with_shift(settings)
     _check_fit(settings, insist=bool(options.part))

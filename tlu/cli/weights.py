@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from tlu.cli.arguments import declared, output_file, require_distinct
+from tlu.cli.arguments import Sectioned, declared, output_file, require_distinct
 from tlu.options import CoreOptions, ShapeOptions
 from tlu.report.printing import say
 
 
-@click.command("weights")
+@click.command("weights", cls=Sectioned)
 @click.argument("source", metavar="WORDS", type=click.Path(path_type=Path))
 @output_file("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--binary", is_flag=True, help="WORDS holds little-endian bytes, not text.")
@@ -24,7 +24,7 @@ def command(
     and core options that `tlu verilog` was given.
     """
     from tlu import model_file
-    from tlu.defaults.without_data import core_for
+    from tlu.defaults import core_for
     from tlu.export.weight_words import from_words, model_of, read_words
 
     require_distinct([source], {"-o": output})

@@ -7,16 +7,53 @@ from typing import Literal
 import numpy as np
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.defaults.summary import Summary, labelled_targets
+from tlu.errors import InputError, OptionError
 from tlu.machine import Array
 from tlu.model.encoding import as_written
+from tlu.options import TrainingOptions
+from tlu.settings import CoreSettings
+from tlu.spec import Shape
 from tlu.spec.formats import Format
+from tlu.spec.rule import RuleName
 
+Base = Literal[2, 10]
+
+PLAIN_WEIGHTS = CoreSettings.weight_format
+TARGET_PLACES = 12
+"""below the targets' deviation"""
 FINE_PLACES = 40
 """Binary places where nothing can be exact: twelve decimal digits, to keep six through training."""
 
 
-def exact_places(values: Array | list[Fraction], base: Literal[2, 10]) -> int | None:
+def choose_base(
+    options: TrainingOptions, shape: Shape, rule: RuleName, start_step: Fraction
+) -> Base:
+    """Decimal steps make a perceptron on written numbers exact. Nothing makes the delta rule so."""
+    binary = options.input_format or options.weight_format or shape.raw_input or options.scale
+    if not options.exact or binary or rule == "delta" or shape.tables:
+        return 2
+    return 2 if exact_places([options.rate or Fraction(1), start_step], 10) is None else 10
+
+
+def choose_target_format(
+    options: TrainingOptions, shape: Shape, summary: Summary, inputs: Format
+) -> Format:
+    """The format of a regression's values to fit."""
+    if not summary.data:
+        return options.weight_format or PLAIN_WEIGHTS
+    if options.exact:
+        targets = exact_format("target_format", labelled_targets(summary.data), 2)
+    else:
+        targets = resolving_format("target_format", labelled_targets(summary.data), TARGET_PLACES)
+    if weights := options.weight_format:  # the net must be able to equal a target
+        net_places = weights.places + (0 if shape.tables else inputs.places * shape.degree)
+        places = min(targets.places, net_places)
+        targets = Format(max(2, targets.width - targets.places + places), places)
+    return targets
+
+
+def exact_places(values: Array | list[Fraction], base: Base) -> int | None:
     """The fewest places that hold every value exactly, if any number of them does."""
     if isinstance(values, np.ndarray):
         if values.dtype != object and (values == np.rint(values)).all():
@@ -35,42 +72,36 @@ def bits_below_one(value: Fraction | float) -> int:
     return max(0, -math.floor(math.log2(value)))
 
 
-def holding(option: str, largest: Fraction, places: int, base: Literal[2, 10] = 2) -> Format:
+def holding(field: str, largest: Fraction, places: int, base: Base = 2) -> Format:
     try:
         return Format.holding(largest, places, base)
     except InputError:
-        raise InputError(
-            f"these values need more than {limits.FORMAT_BITS} bits: give {option}"
-        ) from None
+        problem = f"is needed: these values take more than {limits.FORMAT_BITS} bits"
+        raise OptionError(field, problem) from None
 
 
-def exact_format(option: str, values: Array, base: Literal[2, 10], least: int = 0) -> Format:
+def exact_format(field: str, values: Array, base: Base, least: int = 0) -> Format:
     """Holds `values` exactly, or else to `FINE_PLACES` below the smallest column's size."""
     places = exact_places(values, base)
     if places is None:
         sizes = np.abs(values.astype(float)).max(axis=0)
         places = FINE_PLACES + bits_below_one(sizes[sizes > 0].min())
-    return holding(option, magnitude(values), max(places, least), base)
+    return holding(field, magnitude(values), max(places, least), base)
 
 
-def resolving_format(option: str, values: Array, bits: int) -> Format:
+def resolving_format(field: str, values: Array, bits: int) -> Format:
     """Holds `values`, with `bits` places below the deviation of the narrowest column."""
     deviations = values.astype(float).std(axis=0)
     varied = deviations[deviations > 1e-12 * float(magnitude(values))]
-    return holding(option, magnitude(values), bits + bits_below_one(varied.min(initial=1)))
+    return holding(field, magnitude(values), bits + bits_below_one(varied.min(initial=1)))
 
 
 def covering(first: Format, second: Format) -> Format:
     """A format that holds every value of two others of one base."""
-    finer, coarser = sorted((first, second), key=lambda held: -held.places)
+    finer, coarser = sorted((first, second), key=lambda each: -each.places)
     rescaled = (-coarser.lowest * (finer.one // coarser.one) - 1).bit_length() + 1
     return Format(max(finer.width, rescaled), finer.places, finer.base)
 
 
-def no_narrower(held: Format, before: Format | None) -> Format:
-    return covering(held, before) if before and before.base == held.base else held
-
-
-def largest_input(held: Format) -> Fraction:
-    """The largest size in this format, or the bias's 1 if that is more."""
-    return Fraction(max(held.one, -held.lowest), held.one)
+def no_narrower(needed: Format, before: Format | None) -> Format:
+    return covering(needed, before) if before and before.base == needed.base else needed

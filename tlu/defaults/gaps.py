@@ -8,19 +8,33 @@ import numpy as np
 
 from tlu.data import Schema
 from tlu.defaults.columns import FAR_GAP, sample_rows
+from tlu.defaults.summary import Summary
 from tlu.errors import spelled
 from tlu.machine import Array
+from tlu.model import Model
 from tlu.model.encoding import Gaps, Placeholder
+from tlu.options import TrainingOptions
+from tlu.spec import Shape
 from tlu.wording import quoted
 
 _NINES = re.compile(r"-?9{3,}(\.9+)?")
 
 
-def choose_gaps(x: Array, schema: Schema, *, may_guess: bool) -> tuple[Gaps, list[str]]:
-    """The gaps of the training rows `x`, and a note on each placeholder that was guessed.
+def choose_gaps(
+    options: TrainingOptions, shape: Shape, summary: Summary, saved: Model | None
+) -> tuple[Gaps, list[str]]:
+    """Also gives a note on each placeholder that was guessed."""
+    if not (summary.schema and summary.data):
+        return saved.gaps if saved else Gaps((0.0,) * shape.inputs), []
+    if saved and saved.schema.missing == summary.schema.missing:
+        return saved.gaps, []
+    # A core that takes raw codes would see the nines themselves.
+    may_guess = bool(options.scale) and not shape.raw_input
+    return find_gaps(summary.data.x, summary.schema, may_guess=may_guess)
 
-    A number's fill is its column's lower median, which is whole if the values are.
-    """
+
+def find_gaps(x: Array, schema: Schema, *, may_guess: bool) -> tuple[Gaps, list[str]]:
+    """A number's fill is its column's lower median, which is whole if the values are."""
     x, names = np.asarray(x, float), schema.feature_names
     fills = [fill for feature in schema.features for fill in feature.inputs_if_missing]
     numeric = [k for k, fill in enumerate(fills) if fill is None]

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Self
 
 import numpy as np
 
 from tlu.data import Dataset, Schema
-from tlu.defaults import formats, least_squares, scaling, wiring
+from tlu.defaults import formats, least_squares, scaling
 from tlu.defaults.columns import Columns, sample_rows
+from tlu.defaults.formats import Base
 from tlu.defaults.scaling import STANDARD
+from tlu.defaults.summary import Summary, labelled_targets
+from tlu.errors import InputError, OptionError, spelled
 from tlu.golden_model.stages import slide
 from tlu.machine import Array
 from tlu.model import Model
@@ -17,14 +20,16 @@ from tlu.model.encoding import Scaling, quantize
 from tlu.model.metrics import real
 from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings, RawInput
+from tlu.spec import Shape
 from tlu.spec.formats import Format
 from tlu.spec.rule import RuleName
 from tlu.spec.stages import Window
 from tlu.wording import counted, listed, quoted
 
+MANY_INPUTS = 256
 NARROW = Format(4, 0)
 """For tables on many inputs, where comparators and the row's register are most of the logic."""
-UNROUNDED = Format(52, 32)
+UNROUNDED_PLACES = 32
 TOO_FEW_LEVELS, ENOUGH_LEVELS = 5, 10
 """The values that rounding leaves to the middle half of a column. In Q4.4 a normal one has 21."""
 REACH_UNDER_PRODUCTS = 1.5
@@ -43,6 +48,10 @@ class Inputs:
     """why the format has more than the usual 8 bits"""
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, on_chip: RawInput | None, on_host: Scaling | None, into: Format) -> Self:
+        return cls(into, Scaling.of_chip(on_chip) if on_chip else on_host, on_chip)
+
     def windows(self, data: Dataset, window: int, rows: Array | None = None) -> Array:
         """The window that each of the labelled `rows` ends, in steps of `format`."""
         x = data.x if rows is None or window > 1 else data.x[rows]
@@ -53,77 +62,110 @@ class Inputs:
         return real(self.windows(data, window, rows), self.format.one)
 
 
-def labelled_targets(data: Dataset) -> Array:
-    assert data.y is not None
-    return data.y if data.labelled is None else data.y[data.labelled]
+def choose_inputs(
+    options: TrainingOptions,
+    shape: Shape,
+    rule: RuleName,
+    summary: Summary,
+    saved: Model | None,
+    kept: CoreSettings | None,
+    base: Base,
+) -> Inputs:
+    """A saved model's weights depend on its scaling. A board leaves the scaling to the host."""
+    if options.input_format and saved:
+        _require_usable(options.input_format, saved.settings)
+    decimal = kept and kept.weight_format.base == 10
+    if decimal and bool(options.input_format) != bool(options.weight_format):
+        both = f"{spelled('input_format')} and {spelled('weight_format')}"
+        raise InputError(f"this model is decimal: give both {both}")
+
+    fixed = options.input_format or (kept.input_format if kept else None)
+    if saved:
+        earlier = saved.settings.input_format
+        if not (fixed or shape.tables or options.scale):
+            assert summary.data
+            fixed = formats.no_narrower(
+                _unscaled_format(options, rule, summary.data, base), earlier
+            )
+        return Inputs.of(saved.settings.raw_input, saved.scaling, fixed or earlier)
+    if kept and kept.raw_input:
+        return Inputs.of(kept.raw_input, None, fixed or kept.input_format)
+    if not (summary.schema and summary.data):
+        return _full_scale(shape, fixed or STANDARD)
+    if options.scale:
+        scaled = replace(options, input_format=fixed)
+        return scaled_inputs(scaled, shape, rule, summary.schema, summary.data)
+    code, count = shape.raw_input, shape.inputs
+    unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
+    return Inputs(fixed or _unscaled_format(options, rule, summary.data, base), None, unit_gain)
 
 
 def scaled_inputs(
-    options: TrainingOptions, shape: CoreSettings, rule: RuleName, schema: Schema, data: Dataset
+    options: TrainingOptions, shape: Shape, rule: RuleName, schema: Schema, data: Dataset
 ) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
     x = np.asarray(data.x, float)
-    columns = Columns.of(x, without_outliers=bool(schema.classes))
+    columns = Columns.of(x, without_outliers=not shape.regress)
     if _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
     products = rule == "delta" and shape.degree > 1 and options.rate is None
     chosen = scaling.standardize(
         columns,
-        whole_centres=bool(options.raw_input),
+        whole_centres=bool(shape.raw_input),
         most_reach=REACH_UNDER_PRODUCTS if products else None,
     )
     notes = [_outlier_note(schema, k, columns) for k in columns.outliers]
 
     why_wider = None
-    if held := options.input_format:
-        notes += _crowding_notes(schema, columns, chosen, held)
+    if into := options.input_format:
+        notes += _crowding_notes(schema, columns, chosen, into)
     elif options.exact:
-        held = Format(formats.FINE_PLACES + 16, formats.FINE_PLACES)
+        into = Format(formats.FINE_PLACES + 16, formats.FINE_PLACES)
     else:
-        whole_bits, for_range = _whole_bits(options, shape, schema, columns, chosen)
-        places, for_places = _places(shape, schema, replace(data, x=x), columns, chosen)
-        held = Format(whole_bits + places, places)
+        whole_bits, for_range = _whole_bits(shape, schema, columns, chosen)
+        places, for_places = _places(shape, schema, replace(data, x=x), columns, chosen, whole_bits)
+        into = Format(whole_bits + places, places)
         if reasons := " and ".join(filter(None, [for_range, for_places])):
-            why_wider = f"Inputs have {held.width} bits, not {STANDARD.width}, {reasons}."
-    raw_input = chosen.on_chip(options.raw_input) if options.raw_input else None
-    return Inputs(held, chosen, raw_input, why_wider, tuple(notes))
+            why_wider = f"Inputs have {into.width} bits, not {STANDARD.width}, {reasons}."
+    raw_input = chosen.on_chip(shape.raw_input) if shape.raw_input else None
+    return Inputs(into, chosen, raw_input, why_wider, tuple(notes))
 
 
-def unscaled_inputs(
-    options: TrainingOptions, shape: CoreSettings, rule: RuleName, x: Array, base: Literal[2, 10]
-) -> Inputs:
-    """The values as they are, in a format that holds them."""
-    if options.input_format:
-        held = options.input_format
-    elif options.exact:
-        # The delta rule's rate is held to as many bits as the inputs have.
-        least = formats.FINE_PLACES if rule == "delta" else 0
-        held = formats.exact_format("--input-format", x, base, least)
-    else:
-        held = formats.resolving_format("--input-format", x, STANDARD.places)
-    code, count = options.raw_input, shape.inputs
-    unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
-    return Inputs(held, None, unit_gain)
+def _require_usable(asked: Format, saved: CoreSettings) -> None:
+    if saved.tables and asked.step != saved.input_format.step:
+        problem = f"has another step than {saved.input_format}, which the model's thresholds count"
+        raise OptionError("input_format", problem, asked)
 
 
-def inputs_of(model: Model, held: Format) -> Inputs:
-    """A model's own scaling, which its weights depend on."""
-    raw = model.settings.raw_input
-    return Inputs(held, Scaling.of_chip(raw) if raw else model.scaling, raw)
+def _unscaled_format(options: TrainingOptions, rule: RuleName, data: Dataset, base: Base) -> Format:
+    if not options.exact:
+        return formats.resolving_format("input_format", data.x, STANDARD.places)
+    # The delta rule's rate is rounded to as many bits as the inputs have.
+    least = formats.FINE_PLACES if rule == "delta" else 0
+    return formats.exact_format("input_format", data.x, base, least)
 
 
-def _can_be_narrow(options: TrainingOptions, shape: CoreSettings, columns: Columns) -> bool:
+def _full_scale(shape: Shape, into: Format) -> Inputs:
+    """With no data to go by, the codes' whole range becomes the input format's."""
+    if not (code := shape.raw_input):
+        return Inputs(into)
+    middle = (code.lowest + code.highest + 1) // 2
+    gain = into.step * Fraction(2) ** (into.width - code.width)
+    return Inputs.of(RawInput(code, (middle,) * shape.inputs, (gain,) * shape.inputs), None, into)
+
+
+def _can_be_narrow(options: TrainingOptions, shape: Shape, columns: Columns) -> bool:
     """Whether sixteen even levels do for each column, as they do for pixels."""
-    free = options.input_format in (None, NARROW) and not (options.raw_input or options.exact)
-    if not (free and shape.tables and wiring.is_wide(shape)) or columns.outliers:
+    free = options.input_format in (None, NARROW) and not (shape.raw_input or options.exact)
+    if not (free and shape.tables and shape.width > MANY_INPUTS) or columns.outliers:
         return False
     steps = (columns.highs - columns.lows) / (NARROW.highest - NARROW.lowest)
     return bool((steps <= columns.coarsest_steps(2)).all())
 
 
 def _whole_bits(
-    options: TrainingOptions, shape: CoreSettings, schema: Schema, columns: Columns, by: Scaling
+    shape: Shape, schema: Schema, columns: Columns, by: Scaling
 ) -> tuple[int, str | None]:
     """The bits before the point, and why, if they are more than usual."""
     means, deviations = np.array(by.means), np.array(by.deviations)
@@ -134,7 +176,7 @@ def _whole_bits(
     if not (schema.classes or shape.tables):
         reach = reach + scaling.NEW_ROWS_REACH * (columns.highs - columns.lows)
         why = f"to follow new rows to {scaling.NEW_ROWS_REACH} times the training range"
-    if code := options.raw_input:
+    if code := shape.raw_input:
         reach = np.minimum(reach, np.maximum(code.highest - means, means - code.lowest))
     usual = STANDARD.width - STANDARD.places
     needed = int((reach / deviations).max() * 1.015).bit_length() + 1
@@ -142,7 +184,7 @@ def _whole_bits(
 
 
 def _places(
-    shape: CoreSettings, schema: Schema, data: Dataset, columns: Columns, by: Scaling
+    shape: Shape, schema: Schema, data: Dataset, columns: Columns, by: Scaling, whole_bits: int
 ) -> tuple[int, str | None]:
     """The bits after the point, and why, if they are more than usual."""
     places, why = STANDARD.places, None
@@ -150,25 +192,23 @@ def _places(
         steps = columns.coarsest_steps(ENOUGH_LEVELS) / by.deviations
         places = min(formats.bits_below_one(steps.min()), least_squares.MOST_PLACES)
         why = f"to keep the usual values of {quoted(schema.feature_names[steps.argmin()])} apart"
-    measured = _places_to_fit(shape, schema, data, by, places)
+    unrounded = Inputs(Format(whole_bits + UNROUNDED_PLACES, UNROUNDED_PLACES), by)
+    measured = _places_to_fit(shape, data, unrounded, places)
     if measured > places:
         kept = "small differences that decide the class" if schema.classes else "the fit's accuracy"
         return measured, f"to keep {kept}"
     return places, why
 
 
-def _places_to_fit(
-    shape: CoreSettings, schema: Schema, data: Dataset, by: Scaling, least: int
-) -> int:
+def _places_to_fit(shape: Shape, data: Dataset, unrounded: Inputs, least: int) -> int:
     """Columns that are fine enough alone may not be together, as when two nearly cancel."""
-    targets, weights = labelled_targets(data), shape.spec.features.size + 1
-    if shape.tables:
-        weights = shape.inputs * shape.window + 1
+    targets = labelled_targets(data)
+    weights = shape.width + 1 if shape.tables else shape.active_weights
     rows = sample_rows(len(targets), weights)
     if not least_squares.can_fit(len(rows), weights):
-        return least if schema.classes or shape.tables else max(least, PLACES_UNMEASURED)
-    inputs = Inputs(UNROUNDED, by).real_windows(data, shape.window, rows)
-    if not schema.classes:
+        return max(least, PLACES_UNMEASURED) if shape.regress and not shape.tables else least
+    inputs = unrounded.real_windows(data, shape.window, rows)
+    if shape.regress:
         values = targets[rows].astype(float)
         return least_squares.places_for_values(inputs, values, shape.degree, least)
     return max(
@@ -192,9 +232,9 @@ def _outlier_note(schema: Schema, k: int, columns: Columns) -> str:
     )
 
 
-def _crowding_notes(schema: Schema, columns: Columns, by: Scaling, held: Format) -> list[str]:
+def _crowding_notes(schema: Schema, columns: Columns, by: Scaling, into: Format) -> list[str]:
     steps = columns.coarsest_steps(1) / by.deviations
-    crowded = [schema.feature_names[k] for k in np.flatnonzero(steps < float(held.step))]
+    crowded = [schema.feature_names[k] for k in np.flatnonzero(steps < float(into.step))]
     if not crowded:
         return []
-    return [f"In {held}, most rows of {listed(crowded)} round to about one value."]
+    return [f"In {into}, most rows of {listed(crowded)} round to about one value."]

@@ -1,10 +1,14 @@
 """How to go through the rows, and when to stop."""
 
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
 
+from tlu.errors import OptionError
 from tlu.options import TrainingOptions
 from tlu.options.parsing import Noise
 from tlu.settings import CoreSettings
+from tlu.spec import Shape
 from tlu.spec.rule import RuleName
 
 MOST_EPOCHS = 1000
@@ -16,6 +20,13 @@ DELTA_TABLES_EPOCHS = 20
 """The delta rule has no margin to stop at, and would learn every row's noise."""
 
 
+class Candidate(NamedTuple):
+    """A smaller margin for training to try, and the patience that its small steps need."""
+
+    margin: Fraction
+    patience: int | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     epochs: int = MOST_EPOCHS
@@ -25,11 +36,18 @@ class Plan:
     """If given, it also ends when so many epochs bring no progress."""
     shuffle: bool = False
     resample: bool = False
+    balance: bool | tuple[float, ...] = False
+    """Whether an epoch presents every class equally often, or else a weight for each one's rows."""
     noise: Noise = Noise()
     keep_best: bool = False
     seed: int = 0
     shift: int = 0
     """Halvings of the rate that earlier training has already made."""
+    stable_rate: Fraction | None = None
+    """If the delta rule's rate is high enough to diverge on these rows: one that is not."""
+    candidate: Candidate | None = None
+    may_widen_weights: bool = False
+    """Whether training starts again with a wider format if a weight saturates."""
 
     @property
     def same_every_epoch(self) -> bool:
@@ -37,27 +55,44 @@ class Plan:
 
 
 def choose_plan(
-    options: TrainingOptions, settings: CoreSettings, rows: int, *, fine: bool = False
+    options: TrainingOptions,
+    settings: CoreSettings,
+    rows: int,
+    stable_rate: Fraction,
+    finer_margin: Fraction | None,
+    *,
+    on_board: bool,
+    is_kept: bool,
 ) -> Plan:
-    """`options` have had their preset applied."""
-    patience = options.patience
+    if options.balance and (settings.spec.regression or settings.nodes > 1):
+        raise OptionError("balance", "needs the classes of one target")
+    # A board scores by counting wrong rows, and has no room for a second copy of tables.
+    can_keep_best = not (on_board and (settings.spec.regression or settings.tables))
+    patience = None if on_board or options.epochs is not None else options.patience
     if patience == "auto":
         patience = _patience(options, settings, rows)
-        if fine:  # small differences take many steps to show in the weights
-            patience = max(patience, min(200, 300_000 // rows))
+    more_patience = patience
+    if patience and options.patience == "auto":
+        more_patience = max(patience, min(200, 300_000 // rows))
     return Plan(
-        epochs=most_epochs(options, settings, settings.rule, rows),
+        epochs=most_epochs(options, settings.shape, settings.rule, rows),
         stops_early=options.epochs is None,
-        patience=patience if options.epochs is None else None,
+        patience=patience,
         shuffle=bool(options.shuffle),
         resample=options.resample,
+        balance=options.balance,
         noise=options.noise or Noise(),
-        keep_best=options.keep == "best",
+        keep_best=options.keep == "best" and can_keep_best,
         seed=options.seed or 0,
+        stable_rate=stable_rate
+        if settings.rule == "delta" and settings.rate > stable_rate
+        else None,
+        may_widen_weights=not (is_kept or options.weight_format or settings.tables),
+        candidate=Candidate(finer_margin, more_patience) if finer_margin else None,
     )
 
 
-def most_epochs(options: TrainingOptions, shape: CoreSettings, rule: RuleName, rows: int) -> int:
+def most_epochs(options: TrainingOptions, shape: Shape, rule: RuleName, rows: int) -> int:
     if options.epochs is not None:
         return options.epochs
     if shape.tables and rule == "delta":

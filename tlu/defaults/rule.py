@@ -1,14 +1,22 @@
-"""The learning rule and its constants: the rate, how that decays, and the margin."""
+"""The learning rule's constants: its targets, its rate, how that decays, and its margin."""
 
 import math
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
+from tlu.defaults import formats
+from tlu.defaults.inputs import Inputs
+from tlu.defaults.magnitudes import Magnitudes
+from tlu.defaults.plan import most_epochs
+from tlu.defaults.scaling import STANDARD
 from tlu.defaults.summary import Summary
-from tlu.options import CoreOptions
+from tlu.errors import OptionError
+from tlu.options import TrainingOptions, parsing
 from tlu.settings import CoreSettings
-from tlu.spec import Rule
-from tlu.spec.rule import RuleName
+from tlu.spec import Shape
+from tlu.spec.formats import Format
+from tlu.spec.rule import LEVELS, RuleName
 
 MARGIN_IN_STEPS = 4
 TABLES_MARGIN_IN_STEPS = 2
@@ -19,53 +27,93 @@ TABLES_DECAY = 4
 TABLES_MAX_SHIFT = 4
 """Each halving costs every weight a bit, and tables have many weights."""
 
-
-def choose_rule_name(
-    options: CoreOptions, previous: CoreSettings | None, *, regress: bool
-) -> RuleName:
-    return options.rule or (previous.rule if previous else "delta" if regress else "perceptron")
+Levels = tuple[Fraction, Fraction]
 
 
-def choose_rule(
-    options: CoreOptions,
-    given: Rule,
-    shape: CoreSettings,
+class Constants(NamedTuple):
+    """The fields are those of `CoreSettings`."""
+
+    rule: RuleName
+    batch: int
+    rate: Fraction
+    margin: Fraction | None
+    decay: int | None
+    max_shift: int
+
+
+def choose_constants(
+    options: TrainingOptions,
+    shape: Shape,
+    rule: RuleName,
+    batch: int,
     summary: Summary,
-    *,
-    joint: bool,
-    epochs: int,
-    previous: Rule | None = None,
-) -> Rule:
-    """`given`, with its constants filled in. Those of a `previous` rule hold where they can."""
-    if previous and previous.name != given.name:
-        previous = None
+    sizes: Magnitudes,
+    before: CoreSettings | None,
+    kept: CoreSettings | None,
+) -> Constants:
+    """Those of the core `before` hold if its rule does. Unless it is `kept`, it may slow down."""
+    same = before if before and before.rule == rule else None
+    must_suit_rows = rule == "delta" and options.rate is None and not (same and kept)
 
-    rate = previous.rate if previous else Fraction(1)
-    if options.rate is not None:
-        rate = options.rate
-    elif given.is_delta:
+    rate = options.rate if options.rate is not None else same.rate if same else Fraction(1)
+    if must_suit_rows:
         # At the highest stable rate, tables would fit each row exactly, noise and all.
-        rate = min(rate, summary.stable_rate / (4 if shape.tables else 1))
+        rate = min(rate, sizes.stable_rate / (4 if shape.tables else 1))
 
+    margin = same.margin if same else None
     if options.margin != "auto":
         margin = options.margin
-    elif previous:
-        margin = previous.margin
-    else:
-        margin = None if given.is_delta else _margin(shape, summary, joint=joint) * rate
+    elif not same and rule == "perceptron" and (summary.for_training or shape.tables):
+        margin = _margin(shape, sizes) * rate  # even a plain core's tables learn badly without
 
+    decay = same.decay if same and options.max_shift != 0 else None
     if options.decay != "auto":
         decay = options.decay
-    elif given.is_delta and options.rate is None and options.max_shift != 0:
-        decay = TABLES_DECAY if shape.tables else _decay(rate, given.batch, summary, epochs)
-    else:
-        decay = previous.decay if previous and options.max_shift != 0 else None
+    elif must_suit_rows and summary.for_training and options.max_shift != 0:
+        epochs = most_epochs(options, shape, rule, sizes.rows)
+        decay = TABLES_DECAY if shape.tables else _decay(rate, batch, sizes, epochs)
 
     max_shift = options.max_shift
     if max_shift is None:
         usual = usual_max_shift(tables=bool(shape.tables))
-        max_shift = (previous.max_shift if previous else 0) or (usual if decay else 0)
-    return replace(given, rate=rate, margin=margin, decay=decay, max_shift=max_shift)
+        max_shift = (same.max_shift if same else 0) or (usual if decay else 0)
+    return Constants(rule, batch, rate, margin, decay, max_shift)
+
+
+def finer_margin(
+    options: TrainingOptions, shape: Shape, constants: Constants, inputs: Inputs
+) -> Fraction | None:
+    """Where the inputs needed more places, the usual margin may drown what those places hold."""
+    more_places = inputs.format.places - STANDARD.places if inputs.why_wider else 0
+    if not (more_places and constants.margin and options.margin == "auto") or shape.tables:
+        return None
+    return constants.margin / 4**more_places  # a net grows with the square of the inputs' size
+
+
+def choose_levels(
+    options: TrainingOptions, rule: RuleName, summary: Summary, kept: CoreSettings | None
+) -> Levels:
+    """The delta rule's targets. An exact run takes two numeric labels as they are written."""
+    classes = set(summary.schema.classes) if summary.schema else set()
+    if not (rule == "delta" and options.exact and len(classes) == 1):
+        return kept.levels if kept else LEVELS
+    try:
+        low, high = map(parsing.real, classes.pop())
+    except ValueError:  # not two classes, or not numbers
+        return LEVELS
+    one = (options.weight_format or Format(2, formats.FINE_PLACES)).one
+    levels = Fraction(round(low * one), one), Fraction(round(high * one), one)
+    if kept and levels != kept.levels:
+        raise OptionError("textbook", "would aim the delta rule at other targets than the core's")
+    return levels
+
+
+def choose_threshold(
+    options: TrainingOptions, levels: Levels, before: CoreSettings | None
+) -> Fraction:
+    if options.threshold is not None:
+        return options.threshold
+    return before.threshold if before and before.levels == levels else (levels[0] + levels[1]) / 2
 
 
 def usual_max_shift(*, tables: bool) -> int:
@@ -81,19 +129,19 @@ def with_shift(settings: CoreSettings) -> CoreSettings:
     return replace(settings, max_shift=settings.max_shift or halvings)
 
 
-def _margin(shape: CoreSettings, summary: Summary, *, joint: bool) -> int:
-    """A few times as far as one update at rate 1 moves its own row."""
+def _margin(shape: Shape, sizes: Magnitudes) -> int:
+    """A few times as far as one update at rate 1 moves its own row's net."""
     steps = TABLES_MARGIN_IN_STEPS if shape.tables else MARGIN_IN_STEPS
-    units_moved = 2 if joint else 1
-    return steps * units_moved * summary.typical_length
+    units_moved = 2 if shape.outputs.joint else 1
+    return steps * units_moved * sizes.typical_length
 
 
-def _decay(rate: Fraction, batch: int, summary: Summary, epochs: int) -> int | None:
+def _decay(rate: Fraction, batch: int, sizes: Magnitudes, epochs: int) -> int | None:
     """A constant rate leaves the delta rule jumping around its minimum, unless it sees all rows."""
-    if batch >= summary.rows:
+    if batch >= sizes.rows:
         return None
-    to_calm = math.ceil(ROWS_PER_HALVING * min(batch, 8) / summary.rows)
+    to_calm = math.ceil(ROWS_PER_HALVING * min(batch, 8) / sizes.rows)
     # All the later rates together travel as far as the first, which must therefore go half the way.
-    rows_to_arrive = min(summary.settling / float(rate) / 2, MOST_ROWS_PER_HALVING)
-    to_arrive = min(math.ceil(rows_to_arrive / summary.rows), epochs // 10)
+    rows_to_arrive = min(sizes.settling / float(rate) / 2, MOST_ROWS_PER_HALVING)
+    to_arrive = min(math.ceil(rows_to_arrive / sizes.rows), epochs // 10)
     return max(2, to_calm, to_arrive)

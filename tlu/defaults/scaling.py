@@ -37,8 +37,8 @@ def standardize(columns: Columns, *, whole_centres: bool, most_reach: float | No
     return Scaling.of(centres, np.maximum(deviations, reach / most_reach))
 
 
-def fill_format(columns: Columns, held: Format) -> Scaling:
+def fill_format(columns: Columns, into: Format) -> Scaling:
     """Each column's lowest and highest values become the format's."""
-    steps = (columns.highs - columns.lows) / (held.highest - held.lowest)
+    steps = (columns.highs - columns.lows) / (into.highest - into.lowest)
     steps[steps == 0] = 1
-    return Scaling.of(columns.lows - held.lowest * steps, steps * held.one)
+    return Scaling.of(columns.lows - into.lowest * steps, steps * into.one)

@@ -1,65 +1,65 @@
-"""A core's shape: its stages and units, before any number is chosen."""
+"""Which rule learns, with what units, and through which stages."""
+
+from typing import Any
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.defaults.summary import Summary
+from tlu.errors import InputError, OptionError, spelled
 from tlu.options import CoreOptions
 from tlu.settings import CoreSettings
+from tlu.spec import Shape
 from tlu.spec.outputs import Multiclass
 from tlu.spec.rule import RuleName
-from tlu.spec.stages import Comparison, Tables
 
 TABLE_BITS = 6
-USUAL_MULTICLASS: Multiclass = "joint"
+PLAIN = Shape(inputs=2)
 
 
-def choose_shape(options: CoreOptions, *, inputs: int, classes: int, nodes: int) -> CoreSettings:
-    """Its numbers are only the defaults. It comes first, to refuse an impossible size at once."""
-    return CoreSettings(
-        inputs=inputs,
-        classes=classes,
-        nodes=nodes,
-        multiclass="ovo" if options.multiclass == "ovo" else "ovr",
-        window=options.window or 1,
-        degree=options.degree or 1,
-        tables=_unwired_tables(options),
-    )
+def choose_rule_name(
+    options: CoreOptions, summary: Summary, before: CoreSettings | None
+) -> RuleName:
+    usual: RuleName = "delta" if summary.sizes.regress else "perceptron"
+    return options.rule or (before.rule if before else usual)
 
 
-def shape_of(settings: CoreSettings) -> CoreSettings:
-    """The shape of a core that exists, with its wiring."""
-    return CoreSettings(
-        inputs=settings.inputs,
-        classes=settings.classes,
-        nodes=settings.nodes,
-        multiclass="ovo" if settings.multiclass == "ovo" else "ovr",
-        window=settings.window,
-        degree=settings.degree,
-        input_format=settings.input_format if settings.tables else CoreSettings.input_format,
-        tables=settings.tables,
-    )
+def choose_shape(
+    options: CoreOptions, summary: Summary, rule: RuleName, before: CoreSettings | None
+) -> Shape:
+    """It comes before the work on the rows, so that an impossible size is refused at once."""
+    asked = options.given() | summary.sizes.given()
+    if summary.data:
+        asked["regress"] = summary.sizes.regress
+    usual = before.shape if before else PLAIN
+    sizes: dict[str, Any] = {name: asked.get(name, getattr(usual, name)) for name in Shape.names()}
+    sizes["multiclass"] = options.multiclass or _multiclass(options, summary, rule, before)
+    if sizes["tables"]:
+        sizes["table_bits"] = sizes["table_bits"] or TABLE_BITS
+    elif options.table_bits or options.wiring_seed is not None:
+        field = "table_bits" if options.table_bits else "wiring_seed"
+        raise OptionError(field, f"goes with {spelled('tables')}")
+    if options.target_format and not sizes["regress"]:
+        raise OptionError("target_format", "goes with regression, and not with classes")
 
-
-def choose_multiclass(options: CoreOptions, rule: RuleName, usual: Multiclass) -> Multiclass:
-    """The `usual` way, unless that is the joint rule and the units have to act alone."""
-    if options.multiclass:
-        return options.multiclass
-    own_outputs = options.threshold is not None or options.tie is not None
-    alone = rule == "delta" or own_outputs or options.lookahead
-    return "ovr" if usual == "joint" and alone else usual
-
-
-def require_room(shape: CoreSettings, rows: int) -> None:
-    spec = shape.spec
-    cells = rows * (spec.features.size + 1 + spec.units)
-    most = limits.TABLE_CELLS if spec.tables else limits.CELLS
-    if cells > most:
+    shape = Shape(**sizes)
+    cells = len(summary.data.x) * (shape.active_weights + shape.units) if summary.data else 0
+    if cells > (most := limits.TABLE_CELLS if shape.tables else limits.CELLS):
         raise InputError(f"the rows' features and nets are {cells:,} values; the limit is {most:,}")
+    return shape
 
 
-def _unwired_tables(options: CoreOptions) -> Tables | None:
-    if not options.tables:
-        if options.table_bits or options.wiring_seed is not None:
-            raise InputError("--table-bits and --wiring-seed go with --tables")
-        return None
-    bits = options.table_bits or TABLE_BITS
-    return Tables(bits, (Comparison(0, 0, 0, 0),) * options.tables * bits)
+def choose_batch(
+    options: CoreOptions, summary: Summary, before: CoreSettings | None, board: CoreSettings | None
+) -> int:
+    if options.batch == "all":  # a batch also ends with its epoch, so a longer one is as good
+        return max(summary.rows, board.batch if board else 1)
+    return options.batch or (before.batch if before else 1)
+
+
+def _multiclass(
+    options: CoreOptions, summary: Summary, rule: RuleName, before: CoreSettings | None
+) -> Multiclass:
+    """Training uses the joint rule, unless each unit has to give an output of its own."""
+    if before:
+        return "ovr" if before.multiclass == "joint" and rule == "delta" else before.multiclass
+    alone = rule == "delta" or options.threshold is not None or options.tie is not None
+    return "joint" if summary.for_training and not alone else "ovr"

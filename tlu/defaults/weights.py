@@ -1,25 +1,87 @@
 """The weights: where they start, and the format that holds them as they grow."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple, Self
 
 from tlu.defaults import formats
-from tlu.defaults.summary import Summary
-from tlu.errors import InputError
-from tlu.machine import Array
-from tlu.options import CoreOptions
+from tlu.defaults.formats import PLAIN_WEIGHTS, Base
+from tlu.defaults.magnitudes import Magnitudes
+from tlu.defaults.plan import most_epochs
+from tlu.defaults.rule import Constants
+from tlu.defaults.summary import Summary, labelled_targets
+from tlu.errors import OptionError
+from tlu.model import Model
+from tlu.options import TrainingOptions
 from tlu.seeds import stream
 from tlu.settings import CoreSettings, RawWeights
-from tlu.spec import Rule
+from tlu.spec import Shape
 from tlu.spec.formats import Format, is_dyadic
-
-RealWeights = list[list[Fraction]]
 
 STEPS_IN_TABLES = 128
 """A perceptron's table weights count so many steps either way, which is 8 bits."""
 SPARE_PLACES = 8
 """At the delta rule's slowest rate, an error of one part in 2**8 of the least still counts."""
+
+
+class Start(NamedTuple):
+    """Exact start weights, before they have a format: each is a count times `step`."""
+
+    counts: RawWeights
+    step: Fraction
+
+    @classmethod
+    def of(cls, units: Sequence[Sequence[Fraction]], repeats: int = 1) -> Self:
+        one = math.lcm(*(weight.denominator for unit in units for weight in unit))
+        counts = (tuple(int(weight * one) for weight in unit) * repeats for unit in units)
+        return cls(tuple(counts), Fraction(1, one))
+
+    @property
+    def largest(self) -> Fraction:
+        return max(max(map(max, self.counts)), -min(map(min, self.counts))) * self.step
+
+    def in_steps_of(self, weights: Format) -> RawWeights:
+        # Tables have many weights and few different ones, so each is rounded once.
+        rounded = {n: round(n * self.step * weights.one) for n in set().union(*self.counts)}
+        return tuple(tuple(map(rounded.__getitem__, unit)) for unit in self.counts)
+
+    def rounding_notes(self, weights: Format) -> list[str]:
+        spacing = (self.step * weights.one).denominator
+        moved = sum(count % spacing > 0 for unit in self.counts for count in unit)
+        by = f"by up to {float(weights.step / 2):g}"
+        return [f"{moved:,} of the start weights were rounded to {weights}, {by}"] if moved else []
+
+
+def choose_start(
+    options: TrainingOptions,
+    shape: Shape,
+    summary: Summary,
+    saved: Model | None,
+    board: CoreSettings | None,
+) -> Start | None:
+    """`None` stands for zeros."""
+    units, size = shape.units, shape.weights_per_unit
+    if saved:
+        return Start(saved.settings.start_weights, saved.settings.weight_format.step)
+    if options.init == "random":
+        hundredths = stream(options.seed or 0, "init").integers(-50, 51, (units, size))
+        return Start.of([[Fraction(n, 100) for n in unit] for unit in hundredths.tolist()])
+    if options.init is not None:
+        if len(options.init) not in (size, units * size):
+            order = "table after table" if shape.tables else "the bias last"
+            each = f", or {units * size} for {units} units" if units > 1 else ""
+            problem = f"needs {size} values, {order}{each}; it has {len(options.init)}"
+            raise OptionError("init", problem)
+        values = options.init * (units * size // len(options.init))
+        return Start.of([values[unit * size : (unit + 1) * size] for unit in range(units)])
+    if board:
+        return Start(board.init, board.weight_format.step) if board.init else None
+    if shape.tables and shape.regress and summary.data:
+        # Tables have no bias, so a place that no row has taught must add its part of the mean.
+        shares = labelled_targets(summary.data).astype(float).mean(axis=0) / shape.tables
+        return Start.of([[Fraction(share)] for share in shares.tolist()], repeats=size)
+    return None
 
 
 class Room(NamedTuple):
@@ -28,121 +90,92 @@ class Room(NamedTuple):
     largest: Fraction
     places: int
 
-    def widened(self, bits: int) -> "Room":
-        return Room(self.largest * 2**bits, self.places)
+    def as_format(self, shape: Shape, inputs: Format, targets: Format | None, base: Base) -> Format:
+        """The narrowest with this room, in which a net can also equal any of the `targets`."""
+        places = self.places
+        if targets:
+            places = max(places, targets.places - (0 if shape.tables else inputs.places))
+        # A little less, so that a power of two does not cost a bit of its own.
+        largest = self.largest - Fraction(2, base**places)
+        return formats.holding("weight_format", largest, places, base)
 
 
-def given_weights(options: CoreOptions, shape: CoreSettings) -> RealWeights | None:
-    """What `--init` asks for."""
-    units, size = shape.spec.units, shape.spec.weights_per_unit
-    if options.init is None:
-        return None
-    if options.init == "random":
-        hundredths = stream(options.seed or 0, "init").integers(-50, 51, (units, size))
-        return [[Fraction(n, 100) for n in unit] for unit in hundredths.tolist()]
-    if len(options.init) not in (size, units * size):
-        order = "table after table" if shape.tables else "the bias last"
-        each = f", or {units * size} for {units} units" if units > 1 else ""
-        raise InputError(f"--init needs {size} values, {order}{each}; it has {len(options.init)}")
-    values = list(options.init) * (units * size // len(options.init))
-    return [values[unit * size : (unit + 1) * size] for unit in range(units)]
-
-
-def start_weights(
-    options: CoreOptions, shape: CoreSettings, previous: CoreSettings | None
-) -> RealWeights | None:
-    if not previous:
-        return given_weights(options, shape)
-    # Tables have many weights and few different ones, so each fraction is made once.
-    step = previous.weight_format.step
-    as_real = {raw: raw * step for raw in set().union(*previous.start_weights)}
-    return [[as_real[raw] for raw in unit] for unit in previous.start_weights]
-
-
-def sharing_the_mean(shape: CoreSettings, targets: Array) -> RealWeights:
-    """Tables have no bias, so a place that no row has taught must add its part of the mean."""
-    spec = shape.spec
-    shares = targets.astype(float).mean(axis=0) / spec.features.size
-    return [[Fraction(share)] * spec.weights_per_unit for share in shares.tolist()]
-
-
-def to_raw(weights: RealWeights | None, held: Format) -> RawWeights | None:
-    return tuple(tuple(round(w * held.one) for w in unit) for unit in weights) if weights else None
-
-
-def usual_room(
-    rule: Rule, shape: CoreSettings, inputs: Format, summary: Summary, *, joint: bool
+def choose_room(
+    options: TrainingOptions,
+    shape: Shape,
+    rule: Constants,
+    summary: Summary,
+    sizes: Magnitudes,
+    inputs: Format,
+    start: Start | None,
+    base: Base,
 ) -> Room:
+    # Codes that nobody has centred need more room than Q8.8 to learn for long under a margin.
+    if not (summary.for_training or shape.tables or (shape.raw_input and rule.margin)):
+        # A rate that is chosen here brings the places that its small steps need.
+        more = formats.bits_below_one(rule.rate) if options.rate is None else 0
+        return Room(-PLAIN_WEIGHTS.lowest * PLAIN_WEIGHTS.step, PLAIN_WEIGHTS.places + more)
+
+    start = start or Start(((0,),), Fraction(1))
+    if options.exact and not shape.tables:
+        epochs = most_epochs(options, shape, rule.rule, sizes.rows)
+        largest, places = _exact_room(shape, rule, sizes, inputs, start, epochs, base)
+    else:
+        largest, places = _usual_room(shape, rule, sizes, inputs)
+    # Table weights are meant to saturate. Others must be able to grow from where they start.
+    return Room(max(largest, start.largest * (1 if shape.tables else 2)), places)
+
+
+def _usual_room(shape: Shape, rule: Constants, sizes: Magnitudes, inputs: Format) -> Room:
     """How large weights usually get, and the binary places that hold their steps."""
-    if shape.tables and rule.is_delta:
+    if shape.tables and rule.rule == "delta":
         # Every table adds to the net, so no one weight has to be large.
-        largest = 4 * summary.largest_target / math.isqrt(summary.typical_length)
-        return Room(largest, _places_of_error(rule, summary) + SPARE_PLACES // 2)
+        largest = 4 * sizes.largest_target / math.isqrt(shape.tables)
+        return Room(largest, _places_of_error(rule, sizes) + SPARE_PLACES // 2)
     if shape.tables:
         return Room(STEPS_IN_TABLES * rule.rate, _places_of_rate(rule))
-    if rule.is_delta:
-        return Room(summary.largest_weight, _places_of_error(rule, summary) + SPARE_PLACES)
-    longest_step = rule.rate * formats.largest_input(inputs)
+    if rule.rule == "delta":
+        return Room(sizes.largest_weight, _places_of_error(rule, sizes) + SPARE_PLACES)
+    longest_step = rule.rate * _largest_input(inputs)
     # A bias may have to cross the whole margin on its own. Under the joint rule two units
     # share the margin, and only the difference between their biases counts.
-    largest = max(256 * longest_step, (1 if joint else 4) * Fraction(rule.margin or 0))
-    return Room(largest, inputs.places + _places_of_rate(rule))
+    widest_bias = (1 if shape.outputs.joint else 4) * Fraction(rule.margin or 0)
+    return Room(max(256 * longest_step, widest_bias), inputs.places + _places_of_rate(rule))
 
 
-def exact_room(
-    rule: Rule,
-    shape: CoreSettings,
+def _exact_room(
+    shape: Shape,
+    rule: Constants,
+    sizes: Magnitudes,
     inputs: Format,
-    summary: Summary,
-    starts: RealWeights | None,
+    start: Start,
     epochs: int,
-    base: Literal[2, 10],
+    base: Base,
 ) -> Room:
     """So much that a perceptron never rounds or saturates, and the delta rule hardly does."""
-    if rule.is_delta:
-        largest = 1024 * summary.largest_weight
-        return Room(largest, _places_of_error(rule, summary) + formats.FINE_PLACES)
+    if rule.rule == "delta":
+        places = _places_of_error(rule, sizes) + formats.FINE_PLACES
+        return Room(1024 * sizes.largest_weight, places)
     # No run can go further than by its longest step on every row of every epoch.
-    steps = summary.rows * max(epochs, 1)
-    reach = rule.rate * formats.largest_input(inputs) ** shape.degree * steps
+    reach = rule.rate * _largest_input(inputs) ** shape.degree * sizes.rows * max(epochs, 1)
     finest = rule.rate * inputs.step**shape.degree / 2**rule.max_shift
-    places = formats.exact_places([finest, *(w for unit in starts or () for w in unit)], base)
-    if places is None:
-        places = formats.bits_below_one(finest) + formats.FINE_PLACES // 2
-    return Room(_largest(starts) + reach + 1, places)
+    exact = formats.exact_places([finest, start.step], base)
+    if exact is None:
+        exact = formats.bits_below_one(finest) + formats.FINE_PLACES // 2
+    return Room(start.largest + reach + 1, exact)
 
 
-def with_starts(room: Room, shape: CoreSettings, starts: RealWeights | None) -> Room:
-    """Table weights are meant to saturate. Others must be able to grow from where they start."""
-    growth = 1 if shape.tables else 2
-    return Room(max(room.largest, growth * _largest(starts)), room.places)
+def _largest_input(inputs: Format) -> Fraction:
+    """The largest size in this format, or the bias's 1 if that is more."""
+    return Fraction(max(inputs.one, -inputs.lowest), inputs.one)
 
 
-def format_for(
-    room: Room,
-    shape: CoreSettings,
-    inputs: Format,
-    targets: Format | None,
-    base: Literal[2, 10] = 2,
-) -> Format:
-    """The narrowest with this `room`, in which a net can also equal any of the `targets`."""
-    largest, places = room
-    if targets:
-        places = max(places, targets.places - (0 if shape.tables else inputs.places))
-    # A little less, so that a power of two does not cost a bit of its own.
-    return formats.holding("--weight-format", largest - Fraction(2, base**places), places, base)
-
-
-def _largest(weights: RealWeights | None) -> Fraction:
-    return max((abs(w) for unit in weights or () for w in unit), default=Fraction(0))
-
-
-def _places_of_rate(rule: Rule) -> int:
+def _places_of_rate(rule: Constants) -> int:
     places = formats.bits_below_one(rule.rate) + 4
     if is_dyadic(rule.rate):
         places = min(rule.rate.denominator.bit_length() - 1, places + 4)
     return places + rule.max_shift
 
 
-def _places_of_error(rule: Rule, summary: Summary) -> int:
-    return formats.bits_below_one(rule.rate * Fraction(summary.least_error) / 2**rule.max_shift)
+def _places_of_error(rule: Constants, sizes: Magnitudes) -> int:
+    return formats.bits_below_one(rule.rate * Fraction(sizes.least_error) / 2**rule.max_shift)

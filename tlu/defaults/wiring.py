@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from tlu.defaults.inputs import MANY_INPUTS, Inputs
+from tlu.defaults.summary import Summary
 from tlu.machine import Array
+from tlu.options import CoreOptions
 from tlu.seeds import stream
-from tlu.settings import CoreSettings
+from tlu.spec import Shape
 from tlu.spec.formats import Format
 from tlu.spec.stages import Comparison, Tables
 
-MOST_INPUTS_FOR_PAIRS = 256
 NEIGHBOURS = 30
 """With many inputs, a table looks only at so many that vary together, such as a patch of pixels."""
 TRIES = 2
@@ -18,16 +20,29 @@ ROWS = 4096
 """The rows that are enough to draw from."""
 
 
-def is_wide(shape: CoreSettings) -> bool:
+def choose_wiring(
+    options: CoreOptions, shape: Shape, summary: Summary, inputs: Inputs
+) -> Tables | None:
+    if not shape.tables:
+        return None
+    seed = options.wiring_seed or 0
+    if not summary.data:
+        return wire_to_format(shape, inputs.format, seed)
+    rows = stream(seed, "rows to wire").permutation(summary.rows)[:ROWS]
+    return wire_to_rows(shape, inputs.windows(summary.data, shape.window, rows), seed)
+
+
+def is_wide(shape: Shape) -> bool:
     """With many inputs, a unit compares just one: selecting two would take most of the part."""
-    return shape.inputs * shape.window > MOST_INPUTS_FOR_PAIRS
+    return shape.width > MANY_INPUTS
 
 
-def wire_to_rows(shape: CoreSettings, x: Array, seed: int) -> Tables:
+def wire_to_rows(shape: Shape, x: Array, seed: int) -> Tables:
     """Thresholds that fall among the rows `x`, which count steps of the input format."""
     assert shape.tables
+    assert shape.table_bits
     random, x = stream(seed, "wiring"), x.astype(float)
-    count, bits = shape.tables.count, shape.tables.bits
+    count, bits = shape.tables, shape.table_bits
     wiring: list[Comparison] = []
     for inputs in _inputs_by_table(x, count, is_wide(shape), random):
         rows = x[np.ix_(random.integers(len(x), size=ROWS_PER_TABLE), inputs)]
@@ -41,20 +56,21 @@ def wire_to_rows(shape: CoreSettings, x: Array, seed: int) -> Tables:
     return Tables(bits, tuple(wiring))
 
 
-def wire_to_format(shape: CoreSettings, held: Format, seed: int, *, filled: bool) -> Tables:
-    """With no data: thresholds for standardized inputs, or for a format that is `filled`."""
+def wire_to_format(shape: Shape, inputs: Format, seed: int) -> Tables:
+    """With no data: thresholds for standardized inputs, or for codes that fill the format."""
     assert shape.tables
+    assert shape.table_bits
     random = stream(seed, "wiring")
-    largest = -held.lowest
-    deviation = largest / 3 if filled else max(largest / 6, min(held.one, largest / 2.5))
+    largest = -inputs.lowest
+    deviation = largest / 3 if shape.raw_input else max(largest / 6, min(inputs.one, largest / 2.5))
     wiring = []
-    for _ in shape.tables.wiring:
-        unit = _operands(shape.inputs * shape.window, not is_wide(shape), random)
+    for _ in range(shape.tables * shape.table_bits):
+        unit = _operands(shape.width, not is_wide(shape), random)
         terms = 1 + abs(unit.sign)
         threshold = random.normal(0, deviation * np.sqrt(terms))
-        most = terms * held.highest - 1
+        most = terms * inputs.highest - 1
         wiring.append(unit._replace(threshold=int(np.clip(np.floor(threshold), -most, most))))
-    return Tables(shape.tables.bits, tuple(wiring))
+    return Tables(shape.table_bits, tuple(wiring))
 
 
 def _inputs_by_table(x: Array, count: int, wide: bool, random: np.random.Generator) -> list[Array]:

@@ -5,23 +5,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from tlu import model_file
 from tlu.data import Dataset
-from tlu.defaults.resume import resumed
+from tlu.defaults import Summary, settle
 from tlu.errors import InputError
 from tlu.estimators.reading import Reader
 from tlu.machine import Array
 from tlu.model import Model
-from tlu.options import CoreOptions, EstimatorOptions, FrozenOptions, TrainingOptions
-from tlu.parameters import in_python, naming_parameters
+from tlu.options import EstimatorOptions, FrozenOptions, ShapeOptions, TrainingOptions
 from tlu.report.progress import Progress
 from tlu.report.trace import Trace
 from tlu.report.weights import feature_names
 from tlu.training import session
-from tlu.training.inference import Inference, clipping_notes, infer
+from tlu.training.inference import Inference, infer
 from tlu.training.stream import Stream
 
 if TYPE_CHECKING:
@@ -31,11 +31,11 @@ ROWS_KEPT_TO_PLOT = 1000
 
 
 class ClippingWarning(UserWarning):
-    """Fixed point could not follow the data: a cell was wild, or a value did not fit its format."""
+    """Fixed point could not follow the data: a value lay far out, or did not fit its format."""
 
 
 class DataWarning(UserWarning):
-    """A frame to predict from had a gap, or a category that training never saw."""
+    """Rows to predict from had a gap, or a category that training never saw."""
 
 
 class Estimator(Reader):
@@ -44,25 +44,18 @@ class Estimator(Reader):
     _progress: Progress | None = None
     _some_rows: Dataset | None = None
 
-    @naming_parameters()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train from the start, or from the file that `model` names."""
         previous = self._saved()
         schema, data = self._read(X, y, previous, first=True)
-        training = session.train(
-            self._options(previous),
-            schema,
-            data,
-            previous=previous,
-            evaluate=False,
-            watchers=self._watchers(),
-        )
+        options = self._options(previous)
+        settled = settle(options, Summary.of(schema, data), previous)
+        training = session.train(settled, data, options.simulator, self._watchers(), evaluate=False)
         self._keep(training, data)
         self.n_iter_ = len(self.mistakes_)
-        self._stream = Stream(epochs=self.n_iter_, rows=self.n_iter_ * len(data.x))
+        self._stream = Stream(epochs=self.n_iter_)
         return self
 
-    @naming_parameters()
     def save(self, path: str | Path) -> None:
         """Write the model file that `tlu.load`, `tlu predict` and `tlu verilog --model` read."""
         check_is_fitted(self)
@@ -82,25 +75,21 @@ class Estimator(Reader):
         from tlu import plots
 
         check_is_fitted(self)
-        with naming_parameters():
-            data = self._some_rows
-            if X is not None or y is not None or not data:
-                if X is None or y is None:
-                    raise InputError("plot needs both X and y, or else the rows of an earlier fit")
-                _, data = self._read(X, y, self.model_, first=False)
-            return plots.picture_of(self.model_, self._progress, data, view)
+        data = self._some_rows
+        if X is not None or y is not None or not data:
+            if X is None or y is None:
+                raise InputError("plot needs both X and y, or else the rows of an earlier fit")
+            _, data = self._read(X, y, self.model_, first=False)
+        return plots.picture_of(self.model_, self._progress, data, view)
 
-    @naming_parameters()
     def to_verilog(self, name: str | None = None, *, frozen: bool = False) -> str:
         """The core as a Verilog module. It starts from these weights, and learns unless frozen."""
-        from tlu.defaults.freezing import frozen_as_asked
         from tlu.export.design import Design
 
         check_is_fitted(self)
-        settings = frozen_as_asked(
-            self.model_.settings, CoreOptions(), FrozenOptions(frozen=frozen)
-        )
-        return Design(settings, self.model_, name=name).verilog()
+        freezing = FrozenOptions(frozen=frozen)
+        settled = settle(TrainingOptions(), Summary(ShapeOptions()), self.model_, freezing=freezing)
+        return Design(settled.model.settings, self.model_, name=name).verilog()
 
     @property
     def input_names_(self) -> list[str]:
@@ -111,13 +100,12 @@ class Estimator(Reader):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    @naming_parameters()
     def _partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         first = not self.__sklearn_is_fitted__()
         previous = self._saved() if first else self.model_
         schema, data = self._read(X, y, previous, first=first, classes=classes)
         if first:
-            self._stream = Stream()
+            self._stream = Stream(is_new=not previous)
         options = self._options(previous)
         self._keep(self._stream.learn(options, schema, data, previous, self._watchers()), data)
         self.n_iter_ = self._stream.epochs
@@ -128,7 +116,7 @@ class Estimator(Reader):
 
     def _options(self, previous: Model | None) -> TrainingOptions:
         options = TrainingOptions.of(self)
-        return resumed(options, previous) if previous else options
+        return options.over(previous.options) if previous else options
 
     def _watchers(self) -> session.Watchers:
         return session.Watchers(trace=EstimatorOptions.of(self).trace)
@@ -140,7 +128,7 @@ class Estimator(Reader):
         self.mistakes_, self.stopped_ = training.run.mistakes, training.run.stopped
         self.saturations_, self.clipped_ = training.run.counters.saturations, training.clipped
         self.trace_ = Trace.of(training) if self.trace else None
-        self.notes_ = list(map(in_python, data.notes))
+        self.notes_ = list(data.notes)
         self.notes_ += training.model.gaps.notes(data.x, training.model.schema.feature_names)
         self._progress = Progress.of(training.run)
         assert data.y is not None
@@ -152,16 +140,17 @@ class Estimator(Reader):
         """Become fitted, with a saved model."""
         self.model_, self._stream, self._reads_columns = model, Stream(), True
         self.n_features_in_ = len(model.schema.features)
+        if model.schema.named:
+            self.feature_names_in_ = np.array([each.name for each in model.schema.features], object)
         return self
 
-    @naming_parameters()
     def _infer(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
         data = self._read_unlabelled(X)
         filled = self.model_.gaps.notes(data.x, self.model_.schema.feature_names)
         _warn([*data.notes, *filled], DataWarning)
         inference = infer(self.model_, data, TrainingOptions.of(self).simulator)
-        _warn(clipping_notes(inference.settings, inference.clipped))
+        _warn(inference.notes())
         return inference
 
     def _in_user_units(self) -> Array:
@@ -173,4 +162,4 @@ class Estimator(Reader):
 
 def _warn(notes: Iterable[str], kind: type[Warning] = ClippingWarning) -> None:
     for note in notes:
-        warnings.warn(in_python(note), kind, stacklevel=2)
+        warnings.warn(note, kind, stacklevel=2)

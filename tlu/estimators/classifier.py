@@ -1,6 +1,7 @@
 """`TLUClassifier`"""
 
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,14 +10,16 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.estimators import python_data
 from tlu.estimators.base import Estimator
 from tlu.golden_model import classes as golden_classes
 from tlu.machine import Array
 from tlu.model import Model
+from tlu.options import TrainingOptions
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TLUClassifier(ClassifierMixin, Estimator):
     """A perceptron that learns in simulated hardware, checked against its golden model.
 
@@ -32,9 +35,9 @@ class TLUClassifier(ClassifierMixin, Estimator):
     classes each. With `trace=True`, `trace_` has every step of training.
     """
 
-    classes_: Any
-    """the sorted labels; with several targets, a list of those of each"""
-    _y_checks: ClassVar = {"multi_output": True}
+    class_weight: Literal["balanced"] | dict[Any, float] | None = None
+    """How often an epoch presents each class's rows: equally often, or in these proportions."""
+    _y_checks: ClassVar[dict[str, bool]] = {"multi_output": True}
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """One epoch over these rows. The first call must name any classes that they lack."""
@@ -81,11 +84,28 @@ class TLUClassifier(ClassifierMixin, Estimator):
         self._set_labels(list(map(python_data.typed_labels, model.schema.classes)))
         return super()._adopt(model)
 
+    def _options(self, previous: Model | None) -> TrainingOptions:
+        options, weights = super()._options(previous), self.class_weight
+        if weights in (None, "balanced"):
+            return replace(options, balance=options.balance or bool(weights))
+        labels = self._labels()[0].tolist()
+        if not (
+            isinstance(weights, dict)
+            and weights.keys() <= set(labels)
+            and min(weights.values(), default=1) > 0
+        ):
+            problem = f"is 'balanced', or a weight above 0 for some of the classes {labels}"
+            raise OptionError("class_weight", problem)
+        return replace(options, balance=tuple(float(weights.get(label, 1)) for label in labels))
+
     def _labels(self) -> list[Array]:
-        return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
+        return self._labels_by_target
 
     def _set_labels(self, labels: list[Array]) -> None:
-        self.classes_ = labels if len(labels) > 1 else labels[0]
+        """With several targets, `classes_` has a row of two labels for each."""
+        self._labels_by_target = labels
+        alike = len({each.dtype.kind for each in labels}) == 1
+        self.classes_ = np.array(labels, None if alike else object) if labels[1:] else labels[0]
 
     def _targets(self, y: Array, *, first: bool, classes: Any) -> Array:
         several = y.ndim == 2 and y.shape[1] > 1

@@ -15,10 +15,8 @@ def is_frame(X: object) -> bool:
 
 
 def needs_encoding(X: Any) -> bool:
-    """Whether it is a frame with text, categories or gaps, which is read as a file would be."""
-    if not is_frame(X):
-        return False
-    return any(dtype.kind not in "biuf" for dtype in X.dtypes) or bool(X.isna().any(axis=None))
+    """Whether it is a frame with text or categories, which is read as a file would be."""
+    return is_frame(X) and any(dtype.kind not in "biuf" for dtype in X.dtypes)
 
 
 def target_names(y: Any, count: int) -> list[str]:

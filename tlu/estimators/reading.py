@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_X_y, validate_data
 
 from tlu import limits
@@ -49,9 +50,7 @@ class Reader(BaseEstimator, EstimatorOptions):
         else:
             if not first:
                 self._require_no_encoding()
-            x, checked = validate_data(
-                self, X, y, reset=first, dtype=np.float64, order="C", **self._y_checks
-            )
+            x, checked = validate_data(self, X, y, reset=first, **self._x_checks, **self._y_checks)
         limits.require_between("the number of rows", len(X if by_schema else x), 1, limits.ROWS)
         checked = checked.toarray() if issparse(checked) else checked
         targets = self._targets(checked, first=first, classes=classes)
@@ -65,7 +64,7 @@ class Reader(BaseEstimator, EstimatorOptions):
         else:
             return load_frame(X, targets, names, self._labels(), exact=bool(self.textbook))
         if not previous:
-            return schema, data
+            return replace(schema, missing=EstimatorOptions.of(self).missing), data
         saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
         if (len(saved.feature_names), saved.classes) != (data.x.shape[1], labels):
             raise InputError("X and y do not have the features and classes of the saved model")
@@ -75,7 +74,17 @@ class Reader(BaseEstimator, EstimatorOptions):
         if self._reads_columns and python_data.is_frame(X):
             return self._frame_like(self.model_, X)
         self._require_no_encoding()
-        return Dataset(validate_data(self, X, reset=False, dtype=np.float64, order="C"), None)
+        return Dataset(validate_data(self, X, reset=False, **self._x_checks), None)
+
+    @property
+    def _x_checks(self) -> dict[str, Any]:
+        finite = True if self.textbook else "allow-nan"  # the textbook fills no gaps
+        return {"dtype": np.float64, "order": "C", "ensure_all_finite": finite}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = not self.textbook
+        return tags
 
     def _targets(self, y: Array, *, first: bool, classes: ArrayLike | None) -> Array:
         """rows × targets: class indices, or the values to fit."""

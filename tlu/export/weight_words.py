@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from tlu.data.text import as_text
-from tlu.defaults import resume
 from tlu.errors import InputError
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
-from tlu.options import CoreOptions
+from tlu.options import CoreOptions, TrainingOptions
 from tlu.settings import CoreSettings, RawWeights
 from tlu.spec.bits import from_bytes, to_bytes
 from tlu.wording import quoted
@@ -60,9 +59,9 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
 
 def model_of(settings: CoreSettings, options: CoreOptions, original: Model | None) -> Model:
     """A core as a model. With no `original`, its inputs are unscaled and its classes numbered."""
-    given = resume.remembered(options)
+    given = TrainingOptions(**options.given()).to_remember()
     if original:
         return replace(original, settings=settings, options=original.options | given)
-    formats = {name: str(getattr(settings, name)) for name in ("input_format", "weight_format")}
+    formats = {name: getattr(settings, name) for name in ("input_format", "weight_format")}
     given |= {"scale": False, **formats}
     return replace(Model.of_core(settings), options=given)

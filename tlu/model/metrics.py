@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tlu.golden_model import classes
-from tlu.machine import Array, Results, Rows
+from tlu.machine import Array, Results
 from tlu.settings import CoreSettings
 
 
@@ -49,10 +49,6 @@ class Evaluation:
     target: Array
     results: Results
 
-    @classmethod
-    def of(cls, settings: CoreSettings, rows: Rows, results: Results) -> Self:
-        return cls(settings, rows.target, results)
-
     @property
     def mistakes(self) -> int:
         return int(np.count_nonzero(wrong_rows(self.results.classes, self.target)))
@@ -63,6 +59,20 @@ class Evaluation:
         if self.settings.spec.regression:
             return None
         return (len(self.target) - self.mistakes) / len(self.target)
+
+    @property
+    def mean_recall(self) -> float | None:
+        """The accuracy with every class that occurs counting the same. It needs one target."""
+        if self.settings.spec.regression or self.settings.nodes > 1:
+            return None
+        return self.weighted_accuracy(np.ones(self.settings.classes))
+
+    def weighted_accuracy(self, shares: Array) -> float:
+        """The mean of the classes' recalls, each counting by its share."""
+        (confusion,) = self.confusion
+        rows = confusion.sum(axis=1)
+        recalls = confusion.diagonal()[rows > 0] / rows[rows > 0]
+        return float(np.average(recalls, weights=shares[rows > 0]))
 
     @property
     def errors(self) -> Errors:

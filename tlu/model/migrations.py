@@ -5,9 +5,11 @@ A field that has only been added needs nothing here: its default does as the old
 
 import math
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 from tlu.data import Feature
+from tlu.options import TrainingOptions
 
 Content = dict[str, Any]
 
@@ -17,6 +19,8 @@ def upgraded(content: Content, version: int) -> Content:
         content["settings"]["lookahead"] = content["settings"].get("lookahead") or None
     if version < 4:
         content["gaps"] = {"fills": _fills(content), "placeholders": _beyond_fences(content)}
+        # Options were kept as they are typed on the command line.
+        content["options"] = TrainingOptions.of(SimpleNamespace(**content["options"])).given()
     return content
 
 

@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from tlu.data import Dataset, Schema
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.golden_model import stages
 from tlu.machine import Array, Rows, integer_type
 from tlu.model.encoding import Gaps, Scaling, quantize
@@ -25,8 +25,8 @@ class Model:
     gaps: Gaps
     scaling: Scaling | None
     """What the host does to the features. With raw inputs, the core does it instead."""
-    options: dict[str, str | bool]
-    """The options that training was given, as they would be typed."""
+    options: dict[str, Any]
+    """The `TrainingOptions` that training was given."""
 
     def __post_init__(self) -> None:
         settings, schema = self.settings, self.schema
@@ -112,8 +112,10 @@ class Model:
             inputs, _ = stages.slide(Window(settings.window), inputs)
         if not (tables := settings.tables):
             return stages.real_features(settings.degree, inputs) @ self.weights.T
-        raw, _ = quantize(inputs, held := settings.input_format)
-        addresses = stages.addresses(tables, raw.astype(integer_type(held.width + 1)))
+        raw, _ = quantize(inputs, settings.input_format)
+        addresses = stages.addresses(
+            tables, raw.astype(integer_type(settings.input_format.width + 1))
+        )
         addressed = stages.weight_indices(tables, addresses)
         by_place = self.weights.T
         return sum((by_place[places] for places in addressed.T), np.zeros((len(x), 1)))
@@ -144,7 +146,7 @@ class Model:
         for row, column in np.argwhere(bad)[:1]:
             raise InputError(
                 f"row {row + 1}, column {self.schema.feature_names[column]!r}: "
-                f"{x[row, column]:g} is not a --raw-input {code} code, "
+                f"{x[row, column]:g} is not a {spelled('raw_input', code)} code, "
                 f"a whole number from {code.lowest} to {code.highest}"
             )
         return x.astype(np.int64)

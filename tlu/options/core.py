@@ -1,8 +1,8 @@
 """The options that describe a core, and how it is trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal, Self
 
 from tlu import limits
 from tlu.build.parts import DEFAULT_PART, PARTS
@@ -11,11 +11,19 @@ from tlu.options.declaring import Options, choice, option, switch
 from tlu.options.parsing import Noise, or_words, real, whole
 from tlu.spec.formats import Code, Format
 
+USUAL: dict[str, Any] = {"scale": True, "exact": False, "shuffle": True, "keep": "best"}
+TEXTBOOK: dict[str, Any] = {
+    **{"scale": False, "exact": True, "shuffle": False, "keep": "last", "patience": None},
+    **{"multiclass": "ovr", "rate": Fraction(1), "margin": None, "decay": None},
+}
+FOR_ONE_RUN = ("init", "model", "epochs", "noise", "simulator")
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CoreOptions(Options):
+class RuleOptions(Options):
+    section = "The learning rule"
     rule: Literal["perceptron", "delta"] | None = choice("perceptron|delta", "The learning rule.")
-    rate: Fraction | None = option(real, "C", "The learning rate.")
+    rate: Fraction | None = option(parsing.positive, "C", "The learning rate.")
     decay: int | Literal["auto"] | None = option(
         or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
         "N|none",
@@ -36,13 +44,15 @@ class CoreOptions(Options):
     batch: int | Literal["all"] | None = option(
         or_words(whole(1, limits.ROWS), all="all"), "N|all", "Sum N rows' updates, then apply them."
     )
-    init: tuple[Fraction, ...] | Literal["random"] | None = option(
-        or_words(parsing.reals, random="random"), "W,...,BIAS|random", "The start weights."
-    )
     fixed_bias: bool = switch("Do not learn the bias.")
     multiclass: Literal["joint", "ovr", "ovo"] | None = choice(
         "joint|ovr|ovo", "Train the classes' units together, one-vs-rest, or one-vs-one."
     )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class StageOptions(Options):
+    section = "Stages before the weights"
     window: int | None = option(
         whole(1, limits.INPUTS), "N", "Rows are successive samples, and the core keeps the last N."
     )
@@ -54,6 +64,11 @@ class CoreOptions(Options):
         whole(1, limits.TABLE_BITS), "K", "Threshold units that address each table. Default: 6."
     )
     wiring_seed: int | None = option(whole(0), "S", "Draws the threshold units. Default: 0.")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class FormatOptions(Options):
+    section = "Number formats"
     input_format: Format | None = option(parsing.number_format, "Qm.n", "The inputs' format.")
     weight_format: Format | None = option(parsing.number_format, "Qm.n", "The weights' format.")
     target_format: Format | None = option(
@@ -62,6 +77,11 @@ class CoreOptions(Options):
     raw_input: Code | None = option(
         parsing.code, "u12|s16|...", "Inputs are integer codes, and the core scales them."
     )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BuildOptions(Options):
+    section = "The build, which changes no result"
     part: str | None = choice("|".join(PARTS), f"The FPGA to fit. Default: {DEFAULT_PART}.")
     optimize: Literal["area", "speed"] | None = choice(
         "area|speed", "Build the smallest core, or the fastest when many rows update."
@@ -72,12 +92,21 @@ class CoreOptions(Options):
     pipeline: int | None = option(whole(1), "N", "Clocks from reading the weights to writing them.")
     lookahead: bool | None = switch("Spend multipliers so that an update costs no clocks.", None)
     logic_multipliers: bool | None = switch("Multiply with adders, and spare the DSP blocks.", None)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CoreOptions(BuildOptions, FormatOptions, StageOptions, RuleOptions):
+    section = "Start weights"
+    init: tuple[Fraction, ...] | Literal["random"] | None = option(
+        or_words(parsing.reals, random="random"), "W,...,BIAS|random", "The start weights."
+    )
     seed: int | None = option(whole(0), "S", "Seeds all that is random, but the wiring.")
     model: str | None = option(str, "MODEL", "Start from a saved model.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SimulatorOptions(Options):
+    section = "Training"
     simulator: Literal["cxxrtl", "pysim", "golden"] | None = choice(
         "cxxrtl|pysim|golden", "Default: the hardware simulator that will finish first."
     )
@@ -100,20 +129,38 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
     shuffle: bool | None = switch("Present the rows in a new order each epoch.", None)
     resample: bool = switch("Draw rows at random, with replacement.")
     keep: Literal["best", "last"] | None = choice("best|last", "Which epoch's weights to keep.")
+    balance: bool | tuple[float, ...] = option(
+        parsing.flag_or_weights, "", "Present every class equally often.", False
+    )
     noise: Noise | None = option(
         parsing.noise,
         "P|input=P,target=P,update=P",
         "The chance of a wrong input or target, or of a wrong-way update.",
     )
 
+    def with_preset(self) -> Self:
+        """The options that were left open get the textbook's values, or else the usual ones."""
+        return replace(self, **(TEXTBOOK if self.textbook else USUAL) | self.given())
+
+    def to_remember(self) -> dict[str, Any]:
+        """The options that a model keeps, and passes on to later training."""
+        return {name: value for name, value in self.given().items() if name not in FOR_ONE_RUN}
+
+    def over(self, remembered: dict[str, Any]) -> Self:
+        """These options, and for the rest a model's. Its build passes on in its settings."""
+        earlier = {name: remembered[name] for name in remembered.keys() - BuildOptions.names()}
+        return replace(self, **earlier | self.given())
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class EstimatorOptions(TrainingOptions):
     trace: bool = switch("Keep every step of training in `trace_`.")
+    missing: tuple[str, ...] = option(parsing.names, "WORD,...", "What means a missing value.", ())
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ShapeOptions(Options):
+    section = "Size, if there is no --model"
     inputs: int | None = option(whole(1, limits.INPUTS), "N", "Inputs per row. Default: 2.")
     classes: int | None = option(whole(2, limits.CLASSES), "K", "Classes. Default: 2.")
     nodes: int | None = option(whole(1, limits.CLASSES), "M", "Output nodes, side by side.")
@@ -122,12 +169,14 @@ class ShapeOptions(Options):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FrozenOptions(Options):
+    section = "A core that only classifies"
     frozen: bool = switch("Only classify, with the weights of --model or --init built in.")
     nets: bool = switch("With --frozen, also give each unit's net on o_net.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SweepOptions(Options):
+    section = "The sweep"
     input_widths: tuple[int, ...] = option(
         parsing.widths, "N,...", "The input widths to try, in bits.", (2, 3, 4, 6, 8, 12)
     )

@@ -1,13 +1,13 @@
 """How an option is declared: its parser, its help and its default.
 
 A field holds whatever its user gave until `of` parses it; the annotations are for afterwards.
-`None` (or "auto", where `None` has a meaning of its own) leaves the choice to the mode and data.
+`None` (or "auto", where `None` has a meaning of its own) leaves the choice to `tlu.defaults`.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.options.parsing import Parser, flag, one_of
 
 
@@ -24,29 +24,37 @@ def choice(choices: str, help: str) -> Any:
     return option(one_of(*choices.split("|")), choices, help)
 
 
-def spelled(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class Options:
+    section: ClassVar[str] = "Data"
+    """The heading in `--help` for the options that this class declares."""
+
     @classmethod
     def of(cls, source: object) -> Self:
         """These options, parsed from the attributes of anything that has some of them."""
         values = {}
         for declared in fields(cls):
             value = getattr(source, declared.name, declared.default)
-            if value is not None:
+            if value is None and declared.default != "auto":
+                value = declared.default
+            elif value is not None and value is not declared.default:
                 try:
                     value = declared.metadata["parse"](value)
                 except InputError as error:
-                    raise InputError(f"{spelled(declared.name)}: {error}") from None
-            elif declared.default != "auto":
-                value = declared.default
+                    raise OptionError(declared.name, f": {error}") from None
             values[declared.name] = value
         return cls(**values)
 
+    @classmethod
+    def names(cls) -> list[str]:
+        return [declared.name for declared in fields(cls)]
+
+    @classmethod
+    def section_of(cls, name: str) -> str:
+        groups = (base for base in cls.__mro__ if issubclass(base, Options))
+        return next(group.section for group in groups if name in group.__annotations__)
+
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
-        declared = self.__dataclass_fields__.items()
-        return {name: value for name, f in declared if (value := getattr(self, name)) != f.default}
+        values = ((each.name, getattr(self, each.name), each.default) for each in fields(self))
+        return {name: value for name, value, default in values if value != default}

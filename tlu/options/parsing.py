@@ -32,6 +32,12 @@ def real(value: Any) -> Fraction:
     return Fraction(number)
 
 
+def positive(value: Any) -> Fraction:
+    if real(value) <= 0:
+        raise InputError(f"it must be above 0, not {value}")
+    return real(value)
+
+
 def whole(low: int, high: int = UNBOUNDED) -> Parser:
     def parse(value: Any) -> int:
         number = value if type(value) is int else real(value)
@@ -39,7 +45,8 @@ def whole(low: int, high: int = UNBOUNDED) -> Parser:
             raise InputError(f"{value!r} is not a whole number")
         if number < low and high == UNBOUNDED:
             raise InputError(f"it must be {low} or more, not {number}")
-        limits.require_between("it", int(number), low, high)
+        if not low <= number <= high:
+            raise InputError(f"it must be from {low:,} to {high:,}, not {int(number):,}")
         return int(number)
 
     return parse
@@ -72,8 +79,14 @@ def flag(value: Any) -> bool:
     return bool(value)
 
 
-def names(value: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in value.split(",")) if isinstance(value, str) else value
+def flag_or_weights(value: Any) -> bool | tuple[float, ...]:
+    return tuple(map(float, reals(value))) if isinstance(value, tuple) else flag(value)
+
+
+def names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) or not hasattr(value, "__iter__"):
+        value = str(value).split(",")
+    return tuple(str(name).strip() for name in value)
 
 
 def reals(value: Any) -> tuple[Fraction, ...]:
@@ -107,9 +120,6 @@ class Noise:
 
     def __bool__(self) -> bool:
         return bool(self.input or self.target or self.update)
-
-    def __str__(self) -> str:
-        return ",".join(f"{kind}={chance}" for kind, chance in vars(self).items())
 
 
 def noise(value: Any) -> Noise:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.animation import PillowWriter
 
 from tlu.data import Dataset, Schema
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.files import replacing
 from tlu.machine import Array
 from tlu.model import Model
@@ -83,9 +83,9 @@ def draw_training(path: Path, training: Training, data: Dataset, features: Seque
 def _features_to_show(
     schema: Schema, window: int, features: Sequence[str | int]
 ) -> tuple[int, ...]:
-    obstacle = why_no_view(schema, window) or ("" if schema.classes else "--regress")
+    obstacle = why_no_view(schema, window) or ("" if schema.classes else "regression")
     if features and obstacle:
-        raise InputError(f"--view cannot go with {obstacle}, which has no boundary to show")
+        raise OptionError("view", f"cannot go with {obstacle}, which has no boundary to show")
     return chosen_features(schema, features)
 
 
@@ -128,9 +128,9 @@ def _update_frames(training: Training, data: Dataset) -> list[Frame] | None:
 
 def _epoch_frames(training: Training) -> Iterator[Frame]:
     """Early epochs move the boundary most, so they get the most frames."""
-    history = training.run.history
+    history = training.run.history[1:]
     for k in np.unique(np.geomspace(1, len(history), MOST_EPOCHS_FILMED).round().astype(int)):
-        yield Frame(training.model.with_weights(history[k - 1].weights), f"After epoch {k}", k)
+        yield Frame(training.model.with_weights(history[k - 1]), f"After epoch {k}", k)
 
 
 def _blank(view: View | None, progress: Progress | None) -> Picture:

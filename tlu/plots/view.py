@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tlu.data import Dataset, Schema
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.machine import Array
 from tlu.model import Model
 from tlu.wording import listed, quoted
@@ -22,10 +22,10 @@ def why_no_view(schema: Schema, window: int) -> str | None:
     """What keeps a boundary, or a fitted line, off the page."""
     features = len(schema.feature_names)
     if window > 1:
-        return "--window"
+        return spelled("window")
     if schema.classes:
         return "a single feature" if features == 1 else None
-    return None if features == len(schema.targets) == 1 else "--regress on several columns"
+    return None if features == len(schema.targets) == 1 else "regression on several columns"
 
 
 def chosen_features(schema: Schema, choices: Sequence[str | int]) -> tuple[int, ...]:
@@ -36,10 +36,12 @@ def chosen_features(schema: Schema, choices: Sequence[str | int]) -> tuple[int, 
     for choice in map(str, choices):
         name = choice if choice in names else numbered.get(choice.strip(), choice.strip())
         if name not in names:
-            raise InputError(f"--view: {quoted(choice)} is not among the features {listed(names)}")
+            raise OptionError(
+                "view", f": {quoted(choice)} is not among the features {listed(names)}"
+            )
         chosen.append(names.index(name))
     if chosen and (len(chosen), len(set(chosen))) != (2, 2):
-        raise InputError("--view needs two different features")
+        raise OptionError("view", "needs two different features")
     return tuple(chosen)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from tlu.model import Model
 from tlu.model.metrics import Evaluation
+from tlu.report.scores import baseline
 from tlu.report.summary import data_notes
 from tlu.training.inference import Inference
 from tlu.training.job import Job
@@ -14,6 +15,7 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
     model, run, evaluation = training.model, training.run, training.evaluation
     assert evaluation
     settings = model.settings
+    has_one_label = evaluation.mean_recall is not None
     return {
         "samples": len(job.train.x),
         "features": settings.inputs,
@@ -35,6 +37,10 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "confusion": _per_node([matrix.tolist() for matrix in evaluation.confusion]),
         "test_samples": len(test.evaluation.target) if test else None,
         "test_accuracy": test.evaluation.accuracy if test else None,
+        "test_balanced_accuracy": test.evaluation.mean_recall if test else None,
+        "test_baseline": baseline(evaluation, test.evaluation)[1]
+        if test and has_one_label
+        else None,
         "test_rmse": test.evaluation.errors.rmse if test else None,
         "updates": run.counters.updates,
         "saturations": run.counters.saturations,
@@ -46,7 +52,7 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "margin": None if settings.margin is None else float(settings.margin),
         "decay": settings.decay,
         "input_format": str(settings.input_format),
-        "why_wider": training.why_wider,
+        "why_wider": training.settled.why_wider,
         "weight_format": str(settings.weight_format),
         "cycles": training.cycles,
         "simulator": training.simulator,

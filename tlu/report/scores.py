@@ -5,7 +5,12 @@ import numpy as np
 from tlu.model import Model
 from tlu.model.metrics import Errors, Evaluation, real
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, number, percent, table
-from tlu.wording import counted
+from tlu.wording import counted, quoted
+
+UNEVEN = 1.5
+"""Classes are uneven if one has so many times the rows of another."""
+NEGLECT = 0.1
+"""A mean recall this far under the accuracy shows that a rare class is mostly missed."""
 
 
 def sentence(evaluation: Evaluation, rows: str) -> str:
@@ -15,6 +20,29 @@ def sentence(evaluation: Evaluation, rows: str) -> str:
         return f"RMSE {rmse} on {counted(total, f'{rows} row')}"
     right = total - evaluation.mistakes
     return f"{percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
+
+
+def baseline(training: Evaluation, scored: Evaluation) -> tuple[int, float]:
+    """The commonest class of the training rows, and the accuracy of always answering it."""
+    commonest = int(training.confusion[0].sum(axis=1).argmax())
+    return commonest, float(np.mean(scored.target == commonest))
+
+
+def unevenness(model: Model, training: Evaluation, scored: Evaluation) -> list[str]:
+    """With uneven classes, a high accuracy may only show that the rare one is never found."""
+    if (recall := scored.mean_recall) is None:
+        return []
+    rows = training.confusion[0].sum(axis=1)
+    if rows.max() < UNEVEN * rows[rows > 0].min():
+        return []
+    commonest, always = baseline(training, scored)
+    sentences = [
+        f"The classes are uneven: their mean recall is {percent(recall)}, and always answering "
+        f"{quoted(model.schema.classes[0][commonest])} would score {percent(always)}."
+    ]
+    if recall < (scored.accuracy or 0) - NEGLECT and not model.options.get("balance"):
+        sentences.append("--balance trains for the rare ones.")
+    return sentences
 
 
 def confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
@@ -71,6 +99,6 @@ def _unit_jobs(model: Model) -> list[str]:
 
 def _without_noise(measures: Errors, evaluation: Evaluation) -> Errors:
     """A miss in the last of 40 binary places is none."""
-    held = evaluation.settings.target_format
-    largest_target = np.abs(real(evaluation.target, held.one)).max() if held else 1
+    targets = evaluation.settings.target_format
+    largest_target = np.abs(real(evaluation.target, targets.one)).max() if targets else 1
     return Errors(0, 0, 0, 0) if measures.rmse < largest_target / 10**EXACT_DIGITS else measures

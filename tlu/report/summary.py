@@ -7,7 +7,7 @@ from tlu.model import Model
 from tlu.report import scores, weights
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, WIDTH, beside, number, wrapped
 from tlu.settings import CoreSettings
-from tlu.training.inference import Inference, clipping_notes
+from tlu.training.inference import Inference
 from tlu.training.job import Job
 from tlu.training.session import Training
 from tlu.wording import counted, quoted
@@ -35,10 +35,11 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     yield from section("Result", [scores.sentence(evaluation, "training")])
     if test:
         yield from section("", [scores.sentence(test.evaluation, "test")])
+    shown, rows = (test.evaluation, "test") if test else (evaluation, "training")
+    yield from section("", scores.unevenness(model, evaluation, shown))
     yield from section("Limits", limits(training, test))
     yield from section("Check", [check(training.simulator, training.cycles)])
 
-    shown, rows = (test.evaluation, "test") if test else (evaluation, "training")
     blocks = [scores.confusion(model, shown, rows), scores.errors(model, shown, rows)]
     for block in filter(None, [*weights.blocks(model, job.train), *blocks]):
         yield from ("", *block)
@@ -48,7 +49,7 @@ def introduction(source: str, job: Job, training: Training) -> Iterator[str]:
     """The data, and the core that learns from it."""
     yield f"{'Data':{MARGIN}}{_data(source, job)}"
     yield from section("", data_notes(job, training.model))
-    remarks = [_rounded_rate(job.options.rate, training.model.settings), training.why_wider]
+    remarks = [_rounded_rate(job.options.rate, training.model.settings), training.settled.why_wider]
     yield from section("Core", [*_core(training.model), *filter(None, remarks)])
 
 
@@ -149,6 +150,7 @@ def _course(training: Training) -> list[str]:
         sentences.append("The classes may need a curved boundary: try --tables 128.")
     if run.kept.number != len(run.mistakes):
         best = "lowest error" if settings.spec.regression else "highest accuracy"
+        best = "highest mean recall" if training.settled.plan.balance else best
         sentences.append(
             f"Kept the weights that epoch {run.kept.number} ended with: they have the {best} "
             "on the training rows."
@@ -185,8 +187,7 @@ def _shortened(values: Sequence[object]) -> str:
 
 
 def limits(training: Training, test: Inference | None) -> list[str]:
-    in_test = clipping_notes(test.settings, test.clipped, " in the test rows") if test else []
-    return [*training.notes, *in_test]
+    return [*training.notes, *(test.notes(" in the test rows") if test else ())]
 
 
 def check(simulator: str, cycles: int | None) -> str:

@@ -125,9 +125,9 @@ class TraceTable:
         elif move and spec.rule.margin is not None:
             right = self._fires(step) == (self._sides(step) > 0)
             notes += ["within the margin"] * bool((right & np.any(move, axis=1)).any())
-        notes += ["reversed by --noise"] * bool(move and step.turn["reverse"])
-        after, held = in_use(spec, step, step.after), spec.weight_format
-        at_the_end = after.min() == held.lowest or after.max() == held.highest
+        notes += ["reversed by noise"] * bool(move and step.turn["reverse"])
+        after, weights = in_use(spec, step, step.after), spec.weight_format
+        at_the_end = after.min() == weights.lowest or after.max() == weights.highest
         learns = move or spec.rule.is_delta or (step.classes != step.target).any()
         notes += ["a weight stops at its limit"] * bool(learns and at_the_end)
         return ", ".join(notes)

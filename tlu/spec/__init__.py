@@ -7,5 +7,6 @@ built, or what its weights are.
 from tlu.spec.core import Spec
 from tlu.spec.outputs import Outputs
 from tlu.spec.rule import Rule
+from tlu.spec.shape import Shape
 
-__all__ = ["Outputs", "Rule", "Spec"]
+__all__ = ["Outputs", "Rule", "Shape", "Spec"]

@@ -7,8 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from tlu import limits
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.spec.formats import Format, is_dyadic, to_significant_bits
 from tlu.spec.outputs import Outputs
 from tlu.spec.rule import Rule
@@ -34,10 +33,8 @@ class Spec:
     """Its rate is replaced by the nearest that shifts and additions can apply."""
 
     def __post_init__(self) -> None:
-        limits.require_between("--inputs", self.inputs.size, 1, limits.INPUTS)
-        self._check_size()
         self._check_rule()
-        self._hold_rate()
+        self._round_rate()
 
     @cached_property
     def vectors(self) -> tuple[Vector, ...]:
@@ -90,8 +87,8 @@ class Spec:
     @cached_property
     def feature_one(self) -> int:
         """The real value 1 as a feature. It is the bias's input, and an addressed weight's."""
-        held = self.features.format
-        return held.one if isinstance(held, Format) else 1
+        features = self.features.format
+        return features.one if isinstance(features, Format) else 1
 
     @cached_property
     def largest_feature(self) -> int:
@@ -116,45 +113,44 @@ class Spec:
     def require_movement(self, largest_feature: Fraction) -> None:
         """Unless `bias_moves`, features up to this size must not all round to no update."""
         if 2 * self.rule.rate * largest_feature <= self.weight_format.step:
-            raise InputError(
-                f"at --rate {float(self.rule.rate):.3g} every update rounds to nothing in weights "
-                f"of {self.weight_format}: raise --rate, or give --weight-format more places"
-            )
-
-    def _check_size(self) -> None:
-        weights = self.units * self.weights_per_unit
-        most = limits.TABLE_WEIGHTS if self.tables else limits.WEIGHTS
-        if weights > most:
-            cure = "--tables or --table-bits" if self.tables else "inputs, classes or --degree"
-            raise InputError(
-                f"{self.units:,} units of {self.weights_per_unit:,} make {weights:,} weights; "
-                f"the limit is {most:,}: use fewer {cure}"
+            raise OptionError(
+                "rate",
+                f"is so low that every update rounds to nothing in weights of {self.weight_format}"
+                f": raise it, or give {spelled('weight_format')} more places",
+                value=float(f"{float(self.rule.rate):.3g}"),
             )
 
     def _check_rule(self) -> None:
         rule, outputs = self.rule, self.outputs
+        tables, delta = spelled("tables"), spelled("rule", "delta")
         if self.tables and rule.fixed_bias:
-            raise InputError("--fixed-bias cannot go with --tables, which have no bias")
+            raise OptionError("fixed_bias", f"cannot go with {tables}, which have no bias")
         if self.tables and rule.batch > 1:
-            raise InputError("--batch cannot go with --tables, which leave no RAM for its sums")
+            raise OptionError("batch", f"cannot go with {tables}, which leave no RAM for its sums")
         if not rule.is_delta:
             if outputs.regression:
-                raise InputError("--regress needs --rule delta")
+                raise OptionError("rule", f"cannot fit values: regression needs {delta}", rule.name)
             return
+        if outputs.joint:
+            raise OptionError("multiclass", f"is a perceptron rule: not for {delta}", "joint")
         formats = self.features.format, self.weight_format, outputs.target_format
-        if any(isinstance(held, Format) and held.base != 2 for held in formats):
-            raise InputError("--rule delta needs binary formats")
+        if any(isinstance(each, Format) and each.base != 2 for each in formats):
+            raise OptionError("rule", "needs binary formats", "delta")
         targets = [outputs.target_format.step] if outputs.target_format else rule.levels
         if any((target * self.net_one).denominator != 1 for target in targets):
-            raise InputError("the targets are finer than the net: give --weight-format more places")
+            raise OptionError(
+                "weight_format", "needs more places: the targets are finer than the net"
+            )
 
-    def _hold_rate(self) -> None:
+    def _round_rate(self) -> None:
         # An update is a feature times this, counted in weight steps.
         gain = self.rule.rate * self.weight_format.one / self.feature_one
         if not is_dyadic(gain):
             scaled_inputs = self.vectors[1] if self.scales_inputs else self.inputs
-            held = to_significant_bits(gain, max(8, scaled_inputs.format.width))
-            object.__setattr__(self, "rule", replace(self.rule, rate=self.rule.rate * held / gain))
+            nearest = to_significant_bits(gain, max(8, scaled_inputs.format.width))
+            object.__setattr__(
+                self, "rule", replace(self.rule, rate=self.rule.rate * nearest / gain)
+            )
         if not (self.rule.is_delta or self.bias_moves):
             largest = 1 if self.tables else -self.features.format.lowest
             self.require_movement(Fraction(largest, self.feature_one))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.spec.formats import Format
 
 Multiclass = Literal["ovr", "ovo", "joint"]
@@ -28,24 +28,27 @@ class Outputs:
     """A unit's output when its net equals the threshold."""
 
     def __post_init__(self) -> None:
-        limits.require_between("--classes", self.classes, 2, limits.CLASSES)
-        limits.require_between("--nodes", self.nodes, 1, limits.CLASSES)
-        limits.require_between("--tie", self.tie, 0, 1)
+        limits.require_option("classes", self.classes, 2, limits.CLASSES)
+        limits.require_option("nodes", self.nodes, 1, limits.CLASSES)
+        limits.require_option("tie", self.tie, 0, 1)
         if self.multiclass not in get_args(Multiclass):
-            raise InputError(f"--multiclass is ovr, ovo or joint, not {self.multiclass!r}")
+            raise OptionError("multiclass", f"is ovr, ovo or joint, not {self.multiclass!r}")
         if self.classes == 2:  # which have one unit, however more would be handled
             object.__setattr__(self, "multiclass", "ovr")
         elif self.nodes > 1 or self.regression:
-            raise InputError("--classes cannot go with --nodes or --regress")
+            raise OptionError("classes", f"cannot go with {spelled('nodes')} or regression")
         if self.joint and (self.threshold or self.tie):
-            raise InputError(
-                "--multiclass joint compares the nets with each other, so it cannot go with "
-                "--threshold or --tie"
+            raise OptionError(
+                "threshold" if self.threshold else "tie",
+                "cannot go with the joint rule, which compares the nets with each other: "
+                f"leave it out, or change the rule with {spelled('multiclass', 'ovr')}",
             )
         if self.units > limits.UNITS:
-            raise InputError(
-                f"--multiclass ovo makes {self.units:,} units of {self.classes} classes; "
-                f"the limit is {limits.UNITS:,}"
+            raise OptionError(
+                "multiclass",
+                f"makes {self.units:,} units of {self.classes} classes; "
+                f"the limit is {limits.UNITS:,}",
+                value="ovo",
             )
 
     @property

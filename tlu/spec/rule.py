@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 
 RuleName = Literal["perceptron", "delta"]
 LEVELS = (Fraction(-1), Fraction(1))
@@ -31,19 +31,21 @@ class Rule:
 
     def __post_init__(self) -> None:
         if self.name not in get_args(RuleName):
-            raise InputError(f"--rule is perceptron or delta, not {self.name!r}")
+            raise OptionError("rule", f"is perceptron or delta, not {self.name!r}")
         if self.rate <= 0:
-            raise InputError(f"--rate must be above 0, not {float(self.rate):g}")
-        limits.require_between("--batch", self.batch, 1, limits.ROWS)
-        limits.require_between("--max-shift", self.max_shift, 0, 31)
+            raise OptionError("rate", f"must be above 0, not {float(self.rate):g}")
+        limits.require_option("batch", self.batch, 1, limits.ROWS)
+        limits.require_option("max_shift", self.max_shift, 0, 31)
         if self.decay is not None:
-            limits.require_between("--decay", self.decay, 1, limits.EPOCHS)
+            limits.require_option("decay", self.decay, 1, limits.EPOCHS)
             if not self.max_shift:
-                raise InputError("--decay needs a --max-shift of 1 or more")
+                raise OptionError("decay", f"needs a {spelled('max_shift')} of 1 or more")
         if self.margin is not None and self.margin < 0:
-            raise InputError(f"--margin cannot be negative, and is {float(self.margin):g}")
+            raise OptionError("margin", f"cannot be negative, and is {float(self.margin):g}")
         if self.margin is not None and self.is_delta:
-            raise InputError("--margin belongs to the perceptron rule, not to --rule delta")
+            raise OptionError(
+                "margin", f"belongs to the perceptron rule, not to {spelled('rule', self.name)}"
+            )
 
     @property
     def is_delta(self) -> bool:

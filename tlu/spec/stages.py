@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.spec.formats import Code, Format, is_dyadic
 
 
@@ -32,7 +32,7 @@ class RawScaling:
 
     def output(self, source: Vector) -> Vector:
         if {len(self.offsets), len(self.gains)} != {source.size}:
-            raise InputError(f"--raw-input needs {source.size} offsets and gains")
+            raise OptionError("raw_input", f"needs {source.size} offsets and gains")
         if not all(gain > 0 and is_dyadic(gain) for gain in self.gains):
             raise InputError("a raw input's gain must be a positive integer over a power of two")
         return Vector(source.size, self.format)
@@ -45,13 +45,7 @@ class Window:
     length: int
 
     def output(self, source: Vector) -> Vector:
-        limits.require_between("--window", self.length, 1, limits.INPUTS)
-        size = source.size * self.length
-        if size > limits.INPUTS:
-            raise InputError(
-                f"--window {self.length} makes {size:,} inputs; the limit is {limits.INPUTS:,}"
-            )
-        return Vector(size, source.format)
+        return Vector(source.size * self.length, source.format)
 
 
 @dataclass(frozen=True)
@@ -69,15 +63,13 @@ class Products:
         ]
 
     def output(self, source: Vector) -> Vector:
-        limits.require_between("--degree", self.degree, 1, limits.DEGREE)
-        held = source.format
-        assert isinstance(held, Format)
-        largest = max(-held.lowest, held.one) ** self.degree
+        inputs = source.format
+        assert isinstance(inputs, Format)
+        largest = max(-inputs.lowest, inputs.one) ** self.degree
         if largest.bit_length() >= limits.FORMAT_BITS:
-            raise InputError(
-                f"--degree {self.degree} makes products past {limits.FORMAT_BITS} bits"
-            )
-        products = Format(largest.bit_length() + 1, held.places * self.degree, held.base)
+            problem = f"makes products past {limits.FORMAT_BITS} bits"
+            raise OptionError("degree", problem, self.degree)
+        products = Format(largest.bit_length() + 1, inputs.places * self.degree, inputs.base)
         return Vector(math.comb(source.size + self.degree, self.degree) - 1, products)
 
 
@@ -95,7 +87,10 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
-    """Fixed threshold units. Each `bits` of them, the first lowest, form a table's address."""
+    """An n-tuple network, also called CMAC: fixed threshold units address tables of weights.
+
+    Each `bits` of the units, the first lowest, form one table's address.
+    """
 
     bits: int
     wiring: tuple[Comparison, ...]
@@ -110,8 +105,6 @@ class Tables:
         return 1 << self.bits
 
     def output(self, source: Vector) -> Vector:
-        limits.require_between("--table-bits", self.bits, 1, limits.TABLE_BITS)
-        limits.require_between("--tables", self.count, 1, limits.TABLES)
         if len(self.wiring) % self.bits:
             raise InputError(f"the wiring needs {self.bits} threshold units for each table")
         reach = 2 << source.format.width

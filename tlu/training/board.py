@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from tlu.defaults.on_board import adopt
+from tlu.defaults import Settled
 from tlu.defaults.plan import Plan
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.link import open_link
 from tlu.fpga.remote import RemoteTrainer
 from tlu.hdl.board.protocol import WORD, Order, Outcome, State
 from tlu.machine import Array, Rows, in_order
-from tlu.model import Model
 from tlu.model.metrics import Evaluation
 from tlu.seeds import stream
 from tlu.training import loop
 from tlu.training.job import Job
 from tlu.training.machines import open_machines
-from tlu.training.session import Training, Watchers
+from tlu.training.session import UNWATCHED, Training, Watchers
 
 HIGHEST_COUNT = (1 << WORD) - 1
 
@@ -27,19 +26,22 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
     _refuse_what_needs_a_host(job, watchers)
     with open_link(device) as link:
         board = RemoteTrainer(link)
-        choice = adopt(board.description, job.options, job.schema, job.train, job.previous)
-        model, plan = choice.model, choice.plan
+        settings, capacity = board.description.settings, board.description.capacity
+        if (count := len(job.train.x)) > capacity:
+            raise InputError(
+                f"the data has {count:,} training rows and the board holds {capacity:,}: "
+                f"build it with --rows {count}, or set rows aside with --holdout"
+            )
+        settled = job.settle(settings)
+        model, plan = settled.model, settled.plan
         rows, clipped = model.rows(job.train)
-        if plan.shuffle:
+        if plan.shuffle:  # once, since a board goes through its rows in one order
             order = stream(plan.seed, "board order").permutation(len(rows.x))
             rows = Rows(rows.x[order], rows.target[order])
-        plan = replace(plan, shuffle=False)
 
-        expected = rehearse(
-            model, rows, plan, may_diverge=choice.may_diverge, history=watchers.history
-        )
+        expected = rehearse(settled, rows, watchers)
         if expected.run.stopped == "diverged":
-            return replace(expected, stable_rate=choice.stable_rate)
+            return expected
         on_rows = watchers.on_rows or (lambda count: None)
         outcome, weights = board.train(
             rows,
@@ -51,35 +53,33 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
     return replace(
         expected,
         clipped=expected.clipped + clipped,
-        inputs=choice.inputs,
         simulator="board",
         cycles=outcome.cycles if outcome.cycles < HIGHEST_COUNT else None,
     )
 
 
-def rehearse(
-    model: Model, rows: Rows, plan: Plan, *, may_diverge: bool = False, history: bool = False
-) -> Training:
+def rehearse(settled: Settled, rows: Rows, watchers: Watchers = UNWATCHED) -> Training:
     """What a board must do with these rows, by the golden model."""
+    model, plan = settled.model, replace(settled.plan, shuffle=False)
     settings, count = model.settings, len(rows.x)
+    record = watchers.record(model) if watchers.record else None
     with open_machines(settings, "golden", rows=count, epochs=plan.epochs) as machines:
         golden = machines.golden
 
         def attempt(plan: Plan) -> loop.Run:
             golden.reset()
             golden.write_weights(np.array(settings.start_weights, object))
-            return loop.train(
-                golden, rows, plan, golden=golden, may_diverge=may_diverge, history=history
-            )
+            return loop.train(golden, rows, plan, golden=golden, record=record)
 
         run = attempt(plan)
         if run.stopped == "cycle":  # which a board cannot see, so it goes on to the limit
             run = replace(attempt(replace(plan, stops_early=False)), separable=run.separable)
         results = golden.run(rows, in_order(count, learn=False))
         return Training(
+            settled=settled,
             model=model.with_weights(run.kept.weights),
             run=run,
-            evaluation=Evaluation.of(settings, rows, results),
+            evaluation=Evaluation(settings, rows.target, results),
             clipped=golden.take_counters().clipped,
             simulator="golden",
         )
@@ -114,6 +114,7 @@ def _refuse_what_needs_a_host(job: Job, watchers: Watchers) -> None:
     options = job.options
     asked = {
         "--resample": options.resample,
+        "--balance": options.balance,
         "--noise": options.noise,
         "--simulator": options.simulator,
         "--trace": watchers.trace,

@@ -1,4 +1,4 @@
-"""The rows that a core learns from, which may be presented in any order."""
+"""Rows as a core gets them: one stream to be scored, or examples to learn in any order."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from tlu.data import Dataset
 from tlu.golden_model.stages import slide
-from tlu.machine import Rows
+from tlu.machine import Array, Rows
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.spec.stages import Window
@@ -26,11 +26,26 @@ def examples_for(model: Model, data: Dataset) -> Examples:
     rows, clipped = model.rows(data)
     if settings.window == 1 and data.labelled is None:
         return Examples(settings, rows, clipped, as_given=True)
-
-    # After a reset the earlier samples are zero once scaled, which for codes is their offsets.
-    zero = settings.raw_input.offsets if settings.raw_input else [0] * settings.inputs
-    earlier = np.tile(np.array(zero, rows.x.dtype), (settings.window - 1, 1))
-    windows, _ = slide(Window(settings.window), rows.x, earlier)
+    samples, places = as_one_stream(settings, rows.x, data.starts)
+    windows, _ = slide(Window(settings.window), samples)
     labelled = slice(None) if data.labelled is None else data.labelled
-    rows = Rows(windows[labelled], rows.target[labelled])
+    rows = Rows(windows[places][labelled], rows.target[labelled])
     return Examples(settings.without_delay_line(), rows, clipped, as_given=False)
+
+
+def as_one_stream(
+    settings: CoreSettings, x: Array, starts: tuple[int, ...]
+) -> tuple[Array, Array | slice]:
+    """The recordings one after another, and the place of each row of `x` among those samples.
+
+    Before each recording come enough blank samples to empty the window, as a reset does.
+    """
+    if not (blanks := settings.window - 1):
+        return x, slice(None)
+    rows = np.arange(len(x))
+    places = rows + blanks * np.searchsorted(starts, rows, side="right")
+    # A blank sample is zero once scaled, which for codes is their offsets.
+    blank = settings.raw_input.offsets if settings.raw_input else [0] * settings.inputs
+    samples = np.tile(np.array(blank, x.dtype), (places[-1] + 1, 1))
+    samples[places] = x
+    return samples, places

@@ -3,26 +3,56 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tlu.data import Dataset
 from tlu.defaults import formats
-from tlu.defaults.inputs import labelled_targets
+from tlu.defaults.summary import labelled_targets
 from tlu.machine import Array, Results, Rows, in_order
 from tlu.model import Model
 from tlu.model.encoding import quantize
 from tlu.model.metrics import Evaluation, real
 from tlu.settings import CoreSettings
+from tlu.training.examples import as_one_stream
 from tlu.training.machines import open_machines
 from tlu.wording import counted
 
 
 class Inference(NamedTuple):
-    settings: CoreSettings
+    model: Model
     data: Dataset
-    rows: Rows
-    results: Results
-    """for every row, labelled or not"""
+    stream: Rows
+    """the samples that the core was given"""
+    answers: Results
+    """to each of those"""
+    places: Array | slice
+    """of the data's rows in the stream"""
     clipped: int
     simulator: str
+
+    @property
+    def settings(self) -> CoreSettings:
+        return self.model.settings
+
+    def notes(self, where: str = "") -> list[str]:
+        """On the values that the core could not take as they were."""
+        notes, inputs = (
+            clipping_notes(self.settings, self.clipped, where),
+            self.settings.input_format,
+        )
+        if self.model.options.get("exact", self.model.textbook) and not self.model.scaling:
+            steps = self.data.x.astype(float) * float(inputs.one)
+            if rounded := int((np.abs(steps - np.rint(steps)) > 1e-6).sum()):
+                step = f"{float(inputs.step):g}"
+                notes.append(
+                    f"{counted(rounded, 'value')}{where} rounded to the inputs' step of {step}."
+                )
+        return notes
+
+    @property
+    def results(self) -> Results:
+        """For every row, labelled or not."""
+        return Results(self.answers.nets[self.places], self.answers.classes[self.places])
 
     @property
     def nets(self) -> Array:
@@ -40,10 +70,12 @@ class Inference(NamedTuple):
 def infer(model: Model, data: Dataset, simulator: str | None = None) -> Inference:
     """The rows go in one after another from a reset, so that a window sees them as a stream."""
     rows, clipped = model.rows(replace(data, y=None))
-    with open_machines(model.settings, simulator, rows=len(rows.x), epochs=1) as machines:
-        results = machines.checked.run(rows, in_order(len(rows.x), learn=False))
+    samples, places = as_one_stream(model.settings, rows.x, data.starts)
+    stream = Rows(samples, np.zeros((len(samples), model.settings.nodes), np.uint8))
+    with open_machines(model.settings, simulator, rows=len(samples), epochs=1) as machines:
+        results = machines.checked.run(stream, in_order(len(samples), learn=False))
         clipped += machines.checked.take_counters().clipped
-    return Inference(model.settings, data, rows, results, clipped, machines.name)
+    return Inference(model, data, stream, results, places, clipped, machines.name)
 
 
 def clipping_notes(settings: CoreSettings, clipped: int, where: str = "") -> list[str]:
@@ -58,7 +90,7 @@ def _exact_targets(settings: CoreSettings, data: Dataset) -> tuple[CoreSettings,
     assert settings.target_format
     values = labelled_targets(data)
     needed = formats.holding(
-        "--target-format", formats.magnitude(values), settings.target_format.places
+        "target_format", formats.magnitude(values), settings.target_format.places
     )
     wider = formats.covering(settings.target_format, needed)
     return replace(settings, target_format=wider), quantize(values, wider)[0]

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 from tlu import data
 from tlu.data import Dataset, Schema
-from tlu.defaults import resume
-from tlu.errors import InputError
+from tlu.defaults import Settled, Summary, settle
+from tlu.errors import InputError, spelled
 from tlu.model import Model
-from tlu.options import DataOptions, TrainingOptions, spelled
+from tlu.options import DataOptions, TrainingOptions
+from tlu.settings import CoreSettings
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,14 @@ class Job:
             from tlu import model_file
 
             previous = model_file.load(options.model)
-            options = resume.resumed(options, previous)
+            options = options.over(previous.options)
         reading: dict[str, Any] = {"header": chosen.header, "decimal": chosen.decimal}
         reading |= {"missing": chosen.missing, "exact": options.textbook}
         reading["window"] = options.window if options.window != 1 else None
 
         if previous:
             _require_same_columns(chosen, previous)
-            schema = previous.schema
+            schema = replace(previous.schema, missing=chosen.missing or previous.schema.missing)
             train = data.load_like(schema, source, labelled=True, **reading)
         else:
             schema, train, test = data.load(
@@ -52,6 +53,9 @@ class Job:
             test = data.load_like(schema, chosen.test, labelled=True, **reading)
             train, test = _named_in_notes(train, source), _named_in_notes(test, chosen.test)
         return cls(options, schema, train, test, previous)
+
+    def settle(self, board: CoreSettings | None = None) -> Settled:
+        return settle(self.options, Summary.of(self.schema, self.train), self.previous, board=board)
 
 
 def _named_in_notes(rows: Dataset, source: str) -> Dataset:

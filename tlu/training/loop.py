@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,9 @@ class Epoch(NamedTuple):
     """rows with a wrong output when they were presented"""
     weights: Array
     accuracy: float | None
-    """of those weights on the training rows; like `mse`, only worked out where it is needed"""
+    """of those weights on the training rows, or with `balance` their mean recall"""
     mse: float | None
+    """Both are only worked out where they are needed."""
 
 
 @dataclass
@@ -39,9 +40,10 @@ class Run:
     counters: Counters = Counters(0, 0, 0)
     separable: bool | None = None
     """whether a perceptron could get every training row right, where that is known"""
-    history: list[Epoch] = field(default_factory=list)
+    history: list[Any] = field(default_factory=list)
+    """what `record` made of the start weights, and of each epoch's"""
     steps: list[Step] = field(default_factory=list)
-    """like `history`, recorded only on request"""
+    """recorded only on request"""
 
 
 def train(
@@ -50,8 +52,7 @@ def train(
     plan: Plan,
     *,
     golden: GoldenModel,
-    may_diverge: bool = False,
-    history: bool = False,
+    record: Callable[[Array], Any] | None = None,
     trace: bool = False,
     on_rows: Callable[[int], object] | None = None,
 ) -> Run:
@@ -65,22 +66,27 @@ def train(
     # Tables take long to read out. Their nets are compared on every row, and they at the end.
     read_weights = golden.read_weights if settings.tables else machine.read_weights
     delta = settings.rule == "delta"
-    scored = plan.keep_best or plan.patience or delta or history
+    scored = plan.keep_best or plan.patience or delta
 
     def score() -> tuple[float | None, float | None]:
         if not scored:
             return None, None
-        evaluation = Evaluation.of(settings, rows, golden.look(rows))
-        return evaluation.accuracy, evaluation.errors.mse if delta else None
+        evaluation = Evaluation(settings, rows.target, golden.look(rows))
+        accuracy = (
+            evaluation.weighted_accuracy(presenter.shares) if plan.balance else evaluation.accuracy
+        )
+        return accuracy, evaluation.errors.mse if delta else None
 
     start = Epoch(0, None, read_weights(), None, None)
     run = Run(kept=start, opening=Opening(settings, start.weights, rows))
     if plan.stops_early:
         stopping.repeats(0, run.kept.weights)
-    ceiling = (
-        _mse_at_start(Evaluation.of(settings, rows, golden.look(rows))) if may_diverge else np.inf
-    )
-    clean = always_clean = not (plan.resample or plan.noise)
+    if record:
+        run.history.append(record(start.weights))
+    ceiling = np.inf
+    if plan.stable_rate:
+        ceiling = _mse_at_start(Evaluation(settings, rows.target, golden.look(rows)))
+    clean = always_clean = presenter.has_every_row
 
     for number in range(1, plan.epochs + 1):
         presented, schedule = presenter.epoch(clean=clean)
@@ -101,8 +107,8 @@ def train(
         run.counters = Counters(*map(int.__add__, run.counters, counters))
         if not plan.keep_best or number == 1 or _merit(epoch) >= _merit(run.kept):
             run.kept = epoch
-        if history:
-            run.history.append(epoch)
+        if record:
+            run.history.append(record(weights))
         if on_rows:
             on_rows(len(schedule))
 

@@ -1,14 +1,14 @@
 """Training on several splits of the same data, to see how much of a score is luck."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tlu.data import Dataset
 from tlu.errors import InputError
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array
+from tlu.model import Model
 from tlu.model.metrics import Evaluation
 from tlu.training import session
 from tlu.training.inference import Inference, infer
@@ -34,15 +34,29 @@ def score(evaluation: Evaluation) -> float:
     return evaluation.errors.rmse if evaluation.accuracy is None else evaluation.accuracy
 
 
-def train_split(job: Job, watchers: session.Watchers) -> Split:
-    assert job.test
-    assert watchers.history
-    training = session.train(job.options, job.schema, job.train, watchers=watchers)
+def train_split(job: Job, on_rows: Callable[[int], object] | None) -> Split:
+    test = job.test
+    assert test
+
+    def scorer(model: Model) -> Callable[[Array], list[float]]:
+        """Each epoch is scored as it ends, since keeping all their weights would fill memory."""
+        golden = GoldenModel(model.settings)
+        both = [infer(model, rows, "golden") for rows in (job.train, test)]
+
+        def scores(weights: Array) -> list[float]:
+            golden.write_weights(weights)
+            return [
+                score(each._replace(answers=golden.look(each.stream)).evaluation) for each in both
+            ]
+
+        return scores
+
+    watchers = session.Watchers(on_rows=on_rows, record=scorer)
+    training = session.train(job.settle(), job.train, job.options.simulator, watchers)
     if training.run.stopped == "diverged":
         raise InputError(training.divergence)
-    curves = Curves(_curve(training, job.train), _curve(training, job.test))
-    training.run.history.clear()  # every epoch's weights of every split would add up
-    return Split(job, training, infer(training.model, job.test, training.simulator), curves)
+    curves = Curves(*np.transpose(training.run.history))
+    return Split(job, training, infer(training.model, test, training.simulator), curves)
 
 
 def mean_curves(splits: Sequence[Split]) -> Curves:
@@ -53,12 +67,3 @@ def mean_curves(splits: Sequence[Split]) -> Curves:
         for split in splits
     ]
     return Curves(*np.mean(padded, axis=0))
-
-
-def _curve(training: session.Training, data: Dataset) -> Array:
-    run, inference = training.run, infer(training.model, data, "golden")
-    golden, scores = GoldenModel(inference.settings), []
-    for weights in (run.opening.start_weights, *(epoch.weights for epoch in run.history)):
-        golden.write_weights(weights)
-        scores.append(score(inference._replace(results=golden.look(inference.rows)).evaluation))
-    return np.array(scores)

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
-from tlu.data import Dataset, Schema
-from tlu.defaults.inputs import Inputs
-from tlu.defaults.with_data import Choice, choose_model
-from tlu.machine import Rows, in_order
+from tlu.data import Dataset
+from tlu.defaults import Settled
+from tlu.errors import spelled
+from tlu.machine import Array, Rows, in_order
 from tlu.model import Model
 from tlu.model.metrics import Evaluation
-from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings
 from tlu.training import loop
 from tlu.training.examples import examples_for
@@ -19,7 +18,7 @@ from tlu.training.inference import clipping_notes, infer
 from tlu.training.machines import open_machines
 from tlu.wording import counted
 
-MORE_HEADROOM = 8
+MORE_WEIGHT_BITS = 8
 CLEARLY_BETTER = 0.02
 
 
@@ -28,35 +27,32 @@ class Watchers:
     """What to show or record of training as it goes."""
 
     on_rows: Callable[[int], object] | None = None
-    history: bool = False
+    record: Callable[[Model], Callable[[Array], Any]] | None = None
+    """Gives the function that turns a model's weights into an entry of the run's `history`."""
     trace: bool = False
     vcd: Path | None = None
 
 
+UNWATCHED = Watchers()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Training:
-    model: Model
+    settled: Settled
     run: loop.Run
+    model: Model
+    """with the weights that were kept"""
     evaluation: Evaluation | None
-    """the kept weights on the training rows"""
+    """those weights on the training rows"""
     clipped: int
     simulator: str
     cycles: int | None = None
     """clocks that the epochs took, without reading weights or evaluating"""
-    stable_rate: Fraction | None = None
-    """a rate to try, if this one diverged"""
-    inputs: Inputs | None = None
-    """what was chosen for them, and why"""
-
-    @property
-    def why_wider(self) -> str | None:
-        return self.inputs.why_wider if self.inputs else None
 
     @property
     def notes(self) -> list[str]:
-        """Where fixed point could not simply follow the data."""
-        settings = self.model.settings
-        notes = list(self.inputs.notes if self.inputs else ())
+        """What was guessed, and where fixed point could not simply follow the data."""
+        settings, notes = self.model.settings, list(self.settled.notes)
         notes += clipping_notes(settings, self.clipped, " in the training rows")
         saturations = self.run.counters.saturations
         if saturations and not settings.tables:
@@ -66,62 +62,59 @@ class Training:
 
     @property
     def divergence(self) -> str:
-        assert self.stable_rate
+        stable = float(f"{float(self.settled.plan.stable_rate or 0):.3g}")
         return (
             f"the delta rule diverged in epoch {len(self.run.mistakes)}: at a rate of "
             f"{float(self.model.settings.rate):.4g} each update overshoots. "
-            f"Try --rate {float(self.stable_rate):.3g}"
+            f"Try {spelled('rate', stable)}"
         )
 
 
 def train(
-    options: TrainingOptions,
-    schema: Schema,
+    settled: Settled,
     data: Dataset,
+    simulator: str | None,
+    watchers: Watchers = UNWATCHED,
     *,
-    previous: Model | None = None,
-    halvings: int = 0,
     evaluate: bool = True,
-    watchers: Watchers | None = None,
 ) -> Training:
-    """Train a new model, or go on from `previous`, whose rate may have had some `halvings`."""
-    headroom, choice = 0, choose_model(options, schema, data, previous)
-    fine = choice.may_need_fine_margin and _fine_margin_is_better(choice, options, schema, data)
+    settled = _with_better_margin(settled, data)
     while True:
-        if headroom or fine:
-            choice = choose_model(options, schema, data, previous, headroom, fine=fine)
-        settings = choice.model.settings
-        shift = min(halvings, settings.max_shift)
-        choice = replace(choice, plan=replace(choice.plan, shift=shift))
-        training = _attempt(choice, data, options.simulator, evaluate, watchers or Watchers())
-        # No useful bound says how large weights will grow, so a guess that proves short is redone.
-        guessed = not (options.weight_format or settings.tables)
-        if (
-            not (guessed and training.run.counters.saturations)
-            or training.run.stopped == "diverged"
-        ):
+        training = _train_once(settled, data, simulator, watchers, evaluate=evaluate)
+        overflowed = training.run.counters.saturations and training.run.stopped != "diverged"
+        if not (overflowed and settled.plan.may_widen_weights):
             return training
-        headroom += MORE_HEADROOM
+        # No useful bound says how large weights will grow, so a format may prove too short.
+        weights = settled.model.settings.weight_format
+        wider = replace(weights, width=weights.width + MORE_WEIGHT_BITS)
+        settled = _with_settings(settled, weight_format=wider)
 
 
-def _fine_margin_is_better(
-    usual: Choice, options: TrainingOptions, schema: Schema, data: Dataset
-) -> bool:
-    """Rehearse both in the golden model. In a near tie, the usual one is the safer."""
+def _with_better_margin(usual: Settled, data: Dataset) -> Settled:
+    """If the plan has a second margin, try both in the golden model. A near tie keeps the usual."""
+    if not (candidate := usual.plan.candidate):
+        return usual
 
-    def accuracy(choice: Choice) -> float:
-        evaluation = _attempt(choice, data, "golden", True, Watchers()).evaluation
+    def accuracy(settled: Settled) -> float:
+        evaluation = _train_once(settled, data, "golden", UNWATCHED, evaluate=True).evaluation
         assert evaluation
-        return evaluation.accuracy or 0
+        return (evaluation.mean_recall if settled.plan.balance else evaluation.accuracy) or 0
 
+    finer = _with_settings(usual, margin=candidate.margin)
+    finer = replace(finer, plan=replace(usual.plan, patience=candidate.patience))
     to_beat = accuracy(usual) + CLEARLY_BETTER
-    return to_beat < 1 and accuracy(choose_model(options, schema, data, fine=True)) > to_beat
+    return finer if to_beat < 1 and accuracy(finer) > to_beat else usual
 
 
-def _attempt(
-    choice: Choice, data: Dataset, simulator: str | None, evaluate: bool, watchers: Watchers
+def _with_settings(settled: Settled, **changes: Any) -> Settled:
+    settings = replace(settled.model.settings, **changes)
+    return replace(settled, model=replace(settled.model, settings=settings))
+
+
+def _train_once(
+    settled: Settled, data: Dataset, simulator: str | None, watchers: Watchers, *, evaluate: bool
 ) -> Training:
-    model, plan = choice.model, choice.plan
+    model, plan = settled.model, settled.plan
     core, rows, clipped, as_given = examples_for(model, data)
     _require_movement(core, rows)
     count = len(rows.x)
@@ -139,15 +132,14 @@ def _attempt(
             rows,
             plan,
             golden=machines.golden,
-            may_diverge=choice.may_diverge,
-            history=watchers.history,
+            record=watchers.record(model) if watchers.record else None,
             trace=watchers.trace,
             on_rows=None if hardware else watchers.on_rows,
         )
         cycles = hardware.cycles if hardware else None
         if evaluate and as_given:
             results = machines.checked.run(rows, in_order(count, learn=False))
-            evaluation = Evaluation.of(core, rows, results)
+            evaluation = Evaluation(core, rows.target, results)
             clipped += machines.checked.take_counters().clipped
 
     model = model.with_weights(run.kept.weights)
@@ -155,14 +147,13 @@ def _attempt(
         inference = infer(model, data, machines.name)
         evaluation, clipped = inference.evaluation, inference.clipped
     return Training(
-        model=model,
+        settled=settled,
         run=run,
+        model=model,
         evaluation=evaluation,
         clipped=clipped,
         simulator=machines.name,
         cycles=cycles,
-        stable_rate=choice.stable_rate if run.stopped == "diverged" else None,
-        inputs=choice.inputs,
     )
 
 

@@ -6,17 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tlu.data import Dataset, Schema
-from tlu.defaults import resume
-from tlu.defaults.presets import with_preset
-from tlu.defaults.rescale import Rescaled, follow_range
+from tlu.defaults import Summary, settle
 from tlu.defaults.rule import usual_max_shift
 from tlu.model import Model
 from tlu.options import TrainingOptions
 from tlu.training import session
-from tlu.training.inference import infer
+from tlu.training.rescale import follow_range
 
 ROWS_TO_CHOOSE_FROM = 100
-"""Until it has seen this many rows, a stream starts over on all of them at each call."""
+"""Until it has seen this many rows, a new stream starts over on all of them at each call."""
 ROWS_AT_FULL_RATE = 64
 ROWS_REMEMBERED = 1000
 """The latest rows, from which a column is scaled anew if it leaves its range."""
@@ -24,8 +22,14 @@ ROWS_REMEMBERED = 1000
 
 @dataclass
 class Stream:
+    """A model that was fitted or loaded goes on just as its chip would, with an epoch per call.
+
+    One that `is_new` began with a few rows, so its scaling and its rate still follow the stream.
+    """
+
+    is_new: bool = False
     epochs: int = 0
-    """the calls that the present weights have learned from"""
+    """that the present weights have learned from"""
     rows: int = 0
     """since the scaling last changed"""
     recent: Dataset | None = None
@@ -34,65 +38,53 @@ class Stream:
 
     def learn(
         self,
-        options: TrainingOptions,
+        typed: TrainingOptions,
         schema: Schema,
         new: Dataset,
         model: Model | None,
         watchers: session.Watchers,
     ) -> session.Training:
         """One epoch over the `new` rows, going on from `model`."""
-        typed = resume.remembered(options)
+        window = model.settings.window if model else typed.window or 1
         recent = _joined(self.recent, new)
+        data = _with_earlier_samples(recent, len(new.x), window)
         epochs, rows = self.epochs, self.rows + len(new.x)
         if self.provisional:
             model, data, epochs = None, recent, 0
-        else:
-            data = _with_earlier_samples(recent, len(new.x), options.window or 1)
-        if model and (rescaled := follow_range(model, options, recent, new)):
-            model = self._best_of(rescaled, recent)
-            rows = len(new.x) if rescaled.moved else rows
+        if model and self.is_new:
+            trusted = len(self.classes_seen) != 1  # with only one class seen, weights are noise
+            followed = follow_range(model, typed, recent, new, keep_nets=trusted)
+            if not np.array_equal(followed.standardization, model.standardization):
+                rows = len(new.x)
+            model = followed
 
-        delta = (options.rule or ("perceptron" if schema.classes else "delta")) == "delta"
-        settles = delta and with_preset(options).rate is None and options.decay == "auto"
-        if settles and options.max_shift is None:
+        seed = (typed.seed or 0) + epochs
+        options = replace(typed, epochs=1, keep="last", shuffle=bool(typed.shuffle), seed=seed)
+        if self.is_new and options.decay == "auto":
+            options = replace(options, decay=None)
+        delta = (typed.rule or ("perceptron" if schema.classes else "delta")) == "delta"
+        slows = self.is_new and delta and typed.with_preset().rate is None and typed.decay == "auto"
+        if slows and options.max_shift is None:
             options = replace(options, max_shift=usual_max_shift(tables=bool(options.tables)))
-        decay = None if options.decay == "auto" else options.decay
-        seed = (options.seed or 0) + epochs
-        halvings = _halvings_after(rows) if settles else epochs // decay if decay else 0
 
-        training = session.train(
-            replace(options, epochs=1, keep="last", decay=decay, seed=seed),
-            schema,
-            data,
-            previous=model,
-            halvings=halvings,
-            evaluate=False,
-            watchers=watchers,
+        settled = settle(options, Summary.of(schema, data), model, keep_core=not self.is_new)
+        core = settled.model.settings
+        halvings = _halvings_after(rows) if slows else epochs // core.decay if core.decay else 0
+        plan = replace(settled.plan, shift=min(halvings, core.max_shift))
+        # What was set for this one epoch is not for the model to pass on.
+        settled = replace(
+            settled, plan=plan, model=replace(settled.model, options=typed.to_remember())
         )
+        training = session.train(settled, data, typed.simulator, watchers, evaluate=False)
+
         if training.run.stopped != "diverged":
-            from_data = with_preset(options).scale or options.tables
+            from_data = typed.with_preset().scale or typed.tables
             self.provisional = bool(from_data and not model and len(data.x) < ROWS_TO_CHOOSE_FROM)
             self.epochs, self.rows = epochs + 1, rows
-            self.recent = _latest(recent, max(ROWS_REMEMBERED, options.window or 1))
+            self.recent = _latest(recent, max(ROWS_REMEMBERED * self.is_new, window))
             if schema.classes and new.y is not None:
                 self.classes_seen.update(np.unique(new.y).tolist())
-        # What was set for this one epoch is not for the model to pass on.
-        return replace(training, model=replace(training.model, options=typed))
-
-    def _best_of(self, rescaled: Rescaled, recent: Dataset) -> Model:
-        """Converted weights give the nets that they gave before, which is usually best.
-
-        But a weight that was mere noise in the old range is huge in the new, and would take too
-        long to unlearn. With only one class seen so far, they are all noise.
-        """
-        if not rescaled.converted or len(self.classes_seen) == 1:
-            return rescaled.unconverted
-
-        def loss(model: Model) -> float:
-            evaluation = infer(model, recent, "golden").evaluation
-            return evaluation.mistakes if model.schema.classes else evaluation.errors.mse
-
-        return min(rescaled.converted, rescaled.unconverted, key=loss)
+        return training
 
 
 def _halvings_after(rows: int) -> int:

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
 
-from tlu.errors import InputError
+from tlu.errors import InputError, spelling_flags
 from tlu.model import Model
 from tlu.spec.formats import Format
 from tlu.training import session
@@ -85,7 +85,7 @@ def sweep(
 
 
 def _train(job: Job) -> Model:
-    training = session.train(job.options, job.schema, job.train, evaluate=False)
+    training = session.train(job.settle(), job.train, job.options.simulator, evaluate=False)
     if training.run.stopped == "diverged":
         raise InputError(training.divergence)
     return training.model
@@ -93,8 +93,8 @@ def _train(job: Job) -> Model:
 
 def _input_format(reference: Model, width: int) -> Format:
     """Standardized inputs can give up some range before they give up their last places."""
-    held = reference.settings.input_format
-    whole = held.width - held.places
+    inputs = reference.settings.input_format
+    whole = inputs.width - inputs.places
     if reference.scaling or reference.settings.raw_input:
         whole = min(whole, width // 3 + 2)
     return Format(width, max(0, width - whole))
@@ -111,7 +111,8 @@ def _score(splits: Sequence[Job], inputs: Format, weights: Format) -> float | In
     for job in splits:
         options = replace(job.options, input_format=inputs, weight_format=weights)
         try:
-            model = _train(replace(job, options=options))
+            with spelling_flags():  # in a process of its own, which the command has not told
+                model = _train(replace(job, options=options))
         except InputError as error:
             return error
         assert job.test

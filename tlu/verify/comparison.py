@@ -13,7 +13,6 @@ from tlu.errors import InputError, MismatchError
 from tlu.machine import Array, in_order
 from tlu.model import Model
 from tlu.model.metrics import real
-from tlu.parameters import naming_parameters
 from tlu.settings import CoreSettings
 from tlu.training.machines import open_machines
 from tlu.wording import counted, listed
@@ -36,7 +35,6 @@ class Agreement:
     cycles: int
 
 
-@naming_parameters()
 def compare(
     settings: CoreSettings,
     X: ArrayLike,
@@ -52,7 +50,7 @@ def compare(
     teaches nothing. Raises `AssertionError`, naming the first row where the two differ.
     """
     __tracebackhide__ = True  # so that pytest points at the caller's line
-    limits.require_between("epochs", epochs, 1, limits.EPOCHS)
+    limits.require_option("epochs", epochs, 1, limits.EPOCHS)
     if simulator not in (None, "cxxrtl", "pysim"):
         raise InputError(f"simulator is 'cxxrtl' or 'pysim', not {simulator!r}")
     if settings.frozen:

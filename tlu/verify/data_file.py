@@ -6,10 +6,10 @@ import numpy as np
 
 from tlu import data
 from tlu.data import Dataset, Schema
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.machine import Array, Rows, in_order
 from tlu.model import Model
-from tlu.options import CoreOptions, DataOptions, ShapeOptions, spelled
+from tlu.options import CoreOptions, DataOptions, ShapeOptions
 from tlu.report.printing import note
 from tlu.settings import CoreSettings
 from tlu.wording import counted

@@ -1,11 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 
 from tests.cocotb_runner import run_bench
 from tests.emitted import needs
 from tests.fpga.boards import planned
-from tlu.defaults.on_board import adopt
 from tlu.hdl.board.protocol import Order
 from tlu.hdl.verilog import to_verilog
 from tlu.machine import Rows
@@ -20,11 +17,11 @@ DIVISOR = 4
 def test_iris_over_cocotbext_uart(tmp_path):
     description = planned("ulx3s", inputs=4, classes=3, rows=150)
     job = Job.load("iris", DataOptions(), TrainingOptions(epochs=4))
-    choice = adopt(description, job.options, job.schema, job.train)
-    model = choice.model
+    settled = job.settle(description.settings)
+    model = settled.model
     rows, order = model.rows(job.train)[0], np.random.default_rng(0).permutation(150)
     rows = Rows(rows.x[order], rows.target[order])
-    expected = rehearse(model, rows, replace(choice.plan, shuffle=False))
+    expected = rehearse(settled, rows)
     assert expected.evaluation.accuracy > 0.85
     run_bench(
         to_verilog(description.top(DIVISOR), name="board"),

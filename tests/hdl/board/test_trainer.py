@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.emitted import KINDS
 from tests.strategies import cores, stimulus
-from tlu.data import Schema
+from tlu.defaults import Settled
 from tlu.defaults.plan import Plan
 from tlu.errors import InputError, MismatchError
 from tlu.fpga.remote import pack_rows
@@ -77,9 +77,8 @@ def on_chip(core, rows, plan, *, interrupted_after=0):
 
 
 def in_the_golden_model(core, rows, plan):
-    classes = [] if core.spec.regression else [range(core.classes)] * core.nodes
-    schema = Schema.numeric(range(core.inputs), range(core.nodes), classes, named=False)
-    return rehearse(Model.of_core(core, schema), rows, plan)
+    settled = Settled(model=Model.of_core(core), plan=plan, notes=(), why_wider=None)
+    return rehearse(settled, rows)
 
 
 @settings(max_examples=20)
