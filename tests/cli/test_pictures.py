@@ -99,7 +99,7 @@ def test_of_many_features_it_shows_the_two_that_decide(cli, drawn):
     ("options", "named"),
     [
         ("iris --window 2 --plot a.gif", "--window has none"),
-        ("diabetes --plot a.gif", "--regress on several columns has none"),
+        ("diabetes --plot a.gif", "regression on several columns has none"),
         ("iris --view 1,stem --plot a.png", "'stem' is not among"),
         ("iris --view 1,1 --plot a.png", "two different"),
         ("iris --view 1,2", "of a --plot"),

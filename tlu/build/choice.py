@@ -211,7 +211,7 @@ def _kinds_of_multiplier(wishes: Wishes) -> list[bool]:
 def _against_lookahead(spec: Spec) -> str | None:
     """What rules lookahead out, if anything does."""
     if spec.outputs.joint:
-        return "--multiclass joint: use ovr or ovo, or give --no-lookahead"
+        return "the joint rule: give --multiclass ovr, or leave it out"
     if spec.rule.is_delta:
         return "--rule delta, whose step is not known beforehand"
     return "--batch" if spec.rule.batch > 1 else None

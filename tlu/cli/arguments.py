@@ -33,7 +33,7 @@ class Sectioned(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Most used": [], self.own: []}
         for option in self.get_params(ctx):
-            if line := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
                 title = getattr(option, "section", self.own)
                 title = "Most used" if option.opts[-1] in self.common else title
                 sections.setdefault(title, []).append(line)

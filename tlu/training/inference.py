@@ -42,7 +42,7 @@ class Inference(NamedTuple):
         )
         if self.model.options.get("exact", self.model.textbook) and not self.model.scaling:
             steps = self.data.x.astype(float) * float(inputs.one)
-            if rounded := int((np.abs(steps - np.rint(steps)) > 1e-6).sum()):
+            if rounded := int((np.abs(steps - np.rint(steps)) > 1e-10 * inputs.one).sum()):
                 step = f"{float(inputs.step):g}"
                 notes.append(
                     f"{counted(rounded, 'value')}{where} rounded to the inputs' step of {step}."
