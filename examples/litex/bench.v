@@ -17,7 +17,7 @@ module bench;
   end
 
   initial begin
-    repeat (10_000_000) @(posedge clock);
-    $fatal(1, "the firmware has not finished after 10 million clocks");
+    repeat (1_000_000) @(posedge clock);
+    $fatal(1, "the firmware has not finished after a million clocks");
   end
 endmodule

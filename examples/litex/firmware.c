@@ -67,6 +67,7 @@ static void save_and_reset(void)
 
 int main(void)
 {
+    MOTOR_WRITE(CORE, MOTOR_REG_ID, 0);  // refused, to show that a refusal does not stall the processor
     if (!motor_matches(CORE)) {
         print("this is not the core that motor.h describes\n");
     } else if (kept.mark != SAVED) {

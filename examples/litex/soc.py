@@ -41,6 +41,9 @@ class Motor(LiteXModule):
     def __init__(self):
         self.bus = bus = wishbone.Interface(data_width=32, addressing="word")
         self.irq = Signal()
+        # PicoRV32 ignores `err`, and would wait for LiteX's timeout. So a refusal gets `ack` too.
+        accepted = Signal()
+        self.comb += bus.ack.eq(accepted | bus.err)
         self.specials += Instance(
             "motor",
             i_clk=ClockSignal(),
@@ -52,7 +55,7 @@ class Motor(LiteXModule):
             i_wb_sel=bus.sel,
             i_wb_dat_w=bus.dat_w,
             o_wb_dat_r=bus.dat_r,
-            o_wb_ack=bus.ack,
+            o_wb_ack=accepted,
             o_wb_err=bus.err,
             o_irq=self.irq,
         )
@@ -94,7 +97,9 @@ def write_addresses(system):
     Path("mem.h").write_text(export.get_mem_header(system.mem_regions))
     Path("regions.ld").write_text(export.get_linker_regions(system.mem_regions))
     registers, base = system.csr_regions, system.mem_regions["csr"].origin
-    header = export.get_csr_header(registers, system.constants, base, with_access_functions=False)
+    header = export.get_csr_header(
+        registers, system.constants, csr_base=base, with_access_functions=False
+    )
     Path("csr.h").write_text(header)
 
 

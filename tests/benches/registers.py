@@ -132,6 +132,8 @@ async def serves_the_c_driver(dut):
     words = to_words(SETTINGS, system.random_weights())
     new, present = (ctypes.c_uint32 * len(words))(*words), (ctypes.c_uint32 * len(words))()
     assert not await call("exchange", present, new, 0)
+    too_wide = (ctypes.c_uint32 * len(words))(*words[:-1], 1 << 30)
+    assert not await call("exchange", None, too_wide, 50)  # and the next line shows no change
     assert await call("exchange", present, new, 50)
     assert list(present) == to_words(SETTINGS, system.golden.read_weights().tolist())
     Path(GIVEN["dump"]).write_bytes(bytes(present))
@@ -157,6 +159,8 @@ async def classifies_and_learns_through_the_c_driver(dut):
         elif SETTINGS.nodes > 1:
             classes = as_int32([9] * SETTINGS.nodes)
             ask = ("learn", given, as_int32(target)) if learns else ("classify", given)
+            if k % 4 == 1:
+                ask, learns = ("learn", given, as_int32([1 - target[0], -1])), False
             assert await call(*ask, classes) == 0
             answer = list(classes)
         elif k % 7 == 0:

@@ -19,11 +19,11 @@ from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
 from tests import strategies
 from tests.cocotb_runner import arguments
-from tlu.export import vectors
 from tlu.export.weight_words import from_words, to_words
 from tlu.golden_model import GoldenModel
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.registers import register_table, words_per_weight
+from tlu.verify.vectors import row_tables
 
 PERIOD_NS = 10
 GIVEN = arguments()
@@ -115,12 +115,11 @@ class System:
         return rows, schedule
 
     def packed(self, rows, schedule):
-        records = vectors.packed_rows(ROW, SETTINGS, rows, schedule)
-        return b"".join(record.to_bytes(ROW.size, "little") for record in records)
+        return ROW.pack(**row_tables(rows, schedule)).tobytes()
 
     def expected(self, rows, schedule):
-        records = vectors.packed_results(RESULT, self.golden.run(rows, schedule))
-        return b"".join(record.to_bytes(RESULT.size, "little") for record in records)
+        nets, classes = self.golden.run(rows, schedule)
+        return RESULT.pack(decision=classes, net=nets).tobytes()
 
     def random_weights(self):
         held, rows = SETTINGS.weight_format, SETTINGS.start_weights

@@ -149,7 +149,7 @@ def test_the_comment_is_true_of_tables_and_windows():
 
     tables, window = comment_of("tables"), comment_of("joint-window")
     assert "3 classes, joint, 5 table(s) of 2 bits; 3 unit(s) of 20 weights" in tables
-    assert "leaves the weights as they are" in tables
+    assert "keeps the weights" in tables
     assert "table * 4 + address; there is no bias" in tables
     assert "a window of the last 3 rows" in window
     assert "empties the window and restores the start weights" in window

@@ -2,8 +2,13 @@
 // A line is: learn, last, shift, the targets, the inputs.
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "model.h"
+
+#if FROZEN  // which is given no row to learn
+#define tlu_learn(...) ((void)targets, abort(), 0)
+#endif
 
 static tlu_state state;
 
@@ -27,11 +32,11 @@ int main(void)
 #endif
 #ifndef TLU_CLASSES
         int64_t results[TLU_TARGETS];
-        if (learn) tlu_learn(&state, x, targets, results);
+        if (learn) (void)tlu_learn(&state, x, targets, results);
         else tlu_predict(&state, x, results);
 #elif TLU_TARGETS > 1
         int results[TLU_TARGETS];
-        if (learn) tlu_learn(&state, x, targets, results);
+        if (learn) (void)tlu_learn(&state, x, targets, results);
         else tlu_classify(&state, x, results);
 #else
         const int results[] = {learn ? tlu_learn(&state, x, targets[0]) : tlu_classify(&state, x)};
@@ -44,8 +49,10 @@ int main(void)
         for (int unit = 0; unit < TLU_UNITS; unit++) printf("%lld ", (long long)state.nets[unit]);
         puts("");
     }
+#if !FROZEN
     for (int unit = 0; unit < TLU_UNITS; unit++)
         for (int j = 0; j < TLU_WEIGHTS_PER_UNIT; j++) printf("%lld ", (long long)state.weights[unit][j]);
     printf("\n%lld %lld %lld\n", (long long)state.updates, (long long)state.saturations, (long long)state.clipped);
+#endif
     return 0;
 }

@@ -33,6 +33,9 @@ def present(settings, rows, schedule):
     if settings.target_format:
         target = "int64_t" if settings.target_format.width > 32 else "int32_t"
     defined = {"TARGET": target, "MAX_SHIFT": settings.max_shift, "DECAY": settings.decay or 0}
+    defined["FROZEN"] = 0
+    if settings.frozen:
+        defined |= {"FROZEN": 1, "MAX_SHIFT": 0, "DECAY": 0}
     controls = [schedule[name].astype(int) for name in ("learn", "last", "shift")]
     lines = np.column_stack([*controls, rows.target, rows.x])
     with tempfile.TemporaryDirectory() as folder:
@@ -97,6 +100,25 @@ def test_each_kind_saturates_as_the_golden_model_does(kind):
     assert check(KINDS[kind]).saturations
 
 
+@pytest.mark.parametrize("kind", ["ovo", "nodes", "regression", "raw-window", "tables"])
+def test_a_frozen_model_gives_the_same_nets(kind):
+    learner = replace(KINDS[kind], decay=None)
+    rows, schedule = strategies.stimulus(learner, 60)
+    golden = GoldenModel(learner, compiled=False)
+    golden.run(rows, schedule)
+    trained = learner.starting_from(tuple(map(tuple, golden.read_weights().tolist())))
+    nets, classes = GoldenModel(trained, compiled=False).look(rows)
+    printed = present(replace(trained, frozen=True), rows, in_order(len(rows.x), learn=False))
+    assert printed == np.hstack([nets if trained.spec.regression else classes, nets]).tolist()
+    assert nets.any()
+
+
+def test_one_target_that_is_no_class_keeps_the_whole_row_from_teaching():
+    rows = Rows(np.full((3, 2), 16), np.array([[-1, 1, 1], [1, 1, 2], [0, 1, 0]]))
+    *_, weights, (updates, _, _) = present(KINDS["nodes"], rows, in_order(3, learn=True))
+    assert (weights, updates) == ([0, 0, 0, 24, 24, 24, 0, 0, 0], 1)
+
+
 def test_inputs_outside_their_format_are_clipped_and_targets_that_are_no_class_ignored():
     settings = replace(NARROW, init=((1, 2, 0),))
     rows = Rows(np.array([[2**31 - 1, -(2**31)]] * 2), np.array([[-1], [2]]))
@@ -114,6 +136,8 @@ def test_inputs_outside_their_format_are_clipped_and_targets_that_are_no_class_i
         ("--rule delta --rate 0.001 --input-format Q16.8 --weight-format Q16.20", "errors need"),
         ("--model decimal.json", "binary formats"),
         ("--name 2fast", "--name"),
+        ("--frozen", "needs weights"),
+        ("--frozen --init 1,1,1 --rate 2", "--rate cannot go with --frozen"),
     ],
 )
 def test_what_it_cannot_do_is_refused_by_name(cli, options, named):

@@ -12,7 +12,7 @@ from tests.emitted import KINDS, needs, run
 from tests.strategies import stimulus
 from tlu import model_file
 from tlu.defaults.rule import with_shift
-from tlu.export.c_header import c_header
+from tlu.export.c import c_header
 from tlu.export.design import Design
 from tlu.golden_model import GoldenModel
 from tlu.model.encoding import quantize
@@ -56,6 +56,16 @@ def test_it_compiles_by_itself_and_beside_another(cli, options):
         assert run("cc", *STRICT, *flags, "left.h") == ""
 
 
+@pytest.mark.parametrize("second", ["c --rate 2", "c --name CORE", "verilog --bus wishbone"])
+def test_two_headers_with_one_name_do_not_compile_but_one_twice_does(cli, second):
+    cli("c --name core -o first.h")
+    named = second if "--name" in second else f"{second} --name core"
+    cli(f"{named} -o second.{'h' if second.startswith('c') else 'v'}")
+    assert run("cc", *STRICT, "-fsyntax-only", *["-include", "first.h"] * 2, "first.h") == ""
+    with pytest.raises(AssertionError, match="another header also has the name"):
+        run("cc", "-fsyntax-only", "-include", "first.h", "second.h")
+
+
 def test_it_scales_inputs_as_training_did(cli):
     labels = ['say "??/" \\', "*/ #error %s\té"]
     cli.csv([["a", "b", "y"], *([k % 2 * 32, k**2, labels[k % 2]] for k in range(8))])
@@ -78,7 +88,7 @@ def test_it_scales_inputs_as_training_did(cli):
     assert clipped
     scaled = [[user.scale(k, ctypes.c_double(v)) for k, v in enumerate(row)] for row in x]
     assert scaled == expected.tolist()
-    assert user.scale(0, ctypes.c_double(np.nan)) == 0
+    assert user.scale(0, ctypes.c_double(np.nan)) == -16  # its lower median is 0
 
 
 DRIVER = """
@@ -130,6 +140,25 @@ def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, format
     golden = GoldenModel(model.settings, compiled=False)
     golden.run(*stimulus(model.settings, 20))
     assert model_file.load("field.json") == model.with_weights(golden.read_weights()) != model
+
+
+@pytest.mark.parametrize("answer", ["0xFFFFFFFF", "offset == CORE_REG_HELD"])
+def test_weights_that_the_bus_loses_are_not_called_written(cli, answer):
+    """A bus with nothing on it, and one on which every write is refused without a word."""
+    cli("verilog --bus wishbone --name core -o core.v")
+    source = f"""
+        #include <stdint.h>
+        static uint32_t get(uint32_t offset);
+        #define CORE_READ(base, offset) ((void)base, get(offset))
+        #define CORE_WRITE(base, offset, value) ((void)(value))
+        #include "core.h"
+        static uint32_t get(uint32_t offset) {{ (void)offset; return {answer}; }}
+        int exchange(void) {{
+            const uint32_t words[CORE_SET_WORDS] = {{1, 2, 3}};
+            return core_exchange_weights(0, 0, words, 9);
+        }}
+    """
+    assert ctypes.CDLL(library(source)).exchange() == 0
 
 
 REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), batch=1)

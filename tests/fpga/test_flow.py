@@ -42,7 +42,7 @@ def test_only_the_designs_own_cells_are_counted():
         endmodule
     """
     design = Design(verilog, "gate", inputs={"a": 2}, outputs={"y": 1})
-    measured = measure(design, PARTS["up5k"].without_dsp(), seeds=(1, 2))
+    measured = measure(design, PARTS["up5k"], seeds=(1, 2))
     assert measured.cells == Cells(luts=1, flip_flops=1)
     assert len(measured.timings) == 2
 
@@ -52,6 +52,14 @@ def test_ice40_keeps_every_product_and_quotes_no_fmax(cli):
     lines = cli("synth --part up5k --inputs 7 --lanes 2 --weight-format Q4.4").stdout.splitlines()
     assert lines[3].split() == ["DSP", "blocks", "2", "8", "25%"]
     assert lines[-1].split()[:2] == ["Fmax", "unknown;"]
+
+
+@needs_tools
+@pytest.mark.slow
+def test_an_ice40_core_with_no_dsp_block_has_an_fmax(cli):
+    figures = cli.json(f"synth {TINY} --part up5k --logic-multipliers --clock 12")
+    assert (figures["multipliers"], figures["available"]["multipliers"]) == (0, 8)
+    assert figures["fmax_mhz"] > 12
 
 
 @needs_tools

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from tlu.build import costs
 from tlu.build.parts import CELL_NAMES, PARTS, Cells, Part
 from tlu.cli import progress
 from tlu.cli.arguments import Sectioned, declared, json_flag
-from tlu.errors import InputError
+from tlu.errors import OptionError
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
 from tlu.report.printing import print_json, say
 from tlu.report.text import table
@@ -48,11 +49,14 @@ def command(
     settings, _ = core_for(options, shape, freezing)
     part = PARTS[settings.part].without_dsp() if no_dsp else PARTS[settings.part]
     settings = budget.fitted(settings, part)
-    if clock and not part.timed:
-        raise InputError(f"--clock cannot be checked, as {UNTIMED}")
+    uses_dsp = costs.least_cells(settings.spec, settings.build, part).multipliers
+    used_part = part if uses_dsp or part.timed else part.without_dsp()
+    if clock and not used_part.timed:
+        raise OptionError("clock", f"cannot be checked, as {UNTIMED}")
     first_seed = 1 if options.seed is None else options.seed
+    placements = range(first_seed, first_seed + seeds)
     with progress.steps() as show:
-        measured = measure(flat_core(settings), part, range(first_seed, first_seed + seeds), show)
+        measured = measure(flat_core(settings), used_part, placements, show)
     timing = measured.timing
     if clock and timing:
         timing.require(clock)

@@ -58,7 +58,7 @@ def command(
     """
     from tlu.defaults import core_for
     from tlu.defaults.rule import with_shift
-    from tlu.export.c_header import c_header
+    from tlu.export.c import c_header
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
 

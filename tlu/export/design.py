@@ -1,7 +1,6 @@
 """A core on its way out, and its Verilog."""
 
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any, Literal, NamedTuple
 
 from amaranth.lib.wiring import Component, In
@@ -120,7 +119,7 @@ class Design:
     def render(self, template: str, **values: Any) -> str:
         shared = ("settings", "model", "bus", "records", "name", "command")
         values |= {key: getattr(self, key) for key in shared}
-        return templates.render(template, version=version("amaranth-tlu"), **values)
+        return templates.render(template, **values)
 
     @cached_property
     def _timing(self) -> Timing:

@@ -2,9 +2,11 @@
 
 import json
 import re
+import zlib
+from importlib.metadata import version
 from typing import Any
 
-import jinja2
+import jinja2.ext
 
 
 def commented(text: str) -> str:
@@ -25,7 +27,17 @@ def literal(text: str) -> str:
     return f'"{escaped.decode()}"'
 
 
+class _Names(jinja2.ext.Extension):
+    """In a C template, `tlu_` and `TLU_` stand for the header's own name, so that it reads as C."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if not (name or "").startswith("c/"):
+            return source
+        return source.replace("tlu_", "{{ name }}_").replace("TLU_", "{{ name | upper }}_")
+
+
 _TEMPLATES = jinja2.Environment(
+    extensions=[_Names],
     loader=jinja2.PackageLoader(__package__, "."),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
@@ -34,6 +46,9 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.filters |= {"commented": commented, "quoted": quoted, "literal": literal}
 _TEMPLATES.filters["real"] = lambda value: f"{float(value):.12g}"
+_TEMPLATES.filters["braced"] = lambda values: f"{{{', '.join(map(str, values))}}}"
+_TEMPLATES.filters["checksum"] = lambda text: f"{zlib.crc32(text.encode()):08X}"
+_TEMPLATES.globals["version"] = version("amaranth-tlu")
 
 
 def render(template: str, **values: Any) -> str:

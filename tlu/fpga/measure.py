@@ -36,7 +36,7 @@ class Measurement(NamedTuple):
     cells: Cells
     """the design's own, without the rig around it"""
     timings: tuple[Timing, ...]
-    """one for each seed; none unless the part is `timed`"""
+    """one for each seed; none if nextpnr cannot time the DSP blocks that it uses"""
 
     @property
     def timing(self) -> Timing | None:
@@ -60,6 +60,8 @@ def measure(
         # The boundary stays, so that no logic moves across it or is lost to the rig's parity.
         read = f"read_verilog design.v rig.v; setattr -mod -set keep_hierarchy 1 {design.top}"
         cells = flow.synthesize(read, top="tlu_rig", counted=design.top)
+        if not (part.timed or cells.multipliers):  # so every path can be timed after all
+            return measure(design, part.without_dsp(), seeds, progress)
         timings = []
         for number, seed in enumerate(seeds, start=1):
             turn = f"{number} of {len(seeds)}" if len(seeds) > 1 else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError, spelled
 from tlu.golden_model.classes import least_firing_net
 from tlu.golden_model.fixed_point import Factor, constants_of, rate_of
 from tlu.settings import CoreSettings
@@ -15,14 +15,13 @@ class Types(NamedTuple):
     feature: str
     weight: str
     threshold: str
-    target: str
     net: str
     wide: str
     """for whatever else is worked out on the way"""
 
 
 class Bounds(NamedTuple):
-    """What nets are compared with. Those that no net can reach are brought in, to fit its type."""
+    """What nets are compared with. A bound past every net is moved to just past them, to fit."""
 
     fires_from: int
     margin_starts: int
@@ -34,34 +33,32 @@ def require_supported(settings: CoreSettings) -> None:
     formats = settings.input_format, settings.weight_format, settings.target_format
     if any(held and held.base != 2 for held in formats):
         raise InputError(
-            "tlu c needs binary formats, and this model's are decimal, as --textbook makes them: "
-            "give --input-format and --weight-format"
+            "tlu c needs binary formats, and this model's are decimal, as "
+            f"{spelled('textbook')} makes them: "
+            f"give {spelled('input_format')} and {spelled('weight_format')}"
         )
-    if spec.rule.batch > 1:
-        raise InputError("tlu c cannot go with --batch: give --batch 1 to learn from each row")
+    if spec.rule.batch > 1 and not settings.frozen:
+        raise OptionError("batch", f"cannot go with tlu c: give {spelled('batch', 1)}")
     if spec.inputs.format.width > 32:
-        raise InputError(
-            f"tlu c takes inputs as int32_t, and --input-format {settings.input_format} is wider"
-        )
+        raise OptionError("input_format", "is wider than tlu c's int32_t", settings.input_format)
     for what, size in (("nets", _largest_net(spec) + 1), *_values_on_the_way(settings)):
         if _bits(size) > 64:
             raise InputError(
                 f"tlu c works in 64 bits, and this model's {what} need {_bits(size)}: "
-                "give a narrower --weight-format or --input-format"
+                f"give a narrower {spelled('weight_format')} or {spelled('input_format')}"
             )
 
 
 def types_of(settings: CoreSettings) -> Types:
-    spec, targets = settings.spec, settings.target_format
+    spec = settings.spec
     thresholds = [abs(unit.threshold) for unit in spec.tables.wiring] if spec.tables else [0]
     return Types(
-        input=_type_for(settings.input_format.highest),
-        feature=_type_for(spec.features.format.highest),
-        weight=_type_for(spec.weight_format.highest),
-        threshold=_type_for(max(thresholds)),
-        target=_type_for(targets.highest if targets else 0, least=32),
-        net=_type_for(_largest_net(spec) + 1, least=32),
-        wide=_type_for(max(size for _, size in _values_on_the_way(settings)), least=32),
+        input=type_for(settings.input_format.highest),
+        feature=type_for(spec.features.format.highest),
+        weight=type_for(spec.weight_format.highest),
+        threshold=type_for(max(thresholds)),
+        net=type_for(_largest_net(spec) + 1, least=32),
+        wide=type_for(max(size for _, size in _values_on_the_way(settings)), least=32),
     )
 
 
@@ -103,6 +100,8 @@ def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
         yield "differences of nets", 2 * (net + 1)
     if spec.outputs.pairs:
         yield "sums of nets", net * (spec.outputs.classes - 1)
+    if settings.frozen:
+        return
     if spec.rule.is_delta:
         held = spec.outputs.target_format
         target = held.lowest * held.step if held else max(spec.rule.levels, key=abs)
@@ -123,5 +122,5 @@ def _bits(size: int) -> int:
     return size.bit_length() + 1
 
 
-def _type_for(size: int, least: int = 8) -> str:
+def type_for(size: int, least: int = 8) -> str:
     return next(f"int{bits}_t" for bits in (8, 16, 32, 64) if bits >= max(_bits(size), least))
