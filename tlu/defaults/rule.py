@@ -20,6 +20,8 @@ from tlu.spec.rule import LEVELS, RuleName
 
 MARGIN_IN_STEPS = 4
 TABLES_MARGIN_IN_STEPS = 2
+BALANCED_MARGIN = 4
+"""A rare row comes round many times in a balanced epoch, so each visit must count for less."""
 ROWS_PER_HALVING = 8000
 MOST_ROWS_PER_HALVING = 1_000_000
 DEFAULT_MAX_SHIFT = 8
@@ -65,6 +67,8 @@ def choose_constants(
         margin = options.margin
     elif not same and rule == "perceptron" and (summary.for_training or shape.tables):
         margin = _margin(shape, sizes) * rate  # even a plain core's tables learn badly without
+        if options.balance and not shape.tables:
+            margin *= BALANCED_MARGIN
 
     decay = same.decay if same and options.max_shift != 0 else None
     if options.decay != "auto":
