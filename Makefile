@@ -7,7 +7,7 @@ $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.lock
 -$(BIN)/python -m compileall -qq -j0 -x /tests/ .
 endef
 
-.PHONY: demo test lint coverage benchmark soak mutate litex lock
+.PHONY: demo test test-all lint coverage benchmark soak mutate litex lock
 
 demo: .venv/runs
 	$(BIN)/tlu train worked-example --textbook --trace
@@ -16,7 +16,8 @@ demo: .venv/runs
 	@echo
 	$(BIN)/tlu verilog --model build/breast_cancer.json -o build/tlu_core.v
 
-test: .venv/tests
+test: PYTEST_OPTIONS += -m "not slow"
+test test-all: .venv/tests
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(PYTEST_OPTIONS)
 
 lint: .venv/tests
@@ -26,7 +27,7 @@ lint: .venv/tests
 	$(BIN)/lint-imports
 
 coverage: PYTEST_OPTIONS += --cov
-coverage: test
+coverage: test-all
 
 benchmark: .venv/tests
 	$(BIN)/python -m benchmarks
