@@ -1,6 +1,6 @@
 """What each column of the training rows is like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -26,27 +26,29 @@ class Columns:
     deviations: Array
     lows: Array
     highs: Array
-    outliers: dict[int, Array]
-    """by column, the far values that are left out of the figures above"""
     sample: Array
     """some cells of each column, sorted"""
+    outliers: dict[int, Array] = field(default_factory=dict)
+    """by column, the far values that are left out of the first four figures"""
 
     @classmethod
-    def of(cls, x: Array, *, without_outliers: bool = False) -> Self:
+    def of(cls, x: Array) -> Self:
+        """The figures of a column with a NaN are NaN."""
+        x = np.asarray(x, float)
+        means, deviations, lows, highs = _figures(x)
+        sample = np.sort(x[sample_rows(*x.shape)].T, axis=1).T
+        return cls(means, deviations, lows, highs, sample)
+
+    def without_outliers(self, x: Array) -> Self:
         """Classes can spare an outlier's exact size, where a regression needs it."""
-        sample = np.sort(x[sample_rows(*x.shape)], axis=0)
-        lower, medians, upper = _quantiles(sample, 0.15, 0.5, 0.85)
-        outliers = {}
-        # Values too huge for a float's arithmetic are refused later, by `Scaling`.
-        with np.errstate(all="ignore"):
-            means, deviations, lows, highs = _figures(x)
-            has_far_ends = highs - lows > FAR_GAP * (upper - lower)
-            for k in np.flatnonzero(has_far_ends & without_outliers).tolist():
-                column = x[:, k].copy()
-                if (far := _outliers(column, medians[k])).any():
-                    means[k], deviations[k], lows[k], highs[k] = _figures(column[~far, None])[:, 0]
-                    outliers[k] = column[far]
-        return cls(means, deviations, lows, highs, outliers, sample)
+        lower, medians, upper = _quantiles(self.sample, 0.15, 0.5, 0.85)
+        figures, outliers = np.array([self.means, self.deviations, self.lows, self.highs]), {}
+        for k in np.flatnonzero(self.highs - self.lows > FAR_GAP * (upper - lower)).tolist():
+            column = x[:, k].astype(float)
+            if (far := _outliers(column, medians[k])).any():
+                figures[:, k], outliers[k] = _figures(column[~far, None])[:, 0], column[far]
+        means, deviations, lows, highs = figures
+        return type(self)(means, deviations, lows, highs, self.sample, outliers)
 
     @property
     def medians(self) -> Array:
@@ -81,6 +83,7 @@ def _quantiles(sample: Array, *shares: float) -> list[Array]:
     return [sample[int(share * len(sample))] for share in shares]
 
 
+@np.errstate(all="ignore")  # values too huge for a float's arithmetic are refused by `Scaling`
 def _figures(x: Array) -> Array:
     """A line each for the columns' means, deviations, lows and highs."""
     figures = []
@@ -91,6 +94,7 @@ def _figures(x: Array) -> Array:
     return np.hstack(figures)
 
 
+@np.errstate(all="ignore")
 def _outliers(column: Array, median: float) -> Array:
     """Marks a few cells beyond a wide gap, such as a glitch or a slipped decimal point.
 

@@ -1,13 +1,13 @@
 """What counts as a missing value among numbers, and what takes its place."""
 
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
 
-from tlu.data import Schema
-from tlu.defaults.columns import FAR_GAP, sample_rows
+from tlu.defaults.columns import FAR_GAP
 from tlu.defaults.summary import Summary
 from tlu.errors import spelled
 from tlu.machine import Array
@@ -30,19 +30,21 @@ def choose_gaps(
         return saved.gaps, []
     # A core that takes raw codes would see the nines themselves.
     may_guess = bool(options.scale) and not shape.raw_input
-    return find_gaps(summary.data.x, summary.schema, may_guess=may_guess)
+    return find_gaps(summary, may_guess=may_guess)
 
 
-def find_gaps(x: Array, schema: Schema, *, may_guess: bool) -> tuple[Gaps, list[str]]:
+def find_gaps(summary: Summary, *, may_guess: bool) -> tuple[Gaps, list[str]]:
     """A number's fill is its column's lower median, which is whole if the values are."""
-    x, names = np.asarray(x, float), schema.feature_names
+    assert summary.schema
+    assert summary.data
+    schema, x, columns = summary.schema, np.asarray(summary.data.x, float), summary.columns
+    names, given = schema.feature_names, _numbers_among(schema.missing)
     fills = [fill for feature in schema.features for fill in feature.inputs_if_missing]
     numeric = [k for k, fill in enumerate(fills) if fill is None]
-    marks = {k: _numbers_among(schema.missing) for k in numeric}
-    lows, highs, notes = x.min(axis=0).tolist(), x.max(axis=0).tolist(), []
+    marks = dict.fromkeys(numeric, given)
+    lows, highs, notes = columns.lows.tolist(), columns.highs.tolist(), []
     # Sorting every long column would take longer than training. One with gaps is worth it.
-    sample = np.sort(x[sample_rows(*x.shape)], axis=0)
-    medians = sample[(len(sample) - 1) // 2].tolist()
+    medians = columns.sample[(len(columns.sample) - 1) // 2].tolist()
 
     for k in numeric:
         if may_guess and not schema.missing and (nines := _far_nines(x[:, k], lows[k], highs[k])):
@@ -52,7 +54,7 @@ def find_gaps(x: Array, schema: Schema, *, may_guess: bool) -> tuple[Gaps, list[
                 f"with {spelled('missing', 'NA')} it is a reading"
             )
         fills[k] = medians[k]
-        if marks[k] or np.isnan(lows[k]):
+        if marks[k] or math.isnan(lows[k]):
             readings = x[~(np.isnan(x[:, k]) | np.isin(x[:, k], marks[k])), k]
             fills[k] = float(np.quantile(readings, 0.5, method="lower")) if len(readings) else 0.0
 
@@ -71,7 +73,7 @@ def _numbers_among(words: Sequence[str]) -> list[float]:
 
 def _far_nines(column: Array, low: float, high: float) -> float | None:
     """An end of the column such as 9999 or -999, if it lies far from all the other values."""
-    if np.isnan(low):
+    if math.isnan(low):
         low, high = np.fmin.reduce(column), np.fmax.reduce(column)
     for end in (low, high):
         if _NINES.fullmatch(f"{end:.15g}"):

@@ -94,18 +94,21 @@ def choose_inputs(
         return _full_scale(shape, fixed or STANDARD)
     if options.scale:
         scaled = replace(options, input_format=fixed)
-        return scaled_inputs(scaled, shape, rule, summary.schema, summary.data)
+        return scaled_inputs(scaled, shape, rule, summary)
     code, count = shape.raw_input, shape.inputs
     unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
     return Inputs(fixed or _unscaled_format(options, rule, summary.data, base), None, unit_gain)
 
 
 def scaled_inputs(
-    options: TrainingOptions, shape: Shape, rule: RuleName, schema: Schema, data: Dataset
+    options: TrainingOptions, shape: Shape, rule: RuleName, summary: Summary
 ) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
-    x = np.asarray(data.x, float)
-    columns = Columns.of(x, without_outliers=not shape.regress)
+    assert summary.schema
+    assert summary.data
+    schema, data, columns = summary.schema, summary.data, summary.columns
+    if not shape.regress:
+        columns = columns.without_outliers(data.x)
     if _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
@@ -124,7 +127,7 @@ def scaled_inputs(
         into = Format(formats.FINE_PLACES + 16, formats.FINE_PLACES)
     else:
         whole_bits, for_range = _whole_bits(shape, schema, columns, chosen)
-        places, for_places = _places(shape, schema, replace(data, x=x), columns, chosen, whole_bits)
+        places, for_places = _places(shape, schema, data, columns, chosen, whole_bits)
         into = Format(whole_bits + places, places)
         if reasons := " and ".join(filter(None, [for_range, for_places])):
             why_wider = f"Inputs have {into.width} bits, not {STANDARD.width}, {reasons}."

@@ -80,8 +80,7 @@ def settle(
 
     # The way from a raw row to the features
     gaps, notes = choose_gaps(options, shape, summary, saved)
-    if summary.data:
-        summary = replace(summary, data=replace(summary.data, x=gaps.filled(summary.data.x)))
+    summary = summary.filled(gaps)
     base = formats.choose_base(options, shape, rule, start.step if start else Fraction(1))
     inputs = choose_inputs(options, shape, rule, summary, saved, kept, base)
     tables = before.tables if before else choose_wiring(options, shape, summary, inputs)

@@ -1,12 +1,15 @@
 """What is known of the rows that a core is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from tlu import limits
 from tlu.data import Dataset, Schema
+from tlu.defaults.columns import Columns
 from tlu.errors import InputError
 from tlu.machine import Array
+from tlu.model.encoding import Gaps
 from tlu.options import ShapeOptions
 
 
@@ -33,6 +36,17 @@ class Summary:
             regress=not schema.classes,
         )
         return cls(sizes, rows, for_training=True, schema=schema, data=data)
+
+    @cached_property
+    def columns(self) -> Columns:
+        assert self.data
+        return Columns.of(self.data.x)
+
+    def filled(self, gaps: Gaps) -> Self:
+        """The same rows with no gaps."""
+        if not self.data or (x := gaps.filled(self.data.x)) is self.data.x:
+            return self
+        return replace(self, data=replace(self.data, x=x))
 
 
 def labelled_targets(data: Dataset) -> Array:

@@ -56,5 +56,5 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""
-        values = ((each.name, getattr(self, each.name), each.default) for each in fields(self))
-        return {name: value for name, value, default in values if value != default}
+        declared = fields(self)
+        return {f.name: value for f in declared if (value := getattr(self, f.name)) != f.default}

@@ -6,8 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from tlu.data import Dataset
-from tlu.defaults import formats, least_squares
-from tlu.defaults.columns import Columns
+from tlu.defaults import Summary, formats, least_squares
 from tlu.defaults.gaps import find_gaps
 from tlu.defaults.inputs import Inputs, scaled_inputs
 from tlu.defaults.scaling import STANDARD
@@ -35,17 +34,19 @@ def follow_range(
     if (np.abs(model.gaps.filled(new.x) - means) <= limit * deviations).all():
         return model
 
-    found, _ = find_gaps(recent.x, model.schema, may_guess=not settings.raw_input)
+    summary = Summary.of(model.schema, recent)
     if not model.gaps.placeholders:
-        model = replace(model, gaps=found)
-    recent = replace(recent, x=model.gaps.filled(recent.x))
-    columns = Columns.of(recent.x, without_outliers=True)  # one odd row moves nothing
+        model = replace(model, gaps=find_gaps(summary, may_guess=not settings.raw_input)[0])
+    summary = summary.filled(model.gaps)
+    columns = summary.columns.without_outliers(
+        model.gaps.filled(recent.x)
+    )  # one odd row moves nothing
     moved = columns.reach_from(means) > _reach_of(settings.input_format) * deviations
     moved |= np.hypot(columns.means - means, columns.deviations) > MOST_SPREAD * deviations
     if not moved.any():
         return model
 
-    fresh = scaled_inputs(options, settings.shape, settings.rule, model.schema, recent)
+    fresh = scaled_inputs(options, settings.shape, settings.rule, summary)
     assert fresh.scaling
     scaling = Scaling.of(
         np.where(moved, fresh.scaling.means, means),
