@@ -17,7 +17,8 @@ ROWS = (100_000, 300_000, 1_000_000)
 FEATURES = 19
 IMAGES, PIXELS = 60_000, 784
 BLOCK_ROWS = 10_000
-LIMIT_SECONDS = 10
+TIMES_PANDAS = 2
+REPEATS = 3
 
 
 def write_csv(path: Path, rows: int) -> None:
@@ -40,7 +41,8 @@ def write_pixels(path: Path) -> None:
 
 def load_once(path: Path, with_pandas: bool) -> tuple[float, int]:
     """The seconds taken, and this process's peak memory in bytes."""
-    read = import_module("pandas").read_csv if with_pandas else load
+    library = import_module("pandas" if with_pandas else "polars")  # neither import is timed
+    read = library.read_csv if with_pandas else load
     taken = seconds(lambda: read(str(path)))
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
@@ -49,9 +51,10 @@ def load_once(path: Path, with_pandas: bool) -> tuple[float, int]:
 def race(what: str, path: Path, floor: float | None) -> Figure:
     # A new process for each reading, since a peak never comes down.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        ours, peer = pool.map(load_once, (path, path), (False, True))
+        readings = list(pool.map(load_once, [path] * 2 * REPEATS, [False, True] * REPEATS))
+    ours, peer = min(readings[::2]), min(readings[1::2])
     shown = (f"{taken:.2f} s, {peak / 1e6:,.0f} MB" for taken, peak in (ours, peer))
-    return Figure(what, *shown, ours[0], " s", floor, lower_is_better=True)
+    return Figure(what, *shown, ours[0] / peer[0], "x", floor, lower_is_better=True)
 
 
 def measure() -> Iterator[Figure]:
@@ -59,7 +62,7 @@ def measure() -> Iterator[Figure]:
         path = Path(folder, "rows.csv")
         for rows in ROWS:
             write_csv(path, rows)
-            floor = LIMIT_SECONDS if rows == ROWS[-1] else None
+            floor = TIMES_PANDAS if rows == ROWS[-1] else None
             yield race(f"CSV, {rows:,} rows × 20", path, floor)
         write_pixels(path)
-        yield race(f"CSV, {IMAGES:,} rows × {PIXELS + 1} whole numbers", path, LIMIT_SECONDS)
+        yield race(f"CSV, {IMAGES:,} rows × {PIXELS + 1} whole numbers", path, TIMES_PANDAS)

@@ -5,26 +5,18 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from tests.data.reading import load, table, values
 from tlu import limits
-from tlu.data import load
 from tlu.errors import InputError
 
 
-def table(**columns):
-    """CSV text, with alternating labels unless they are given."""
-    count = len(next(iter(columns.values())))
-    columns.setdefault("label", [n % 2 for n in range(count)])
-    rows = [columns, *zip(*columns.values(), strict=True)]
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
-
-
-def test_text_is_encoded_and_gaps_are_filled(save):
+def test_text_is_encoded_and_missing_numbers_stay_missing(save):
     text = table(
         a=[1, "?", 7, 2, 9], b=["red", "blue", " NA", "red ", "tan"], label=[0, 1, 0, 1, ""]
     )
     schema, rows, held = load(save(text))
     assert schema.feature_names == ("a", "b=red")
-    assert rows.x.tolist() == [[1, 1], [2, 0], [7, 0.5], [2, 1]]
+    assert values(rows) == [[1, 1], [None, 0], [7, 0.5], [2, 1]]
     assert (rows.x.dtype, rows.y.dtype, held) == (np.float64, np.int64, None)
     assert rows.x.flags.c_contiguous
     assert rows.notes == (
@@ -38,7 +30,7 @@ def test_text_is_encoded_and_gaps_are_filled(save):
 @pytest.mark.parametrize("exact", [False, True])
 def test_bad_cell_is_named(save, cell, exact):
     with pytest.raises(
-        InputError, match=f"line 3, column 'a': '{cell}' is (not a number|infinite)"
+        InputError, match=f"line 3, column 'a': '{cell}' is (not a number|infinite|past)"
     ):
         load(save(table(a=[1, cell, 3, 4])), exact=exact)
 
@@ -58,12 +50,12 @@ def test_units_are_not_categories(save):
 @pytest.mark.parametrize(
     ("name", "cells", "reason"),
     [
-        ("Id", range(1, 61), "numbers the rows"),
-        ("PassengerId", range(60, 0, -1), "numbers the rows"),
+        ("Id", range(1, 61), "numbers the rows"),  # Kaggle's Iris
+        ("PassengerId", range(60, 0, -1), "numbers the rows"),  # Titanic, as are the next two
         ("name", [f"Person {n}" for n in range(60)], "differs in nearly every row"),
-        ("time", [f"2024-01-01 10:{n:02}" for n in range(60)], "differs in nearly every row"),
         ("ticket", [n if n % 5 < 3 else f"PC {n}" for n in range(60)], "nearly every row"),
-        ("notes", [""] * 60, "is empty"),
+        ("time", [f"2024-01-01 10:{n:02}" for n in range(60)], "differs in nearly every row"),
+        ("notes", [""] * 60, "is empty"),  # Kaggle's breast cancer set
     ],
 )
 def test_left_out(save, name, cells, reason):
@@ -73,7 +65,7 @@ def test_left_out(save, name, cells, reason):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"), [("dose", [1, 2, 3]), ("acid", [1, 2, 3]), ("id", [1, 1, 2])]
+    ("name", "cells"), [("dose", [1, 2, 3]), ("acid", [1, 2, 3]), ("id", [2, 1, 2])]
 )
 def test_counting_feature_is_kept(save, name, cells):
     schema, rows, _ = load(save(table(**{name: cells})))
@@ -81,6 +73,7 @@ def test_counting_feature_is_kept(save, name, cells):
 
 
 def test_unnamed_id_is_kept_with_a_note(save):
+    """Both of UCI's Wisconsin files start with one."""
     rows = load(save("".join(f"{n},5,{n % 2}\n" for n in range(30))))[1]
     assert rows.x.shape == (30, 2)
     assert "--ignore 1" in rows.notes[0]
@@ -89,7 +82,7 @@ def test_unnamed_id_is_kept_with_a_note(save):
 def test_exact_values(save):
     text = table(id=[1, 2], a=["0.1234567890123456789", "-9.2828e-06"], b=["x", "y"])
     _, rows, _ = load(save(text), exact=True)
-    assert rows.x.tolist() == [
+    assert values(rows) == [
         [1, Fraction(1234567890123456789, 10**19), 1, 0],
         [2, Fraction(-92828, 10**10), 0, 1],
     ]
@@ -127,11 +120,11 @@ def test_classes(save, labels, classes, y):
 
 
 def test_likely_slips_are_noted(save):
-    text = table(a=["red", "Red"] * 8, label=["no"] * 8 + ["yes"] * 7 + ["yse"])
+    text = table(a=["red", "Red", "red", "tan"] * 4, label=["no"] * 8 + ["yes"] * 7 + ["yse"])
     assert load(save(text), header=True)[1].notes == (
         "line 17, column 'label': 'yse' is a class of one row",
-        "one-hot encoded 'a' as 1 input",
         "took 'red', 'Red' in column 'a' as one value",
+        "encoded 'a' as 0 or 1",
     )
 
 
@@ -139,7 +132,7 @@ def test_several_targets_in_the_order_given(save):
     path = save(table(p="nyy", a=[5, 6, 7], b=[1, 2, 3], label=[1, 1, 0]))
     schema, rows, _ = load(path, target=["LABEL", "1"], ignore=["b"])
     assert (schema.target_names, schema.classes) == (("label", "p"), (("0", "1"), ("n", "y")))
-    assert (rows.x.tolist(), rows.y.tolist()) == ([[5], [6], [7]], [[1, 0], [1, 1], [0, 1]])
+    assert (values(rows), rows.y.tolist()) == ([[5], [6], [7]], [[1, 0], [1, 1], [0, 1]])
 
 
 def test_default_target_is_the_last_column_not_ignored(save):
@@ -194,5 +187,5 @@ def test_nothing_is_fitted_on_held_out_rows(save):
     a = [1000 if n in held else 1 for n in range(20)]
     b = ["new" if n in held else "old" for n in range(20)]
     schema, _, rows = load(save(table(a=a, b=b)), holdout=0.7)
-    assert [feature.fill for feature in schema.features] == [1, "old"]
-    assert rows.x.tolist() == [[1000, 0]] * 14
+    assert [feature.fill for feature in schema.features] == [None, "old"]
+    assert values(rows) == [[1000, 0]] * 14

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tlu.data import load, load_frame, load_frame_like, load_like
+from tests.data.reading import load, load_like, values
+from tlu.data import load_frame, load_frame_like
 from tlu.errors import InputError
 
 FRAME = pd.DataFrame(
@@ -28,16 +29,18 @@ def test_a_frame_is_read_as_its_file_is(save):
     schema, rows = fitted(FRAME)
     path = save(FRAME.assign(label=Y).to_csv(index=False))
     file_schema, file_rows, _ = load(path)
-    assert (schema, rows.notes) == (file_schema, file_rows.notes)
-    assert rows.x[2].tolist() == [3, 4, 1, 0.5, 0, 0, 1, 0]
-    assert rows.x.tolist() == file_rows.x.tolist()
-    assert load_like(schema, path, labelled=False).x.tolist() == rows.x.tolist()
+    assert schema == file_schema
+    assert rows.notes[0] == "left out column 'id': it numbers the rows; another name keeps it"
+    assert rows.notes[1:] == file_rows.notes[1:]
+    assert values(rows)[2] == [3, None, 1, 0.5, 0, 0, 1, 0]
+    assert values(rows) == values(file_rows)
+    assert values(load_like(schema, path, labelled=False)) == values(rows)
 
 
 def test_a_later_frame_is_matched_by_name():
     schema = fitted(FRAME)[0]
     later = {"coat": ["curly"], "sex": ["m"], "tame": [False], "legs": [3], "mass": [None]}
-    assert load_frame_like(schema, pd.DataFrame(later)).x.tolist() == [[3, 3, 0, 1, 0, 0, 0, 0]]
+    assert values(load_frame_like(schema, pd.DataFrame(later))) == [[None, 3, 0, 1, 0, 0, 0, 0]]
     with pytest.raises(InputError, match="lacks the model's column 'sex'"):
         load_frame_like(schema, FRAME.drop(columns="sex"))
 

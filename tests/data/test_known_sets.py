@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from tlu.data import load, load_like
+from tests.data.reading import load, load_like, values
 from tlu.errors import InputError
 
 GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -32,7 +32,7 @@ HALF = Fraction(1, 2)
 )
 def test_classics(name, x, y):
     schema, rows, _ = load(name, exact=True)
-    assert (rows.x.tolist(), rows.y[:, 0].tolist()) == (x, y)
+    assert (values(rows), rows.y[:, 0].tolist()) == (x, y)
     assert (schema.classes, rows.notes) == ((("0", "1"),), ())
 
 
@@ -55,10 +55,10 @@ def test_start_up_stays_light(save):
     script = """
 import sys
 from tlu.data import load
-load("xor")
-assert not {"charset_normalizer", "fastnumbers"} & set(sys.modules)
+load("xor"), load("iris")
+assert not {"charset_normalizer", "polars"} & set(sys.modules)
 load(sys.argv[1])
-assert not {"sklearn", "scipy", "arff", "python_calamine"} & set(sys.modules)
+assert not {"sklearn", "scipy", "pandas", "python_calamine"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, save("5,0\n6,1\n")], check=True)
 
@@ -89,7 +89,7 @@ def test_public_file(shared_data, name, target, shape, classes, start):
     schema, rows, _ = load(path, target=target)
     assert (rows.x.shape, len(schema.classes[0])) == (shape, classes)
     assert rows.x[0, : len(start)].tolist() == start
-    assert np.array_equal(load_like(schema, path, labelled=False).x, rows.x)
+    assert np.array_equal(load_like(schema, path, labelled=False).x, rows.x, equal_nan=True)
 
 
 @pytest.mark.parametrize(("name", "label"), [("wine.data", 1), ("wdbc.data", 2)])

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 from pydantic import TypeAdapter
 
-from tlu.data import Feature, Field, Schema, load, load_like
+from tests.data.reading import load, load_like, values
+from tlu.data import Feature, Field, Schema
 from tlu.errors import InputError
 
 
@@ -27,41 +28,41 @@ def schema(save):
 )
 def test_one_row(save, schema, text):
     rows = load_like(schema, save(text), labelled=False)
-    assert (rows.x.tolist(), rows.y) == ([[6, 0]], None)
+    assert (values(rows), rows.y) == ([[6, 0]], None)
 
 
 def test_every_row_is_kept(save, schema):
     rows = load_like(schema, save("a,colour,label\n?,?,\n1,green,\n"), labelled=False)
-    assert rows.x.tolist() == [[7, 0.5], [1, 0.5]]
+    assert values(rows) == [[None, 0.5], [1, 0.5]]
     assert "encoded 'green' in column 'colour' as 0.5" in rows.notes[-1]
 
 
 @pytest.mark.parametrize(
     ("text", "a"),
     [
-        ("a,colour\n1,red\n,\n2,red\n", [1, 7, 2]),
-        ("Title,\n,\na,colour\n,\n1,red\n", [7, 1]),
-        ("1,red\n,\n , \n2,red\n", [1, 7, 7, 2]),
+        ("a,colour\n1,red\n,\n2,red\n", [1, None, 2]),
+        ("Title,\n,\na,colour\n,\n1,red\n", [None, 1]),
+        ("1,red\n,\n , \n2,red\n", [1, None, None, 2]),
         ("a,colour\n1,red\n\n  \n2,red\n,\n,\n", [1, 2]),
     ],
 )
 def test_empty_cells_are_a_row_inside_the_table(save, schema, text, a):
-    assert load_like(schema, save(text), labelled=False).x[:, 0].tolist() == a
+    assert [row[0] for row in values(load_like(schema, save(text), labelled=False))] == a
 
 
 def test_empty_rows_above_a_table_with_no_header_are_noted(save, schema):
     rows = load_like(schema, save(",\n1,red\n"), labelled=False)
-    assert (rows.x.tolist(), rows.notes) == ([[1, 1]], ("took line 2 as the first row",))
+    assert (values(rows), rows.notes) == ([[1, 1]], ("took line 2 as the first row",))
 
 
 def test_one_empty_cell_as_pandas_writes_it(save):
     schema = load(save("a,label\n5,no\n7,yes\n"))[0]
-    assert load_like(schema, save('a\n1\n""\n2\n'), labelled=False).x.tolist() == [[1], [5], [2]]
+    assert values(load_like(schema, save('a\n1\n""\n2\n'), labelled=False)) == [[1], [None], [2]]
 
 
 def test_labelled(save, schema):
     rows = load_like(schema, save("6,blue,yes\n,,\n8,red,?\n"), labelled=True)
-    assert (rows.x.tolist(), rows.y.tolist()) == ([[6, 0]], [[1]])
+    assert (values(rows), rows.y.tolist()) == ([[6, 0]], [[1]])
 
 
 def test_ambiguous_layout_is_noted(save, schema):
@@ -92,8 +93,6 @@ def test_unnamed_model_goes_by_position(save):
     schema = Schema.numeric(["x1"], ["y"], (), named=False)
     assert load_like(schema, save("size\n1.5\n"), labelled=False).x.tolist() == [[1.5]]
     assert load_like(schema, save("1.5,0.25\n"), labelled=True).y.tolist() == [[0.25]]
-    with pytest.raises(InputError, match="this model fills none"):
-        load_like(schema, save("1\n?\n"), labelled=False)
 
 
 def test_schema_survives_json(save):
@@ -117,9 +116,7 @@ def test_inconsistent_schema(schema, change):
         replace(schema, **change)
 
 
-@pytest.mark.parametrize(
-    ("categories", "fill"), [(None, "x"), (None, float("inf")), (("x",), "y"), (("x", "x"), "x")]
-)
+@pytest.mark.parametrize(("categories", "fill"), [(("x",), "y"), (("x", "x"), "x")])
 def test_inconsistent_feature(categories, fill):
     with pytest.raises(InputError):
         Feature("a", 0, categories, fill)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from tests.data.reading import load_like
 from tlu import model_file
-from tlu.data import load_like
 
 SAVED = Path(__file__).parents[1] / "saved/version-2-text.json"
 ROWS = """# dose,sex,shade,region

@@ -30,15 +30,7 @@ def command(
     from tlu.training.inference import infer
 
     model = model_file.load(model_path)
-    rows = data.load_like(
-        model.schema,
-        source,
-        labelled=False,
-        header=reading.header,
-        decimal=reading.decimal,
-        missing=reading.missing,
-        exact=model.textbook,
-    )
+    rows = data.load_like(model.schema, source, reading, labelled=False, exact=model.textbook)
     if reading.missing:
         model = replace(model, gaps=replace(model.gaps, placeholders=()))
     inference = infer(model, rows, running.simulator)

@@ -1,8 +1,12 @@
-"""Turns people's files, the classic examples and scikit-learn's bundled sets into arrays."""
+"""Turns people's files, the classic examples and scikit-learn's bundled sets into arrays.
 
-from tlu.data.builtin import NAMES
-from tlu.data.frames import load_frame, load_frame_like
-from tlu.data.loading import load, load_like
+`loading` is the place to start. It has `readers` make a `Table` of `Column`s, whatever the format.
+Then `targets` makes y, `holdout` sets rows aside, and `features` makes x. A `Schema` records those
+choices, and `matching` applies them to a later file.
+"""
+
+from tlu.data.loading import load, load_frame, load_frame_like, load_like
+from tlu.data.readers.builtin import NAMES
 from tlu.data.schema import Dataset, Feature, Field, Schema
 
 __all__ = [

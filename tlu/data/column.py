@@ -1,46 +1,44 @@
 """One column's cells, and what they hold: numbers, words or nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
 from tlu import limits
-from tlu.data.spelling import MISSING, as_label, as_number, folded, in_order, tidy
-from tlu.errors import InputError
+from tlu.data.spelling import MISSING, as_label, as_number, folded, in_order, is_genotype, tidy
+from tlu.errors import InputError, spelled
 from tlu.wording import quoted
 
-CELL_BREAK = "\0"
+if TYPE_CHECKING:
+    import polars as pl
+
+Cells: TypeAlias = "np.ndarray | pl.Series"
+"""An array of plain numbers, with NaN for an empty cell; or else a series of text as typed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A column's cells, and the line of the file that each is on.
-
-    `packed` is the cells as typed, joined by CELL_BREAK, which takes a sixth of the room of a
-    list. From a source that has only numbers it is an array of floats.
-    """
-
     name: str
     position: int
-    packed: str | np.ndarray
+    cells: Cells
     lines: np.ndarray
+    """The line of the file that each cell is on."""
+    line_word: str = "line"
+    """What messages call a line: "row", where the source is not text."""
     decimal: str = "."
     nominal: bool = False
-    """Its values are categories, even if they are numbers."""
+    """The source says that the values are categories, even if they are numbers."""
     declared: bool = False
-    """The file says what its values are, so two spellings are two values."""
+    """The source lists the values, so two spellings are two values."""
     missing_words: frozenset[str] = MISSING
     placeholders: tuple[str, ...] = ()
-    """The words and numbers that `--missing` gives."""
-    in_frame: bool = False
-    """It comes from a DataFrame, whose user has no lines to look at and no flags to give."""
+    """The words and numbers that `--missing` gives, in place of `missing_words`."""
 
     def __str__(self) -> str:
         return self.name if self.name == unnamed(self.position) else f"column {quoted(self.name)}"
@@ -48,94 +46,98 @@ class Column:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def cells(self) -> list[str]:
-        if isinstance(self.packed, str):
-            return self.packed.split(CELL_BREAK)
-        return _as_text(self.packed)
-
-    def rows(self, keep: np.ndarray) -> Self:
+    def rows(self, keep: np.ndarray, lines: np.ndarray | None = None) -> Self:
+        """The marked rows. Several columns can share the `lines` of those rows."""
         if keep.all():
             return self
-        if isinstance(self.packed, str):
-            packed = CELL_BREAK.join(compress(self.cells(), keep.tolist()))
-            return replace(self, packed=packed, lines=self.lines[keep])
-        return replace(self, packed=self.packed[keep], lines=self.lines[keep])
+        cells = self.cells[keep] if isinstance(self.cells, np.ndarray) else self.cells.filter(keep)
+        return replace(self, cells=cells, lines=self.lines[keep] if lines is None else lines)
+
+    def with_values(self, words: Iterable[str]) -> Self:
+        """This column, with words such as `NA` as values and not as missing ones."""
+        return replace(self, missing_words=self.missing_words - set(words) | {""})
+
+    def place(self, rows: np.ndarray) -> str:
+        """Where the first of the marked rows is."""
+        return f"{self.line_word} {self.lines[rows.argmax()]}"
+
+    def text(self, rows: np.ndarray) -> str:
+        """What the first of the marked cells holds."""
+        return _spelling(self.cells[int(rows.argmax())])
 
     def cell(self, rows: np.ndarray) -> str:
-        """Where the first of the marked cells is, and what it holds."""
-        row = rows.argmax()
-        text = tidy(self.cells()[row])
-        place = f"{'row' if self.in_frame else 'line'} {self.lines[row]}"
-        return f"{place}, {self}: {quoted(text) if text else 'the empty cell'}"
-
-    @property
-    def how_to_ignore(self) -> str:
-        return "X.drop(columns=...)" if self.in_frame else f"--ignore {self.position + 1}"
+        text = self.text(rows)
+        return f"{self.place(rows)}, {self}: {quoted(text) if text else 'the empty cell'}"
 
     def error(self, rows: np.ndarray, problem: str) -> InputError:
         return InputError(f"{self.cell(rows)} {problem}")
 
     @property
     def numbers(self) -> np.ndarray:
-        """Each cell's value, or NaN where it is missing or a word."""
-        numbers = self._parsed.astype(np.float64)
-        numbers[self.missing] = np.nan
-        return numbers
+        """Each cell's value, or NaN where the cell is missing or a word."""
+        return self._parsed[0]
 
-    @cached_property
-    def _parsed(self) -> np.ndarray:
-        if not isinstance(self.packed, str):
-            return self.packed
-        numbers = _plain_numbers(self.packed, self.decimal)
-        if (unread := np.isnan(numbers)).any():
-            spellings, codes = self.rows(unread)._spellings
-            respelled = [float(as_number(cell, self.decimal) or "nan") for cell in spellings]
-            numbers[unread] = np.array(respelled)[codes]
-        return compact(numbers)
-
-    @cached_property
+    @property
     def missing(self) -> np.ndarray:
-        missing: np.ndarray = np.isnan(self._parsed)
-        if missing.any() and isinstance(self.packed, str):
-            spellings, codes = self.rows(missing)._spellings
-            given = {folded(tidy(word)) for word in self.placeholders}
-            means_missing = [s in self.missing_words or folded(s) in given for s in spellings]
-            missing[missing] = np.array(means_missing)[codes]
-        for word in self.placeholders:
-            if number := as_number(tidy(word), "."):
-                missing |= self._parsed == np.float64(number)
-        return missing
+        return np.isnan(self.numbers) & ~self.words
 
     @property
     def words(self) -> np.ndarray:
         """Which cells are neither numbers nor missing."""
-        return np.asarray(np.isnan(self._parsed) & ~self.missing)
+        return self._parsed[1]
 
     @cached_property
-    def _spellings(self) -> tuple[list[str], np.ndarray]:
-        """The different cells, and which of them each row has."""
-        if not isinstance(self.packed, str):
-            numbers, places = np.unique(self.packed, return_inverse=True)
-            return _as_text(numbers), places
-        seen: dict[str, int] = {}
-        codes = [seen.setdefault(cell, len(seen)) for cell in self.cells()]
-        return [tidy(cell) for cell in seen], np.array(codes)
+    def _parsed(self) -> tuple[np.ndarray, np.ndarray]:
+        words = np.zeros(len(self), bool)
+        if isinstance(self.cells, np.ndarray):
+            numbers = self.cells
+        else:
+            numbers = _plain_numbers(self.cells, self.decimal)
+            unread = np.isnan(numbers)
+            spellings, codes = self.rows(unread).spellings
+            respelled = [as_number(spelling, self.decimal) for spelling in spellings]
+            numbers[unread] = np.array([float(number or "nan") for number in respelled])[codes]
+            words[unread] = ~np.array(list(map(self._means_missing, spellings)), bool)[codes]
+            words &= np.isnan(numbers)
+        for placeholder in self.placeholders:
+            if number := as_number(tidy(placeholder), "."):
+                numbers = np.where(numbers == np.float64(number), np.nan, numbers)
+        return numbers, words
+
+    def _means_missing(self, spelling: str) -> bool:
+        if self.placeholders:
+            return folded(spelling) in ["", *(folded(tidy(word)) for word in self.placeholders)]
+        return spelling in self.missing_words
 
     @cached_property
-    def _labels(self) -> list[str]:
-        return [as_label(spelling, self.decimal) for spelling in self._spellings[0]]
+    def spellings(self) -> tuple[list[str], np.ndarray]:
+        """The different cells, and for each row the index of its own."""
+        if isinstance(self.cells, np.ndarray):
+            numbers = np.unique(self.cells)
+            return list(map(_spelling, numbers.tolist())), np.searchsorted(numbers, self.cells)
+        import polars as pl
+
+        distinct = self.cells.unique(maintain_order=True)
+        codes = self.cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        return list(map(_spelling, distinct)), codes.astype(np.intp)
+
+    @cached_property
+    def _label_of_spelling(self) -> list[str]:
+        return [as_label(spelling, self.decimal) for spelling in self.spellings[0]]
 
     @cached_property
     def synonyms(self) -> list[list[str]]:
-        """The ways in which each value is written, the commonest first."""
-        rows = np.bincount(self._spellings[1][~self.missing], minlength=len(self._labels))
+        """For each value, the ways in which it is written, the commonest first."""
         counts: Counter[str] = Counter()
-        for label, count in zip(self._labels, rows.tolist(), strict=True):
-            counts[label] += count
-        groups = defaultdict(list)
+        for code, count in enumerate(np.bincount(self.spellings[1][~self.missing]).tolist()):
+            counts[self._label_of_spelling[code]] += count
         # On a tie, "yes" comes before "yes." and "Yes".
-        for label in sorted(+counts, key=lambda word: (-counts[word], len(word), word.swapcase())):
-            groups[label if self.declared else folded(label)].append(label)
+        labels = sorted(+counts, key=lambda word: (-counts[word], len(word), word.swapcase()))
+        groups = defaultdict(list)
+        for label in labels:
+            groups[label if self.declared or is_genotype(label) else folded(label)].append(label)
+        if len(groups) == 1 and not self.missing.any():  # case is all that tells mW from MW
+            return [[label] for label in labels]
         return list(groups.values())
 
     @cached_property
@@ -148,56 +150,58 @@ class Column:
         """How many different values there are. For numbers, far quicker than listing them."""
         if self.words.any():
             return len(self.synonyms)
-        return len(np.unique(self._parsed[~self.missing]))
+        return len(np.unique(self.numbers[~self.missing]))
 
     def indices(self, labels: Sequence[str]) -> np.ndarray:
-        """Each cell's place among `labels`, or -1 if it is missing or not among them."""
-        places = {as_label(label): place for place, label in enumerate(labels)}
+        """Each cell's index in `labels`, or -1 if the cell is missing or not among them."""
+        exactly = {as_label(label): index for index, label in enumerate(labels)}
         # Another spelling will do, unless it is as near to two of the labels.
-        near: dict[str, int] = {}
-        for label, place in places.items():
-            near[folded(label)] = -1 if folded(label) in near else place
-        found = [places.get(label, near.get(folded(label), -1)) for label in self._labels]
-        return np.where(self.missing, -1, np.array(found, np.int64)[self._spellings[1]])
+        nearly: dict[str, int] = {}
+        for label, index in exactly.items():
+            nearly[folded(label)] = -1 if folded(label) in nearly else index
+        found = [exactly.get(own, nearly.get(folded(own), -1)) for own in self._label_of_spelling]
+        return np.where(self.missing, -1, np.array(found, np.int64)[self.spellings[1]])
 
     def values(self, *, exact: bool) -> np.ndarray:
-        """The column as floats with NaN where missing, or as the Fractions that were typed."""
+        """The numbers, checked: with NaN where missing, or as the Fractions that were typed."""
         if self.words.any():
             raise self.error(self.words, "is not a number")
-        if (huge := np.abs(self.numbers) > 10.0**limits.DECIMAL_EXPONENT).any():
-            raise self.error(huge, f"is infinite, or past the limit of 1e{limits.DECIMAL_EXPONENT}")
+        most = limits.DECIMAL_EXPONENT
+        if (infinite := np.isinf(self.numbers)).any():
+            cure = spelled("missing", self.text(infinite))
+            raise self.error(infinite, f"is infinite: correct it, or make it missing with {cure}")
+        if (huge := np.abs(self.numbers) > np.float64(10**most)).any():
+            raise self.error(huge, f"is past the limit of 1e{most}")
         if not exact:
             return self.numbers
-        spellings, codes = self._spellings
+        spellings, codes = self.spellings
         fractions = np.array([_fraction(as_number(s, self.decimal)) for s in spellings], object)
         if (unfit := np.array([fraction is None for fraction in fractions])[codes]).any():
-            raise self.error(unfit, f"cannot be held exactly in {limits.DECIMAL_EXPONENT} decimals")
-        return np.asarray(fractions[codes])
+            raise self.error(unfit, f"cannot be held exactly in {most} decimals")
+        return fractions[codes]
 
 
 def unnamed(position: int) -> str:
     return f"column {position + 1}"
 
 
-def compact(numbers: np.ndarray) -> np.ndarray:
-    """The numbers in half the room, if that changes none of them."""
-    with np.errstate(over="ignore"):
-        narrow = numbers.astype(np.float32)
-    return narrow if np.array_equal(narrow, numbers, equal_nan=True) else numbers
+def text_cells(texts: Iterable[str]) -> Cells:
+    import polars as pl
+
+    return pl.Series(list(texts), dtype=pl.String)
 
 
-def _as_text(numbers: np.ndarray) -> list[str]:
-    return [str(number).removesuffix(".0") for number in numbers.tolist()]
+def _spelling(cell: str | float) -> str:
+    if isinstance(cell, str):
+        return tidy(cell)
+    return "" if np.isnan(cell) else str(cell).removesuffix(".0")
 
 
-def _plain_numbers(packed: str, decimal: str) -> np.ndarray:
+def _plain_numbers(cells: "pl.Series", decimal: str) -> np.ndarray:
     """Convert a whole column at once, leaving NaN for each cell that needs a closer look."""
-    from fastnumbers import try_array
-
-    # The fast parser would read "Ⅳ" as 4, and the point in "1.234" as the decimal mark.
-    if not packed.isascii() or (decimal == "," and "." in packed):
-        return np.full(packed.count(CELL_BREAK) + 1, np.nan)
-    return try_array(packed.replace(decimal, ".").split(CELL_BREAK), on_fail=np.nan)
+    if decimal == ",":  # a point then groups thousands, so it must not pass for the mark
+        cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    return cells.str.strip_chars().cast(float, strict=False).to_numpy(writable=True)
 
 
 def _fraction(number: str | None) -> Fraction | None:

@@ -1,72 +1,87 @@
-"""Decides which columns are features, and whether each holds numbers or text."""
+"""Turns feature columns into inputs: numbers as they are, and text as categories."""
 
-import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from tlu import limits
-from tlu.data.column import Column, unnamed
+from tlu.data.column import Column
 from tlu.data.schema import MISSING_CATEGORY, Feature
-from tlu.data.spelling import is_quantity, is_tagged_number, tidy
-from tlu.data.table import Table
-from tlu.errors import InputError
-from tlu.wording import counted, listed
+from tlu.data.spelling import is_quantity
+from tlu.data.table import Table, require_size
+from tlu.errors import InputError, spelled
+from tlu.wording import counted, listed, quoted
 
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?id|#|no\.?|nr\.?|index|idx|row[ _.]?(names?|number|id)?|serial no\.?)"
-    r"|.*[a-z]I[dD]|Unnamed: 0|\.\.\.1"
-)
+_HALFWAY = "0.5, halfway between its two values"
+_BLOCK_VALUES = 1 << 19  # few enough to stay in the processor's cache
 
 
 def fit(
-    candidates: Sequence[Column],
-    table: Table,
-    training: np.ndarray,
-    categorical: set[int],
-    *,
-    exact: bool,
-    notes: list[str],
+    columns: Sequence[Column], table: Table, training: np.ndarray, *, exact: bool, notes: list[str]
 ) -> tuple[Feature, ...]:
-    """Choose the features. Their categories and fill values come from the `training` rows."""
-    fitted = []
-    for column in candidates:
-        if column.position in categorical:
-            fitted.append(_fit_column(column, training, text=True, exact=exact))
-        elif _is_useful(column, table, exact=exact, notes=notes):
-            fitted.append(_fit_column(column, training, text=is_text(column, table), exact=exact))
-    if not fitted:
-        raise InputError("; ".join(["no column is left to use as a feature", *notes]))
-    notes += _describe(fitted)
-    for feature in fitted:
+    """Describe each column. Categories come from the `training` rows alone."""
+    features = []
+    for column in columns:
+        if column.missing[training].all():
+            cure = table.how_to_ignore(column)
+            raise column.error(training, f"is missing, as in every training row: use {cure}")
+        if is_text(column, table):
+            features.append(_fit_text(column, training, exact=exact))
+            notes += spelling_notes(column)
+        else:
+            features.append(Feature(column.name, column.position))
+    if binary := [feature.name for feature in features if feature.binary]:
+        notes.append(f"encoded {listed(binary)} as 0 or 1")
+    if one_hot := [feature for feature in features if feature.categories and not feature.binary]:
+        inputs = counted(sum(len(feature.input_names) for feature in one_hot), "input")
+        notes.append(f"one-hot encoded {listed(feature.name for feature in one_hot)} as {inputs}")
+    return tuple(features)
+
+
+def encode(
+    features: Sequence[Feature], columns: Sequence[Column], *, exact: bool, notes: list[str]
+) -> np.ndarray:
+    """rows × inputs."""
+    rows, width = len(columns[0]), sum(len(feature.input_names) for feature in features)
+    require_size(rows, width)
+    inputs = []
+    for feature, column in zip(features, columns, strict=True):
+        if exact and column.missing.any():
+            problem = f"is a missing value, and {spelled('textbook')} fills none"
+            raise column.error(column.missing, problem)
         if feature.categories:
-            notes += spelling_notes(table.columns[feature.position])
-    return tuple(fitted)
+            inputs += _encode_text(feature, column, notes)
+        else:
+            inputs.append(column.values(exact=exact))
+    if exact:
+        return np.frompyfunc(Fraction, 1, 1)(np.column_stack([i.astype(object) for i in inputs]))
+    # Writing whole columns into rows would be several times slower than a block at a time.
+    x, block = np.empty((rows, width)), _BLOCK_VALUES // width
+    for top in range(0, rows, block):
+        x[top : top + block] = np.array([values[top : top + block] for values in inputs]).T
+    return x
 
 
 def is_text(column: Column, table: Table) -> bool:
-    """Whether a column holds words. Numbers with a few words among them are an error."""
-    words = int(column.words.sum())
-    if column.nominal or not words:
+    """Whether a column holds words. A few words among numbers, or units, are an error."""
+    if column.nominal or not column.words.any():
         return column.nominal
-    numbers = int((~column.missing).sum()) - words
+    words = column.rows(column.words)
+    numbers = int((~column.missing).sum()) - len(words)
     # Codes such as ticket numbers are often plain digits, but their words are many and varied.
-    is_ticket_like = words <= numbers < 4 * words and column.rows(column.words).variety > 20
-    is_stray = words <= numbers and not is_ticket_like
-    if is_stray or _holds_quantities(column):
-        if column.in_frame:
-            cure = "correct it, make the column a category, or drop the column"
-            raise column.error(column.words, f"is not a number: {cure}")
-        number = column.position + 1
-        cure = f"correct it, or use --categorical {number} or --ignore {number}"
-        if is_stray and column.rows(column.words).variety == 1:
-            cure += ", or --missing if it means a missing value"
-        if table.header_in_doubt and column.words[0] and words == 1:
-            cure += ", or --header if that line names the columns"
-        if not column.position and "#" in column.cell(column.words):
-            cure += "; a comment line starts with '# ', space included"
-        raise column.error(column.words, f"is not a number: {cure}")
-    return True
+    are_strays = len(words) <= numbers and not (numbers < 4 * len(words) and words.variety > 20)
+    if not are_strays and not (column.variety > 3 and all(map(is_quantity, words.spellings[0]))):
+        return True
+    cure = "correct it, make the column a category, or drop the column"
+    if not table.from_python:
+        categorical = spelled("categorical", column.position + 1)
+        cure = f"correct it, or use {categorical} or {table.how_to_ignore(column)}"
+        if are_strays and words.variety == 1:
+            cure += f", or {spelled('missing')} if it means a missing value"
+    if table.header_in_doubt and column.words[0] and len(words) == 1:
+        cure += f", or {spelled('header', True)} if that line names the columns"
+    raise column.error(column.words, f"is not a number: {cure}")
 
 
 def spelling_notes(column: Column) -> Iterator[str]:
@@ -77,35 +92,9 @@ def spelling_notes(column: Column) -> Iterator[str]:
         yield f"took {listed(merged[0])} in {column} as one value{others}"
 
 
-def _is_useful(column: Column, table: Table, *, exact: bool, notes: list[str]) -> bool:
-    """Whether a column that no option mentions should be a feature."""
-    option = column.how_to_ignore
-    if column.missing.all() and not exact:
-        notes.append(f"left out {column}: it is empty")
-        return False
-    if is_text(column, table) and _is_free_text(column):
-        if exact:
-            raise InputError(f"{column} is text that differs in nearly every row: use {option}")
-        notes.append(f"left out {column}: its text differs in nearly every row")
-        return False
-    if column.position == 0 and not column.words.any():
-        if _numbers_the_rows(column, table) and not exact:
-            notes.append(f"left out {column}: it numbers the rows")
-            return False
-        if _numbers_the_rows(column, table) or _resembles_ids(column, table):
-            notes.append(f"kept {column}, which looks like an id; {option} leaves it out")
-    return True
-
-
-def _fit_column(column: Column, training: np.ndarray, *, text: bool, exact: bool) -> Feature:
-    present = training & ~column.missing
-    if not present.any():
-        raise column.error(
-            training, f"is missing, as in every training row: use {column.how_to_ignore}"
-        )
-    if not text:
-        return Feature(column.name, column.position)
-    found, counts = np.unique(column.indices(column.labels)[present], return_counts=True)
+def _fit_text(column: Column, training: np.ndarray, *, exact: bool) -> Feature:
+    seen = column.indices(column.labels)[training & ~column.missing]
+    found, counts = np.unique(seen, return_counts=True)
     if len(found) > limits.INPUTS:
         raise InputError(
             f"{column} has {len(found):,} categories, past the limit of {limits.INPUTS:,} inputs"
@@ -121,38 +110,21 @@ def _fit_column(column: Column, training: np.ndarray, *, text: bool, exact: bool
     return Feature(column.name, column.position, categories, fill, binary=len(categories) == 2)
 
 
-def _describe(fitted: Sequence[Feature]) -> Iterator[str]:
-    """Notes on the text columns."""
-    if binary := [feature.name for feature in fitted if feature.binary]:
-        yield f"encoded {listed(binary)} as 0 or 1"
-    if one_hot := [feature for feature in fitted if feature.categories and not feature.binary]:
-        inputs = counted(sum(len(feature.input_names) for feature in one_hot), "input")
-        yield f"one-hot encoded {listed(feature.name for feature in one_hot)} as {inputs}"
-
-
-def _holds_quantities(column: Column) -> bool:
-    cells = map(tidy, column.rows(column.words).cells())
-    return column.variety > 3 and all(is_quantity(c) or is_tagged_number(c) for c in cells)
-
-
-def _is_free_text(column: Column) -> bool:
-    distinct, rows = column.variety, int((~column.missing).sum())
-    return distinct >= max(0.9 * rows, 4) or distinct > max(0.5 * rows, 20)
-
-
-def _distinct_integers(column: Column) -> int:
-    return column.variety if (column.numbers == column.numbers.round()).all() else 0
-
-
-def _numbers_the_rows(column: Column, table: Table) -> bool:
-    return table.named and _has_id_name(column) and _distinct_integers(column) == len(table)
-
-
-def _resembles_ids(column: Column, table: Table) -> bool:
-    if not _has_id_name(column) or _distinct_integers(column) < max(0.8 * len(table), 20):
-        return False
-    return bool(column.numbers.min() >= 1000 or (np.diff(column.numbers) == 1).all())
-
-
-def _has_id_name(column: Column) -> bool:
-    return column.name == unnamed(0) or bool(_ID_NAME.fullmatch(column.name))
+def _encode_text(feature: Feature, column: Column, notes: list[str]) -> list[np.ndarray]:
+    assert feature.categories
+    indices = column.indices(feature.categories)
+    if column.missing.any():
+        gaps = f"{counted(column.missing.sum(), 'missing value')} in {column}"
+        if feature.fill == MISSING_CATEGORY:
+            notes.append(f"took {gaps} as a category")
+        else:
+            notes.append(f"filled {gaps} with {quoted(feature.fill) if feature.fill else _HALFWAY}")
+    if (unseen := (indices < 0) & ~column.missing).any():
+        values = listed(column.rows(unseen).labels)
+        encoding = _HALFWAY if feature.binary else "all zeros"
+        notes.append(f"encoded {values} in {column} as {encoding}: not seen in training")
+    if feature.fill is not None:
+        indices[column.missing] = feature.categories.index(feature.fill)
+    if feature.binary:
+        return [np.where(indices < 0, 0.5, indices)]
+    return [indices == index for index in range(len(feature.categories))]

@@ -1,99 +1,200 @@
-"""Chooses the rows to hold out."""
+"""Chooses rows to test on that are as new to the model as later rows will be."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from tlu.data.column import Column
 from tlu.data.schema import Dataset
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
+from tlu.options import DataOptions
 from tlu.seeds import stream
+from tlu.wording import counted, listed
 
+_STRETCHES = 4
+"""How many stretches a class of a series gives, if it has the rows for them."""
 _WINDOWS_PER_STRETCH = 4
 """Each cut costs a window's worth of labels, so a stretch is at least this many windows long."""
+_FEWEST_ROWS, _MOST_ROWS = 30, 2000
+"""How many rows it takes to tell a series, and how many are plenty."""
+_FAR_MORE_ALIKE = 0.5
+"""Neighbours differ by less than this share of what other rows do."""
+_LATER = 8
+_CORRELATED = 0.7
 
 
-def held_out(labels: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    """Mark that fraction of each label's rows, leaving it at least one row to train on."""
-    strata = _strata(labels)
-    sizes = np.bincount(strata)
-    # Rounding the running total keeps both each share and their sum within a row of the ideal.
-    quotas = np.diff(np.rint(sizes.cumsum() * float(fraction)), prepend=0).clip(max=sizes - 1)
-    if not quotas.any():
-        raise InputError(f"--holdout {fraction} of {len(strata):,} rows leaves none to test on")
-    shuffled = np.lexsort((stream(seed, "holdout").random(len(strata)), strata))
-    rank_in_stratum = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    held = np.empty(len(strata), bool)
-    held[shuffled] = rank_in_stratum < np.repeat(quotas, sizes)
-    return held
-
-
-def held_out_stretches(
-    labels: np.ndarray, labelled: np.ndarray, fraction: float, seed: int, window: int
-) -> np.ndarray:
-    """Mark about that fraction of each label's samples, in unbroken stretches.
-
-    A label gives whole runs, in random order, and then one end of a run to make up its share.
-    """
+def strata_of(y: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    """A number for each row, the same for rows with the same labels."""
     # A sample with no label of its own belongs with the next label, whose window it leads up to.
     next_label = np.minimum(labelled.cumsum() - labelled, labelled.sum() - 1)
-    strata = _strata(labels[labelled])[next_label]
-    runs_of: dict[int, list[range]] = {}
-    for run in _runs(strata, shortest=_WINDOWS_PER_STRETCH * window):
-        commonest = int(np.bincount(strata[run.start : run.stop]).argmax())
-        runs_of.setdefault(commonest, []).append(run)
+    strata = np.zeros(labelled.sum(), np.int64)
+    for target in y[labelled].T:
+        strata = np.unique(strata * (target.max() + 1) + target, return_inverse=True)[1]
+    return strata[next_label]
 
-    random = stream(seed, "holdout")
-    held = np.zeros(len(strata), bool)
-    for runs in runs_of.values():
-        wanted = round(sum(map(len, runs)) * float(fraction))
-        for index in random.permutation(len(runs)):
-            run = runs[index]
-            count = min(wanted, len(run))
-            start = run.start if random.random() < 0.5 else run.stop - count
-            held[start : start + count] = True
-            wanted -= count
 
-    usable = labelled & _ends_whole_window(held, window)
-    if not usable[held].any():
-        problem = "none to test on"
-    elif set(strata[usable & ~held]) != set(strata):
-        problem = "a label with none to train on"
-    else:
+def choose(
+    columns: Sequence[Column],
+    strata: np.ndarray,
+    group: Column | None,
+    starts: Sequence[int],
+    options: DataOptions,
+    seed: int,
+    window: int | None,
+    notes: list[str],
+) -> np.ndarray:
+    """Mark the rows to hold out: whole groups, stretches of a series, or else rows at random."""
+    assert options.holdout
+    fraction = float(options.holdout)
+    if group:
+        held = whole_groups(group.indices(group.labels), strata, fraction, seed)
+        groups = f"{counted(len(group.labels), 'group')} in {group}"
+        if not held.any():
+            raise OptionError("holdout", f"of the {groups} leaves none to test on", fraction)
+        names = group.rows(held).labels
+        notes.append(f"held out {len(names):,} of the {groups}: {listed(names)}")
         return held
-    raise InputError(
-        f"--holdout {fraction} of {len(held):,} rows, in windows of {window:,}, leaves {problem}"
-    )
+    if window or options.series:
+        notes.append("held out unbroken stretches of the series")
+    elif options.series is None and is_series(columns, strata):
+        notes.append(
+            "held out unbroken stretches, since neighbouring rows are alike, as in a series; "
+            f"{spelled('series', False)} takes rows at random"
+        )
+    else:
+        return random_rows(strata, fraction, seed)
+    return stretches(strata, starts, fraction, seed, window or 1)
 
 
-def split(rows: Dataset, held: np.ndarray, window: int | None) -> tuple[Dataset, Dataset]:
-    """The training rows, which keep the notes, and the held-out rows."""
-    usable = None if window is None else rows.labelled & _ends_whole_window(held, window)
-
-    def part(chosen: np.ndarray, notes: tuple[str, ...]) -> Dataset:
-        assert rows.y is not None
-        labelled = None if usable is None else usable[chosen]
-        return Dataset(rows.x[chosen], rows.y[chosen], notes, labelled)
-
-    return part(~held, rows.notes), part(held, ())
+def random_rows(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    return _lowest(stream(seed, "holdout").random(len(strata)), strata, fraction)
 
 
-def _strata(labels: np.ndarray) -> np.ndarray:
-    """A number for each row, the same for rows with the same labels."""
-    return np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+def whole_groups(groups: np.ndarray, strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """Mark that share of the groups: of each class's, where a group has only one class."""
+    _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
+    kinds = strata[first_rows] + 1
+    kinds[groups[strata != strata[first_rows][groups]]] = 0  # the groups with several classes
+    return random_rows(kinds, fraction, seed)[groups]
 
 
-def _runs(strata: np.ndarray, *, shortest: int) -> list[range]:
-    """The rows, cut where the label changes. A run that is too short joins the next."""
-    cuts = [0]
-    for change in (np.flatnonzero(np.diff(strata)) + 1).tolist():
-        if change - cuts[-1] >= shortest:
-            cuts.append(change)
-    return [range(start, stop) for start, stop in pairwise([*cuts, len(strata)])]
+def stretches(
+    strata: np.ndarray, starts: Sequence[int], fraction: float, seed: int, length: int = 1
+) -> np.ndarray:
+    """Mark a few unbroken stretches of each class, which suit windows or frames of `length` rows.
+
+    A class's rows are divided into equal sections, and each gives the rows around the same point.
+    """
+    shortest = _WINDOWS_PER_STRETCH * length if length > 1 else 1
+    runs = _runs(strata, starts, shortest)
+    run_lengths = np.diff(runs, append=len(strata))
+    if length > 1:  # a window needs the rows before it, whatever their labels
+        commonest = [np.bincount(strata[a:b]).argmax() for a, b in pairwise([*runs, len(strata)])]
+        strata = np.repeat(commonest, run_lengths)
+    random = stream(seed, "holdout")
+    class_rows = np.bincount(strata)[strata]
+    sections = np.clip(class_rows * fraction // shortest, 1, _STRETCHES)
+    place = _ranks(np.arange(len(strata)), strata) / class_rows * sections % 1
+    distance = abs(place - random.uniform(fraction / 2, 1 - fraction / 2))
+    # A run that fits in its class's share stays whole: one of its rows speaks for all of them.
+    speaker = np.repeat(runs + random.integers(run_lengths), run_lengths)
+    fits = np.repeat(run_lengths, run_lengths) <= class_rows * fraction
+    return _lowest(np.where(fits, distance[speaker], distance), strata, fraction)
 
 
-def _ends_whole_window(held: np.ndarray, window: int) -> np.ndarray:
-    """Which rows end a window that lies on one side of the split."""
-    whole = np.ones(len(held), bool)
-    for cut in np.flatnonzero(np.diff(held)) + 1:
-        whole[cut : cut + window - 1] = False
-    return whole
+def is_series(columns: Sequence[Column], strata: np.ndarray) -> bool:
+    """Whether, in most columns, neighbours are far more alike than other rows of their class."""
+    random = stream(0, "series")
+    in_order = np.argsort(strata, kind="stable")
+    shuffled = np.lexsort((random.random(len(strata)), strata))
+    has_followers = strata[in_order[:-_LATER]] == strata[in_order[_LATER:]]
+    at = random.permutation(np.flatnonzero(has_followers))[:_MOST_ROWS]
+    numbers = [column.numbers for column in columns if not (column.nominal or column.words.any())]
+    if len(at) < _FEWEST_ROWS or not numbers:
+        return False
+
+    # Steps are measured in ranks, so that a few far values decide nothing.
+    rows = np.array([in_order[at], in_order[at + 1], in_order[at + _LATER], shuffled[at]])
+    ranks = np.stack([np.searchsorted(np.sort(x[rows], axis=None), x[rows]) for x in numbers], 1)
+    to_next, _, to_any = steps = ranks[1:] - ranks[0]  # each is columns × rows
+    next_size, later_size, any_size = abs(steps).mean(axis=2)
+
+    # Sorting makes neighbours alike too: in the key, and in the columns that go with the key.
+    # But there, unlike in a signal that drifts, a later row is hardly further off than the next.
+    keys = _sort_keys(to_next)
+    directions = to_any / np.linalg.norm(to_any, axis=1, keepdims=True).clip(min=1)
+    goes_with_key = (abs(directions @ directions[keys].T) > _CORRELATED).any(axis=1)
+    is_sorted = keys | (goes_with_key & (next_size > _FAR_MORE_ALIKE * later_size))
+    alike = (next_size < _FAR_MORE_ALIKE * any_size)[~is_sorted]
+    return bool(2 * alike.sum() > len(alike))
+
+
+def require_both_sides(
+    held: np.ndarray, usable: np.ndarray, strata: np.ndarray, fraction: float, window: int | None
+) -> None:
+    rows = counted(len(held), "row") + (f", in windows of {window:,}," if window else "")
+    if not usable[held].any():
+        raise OptionError("holdout", f"of {rows} leaves none to test on", fraction)
+    if not np.isin(strata, strata[usable & ~held]).all():
+        raise OptionError("holdout", f"of {rows} leaves a label with none to train on", fraction)
+
+
+def whole_windows(held: np.ndarray, starts: Sequence[int], window: int) -> np.ndarray:
+    """Which rows end a window that no cut between training and test rows runs through."""
+    rows = np.arange(len(held))
+    last_cut = np.maximum.accumulate(rows * np.diff(held, prepend=held[0]))
+    last_start = np.repeat(starts, np.diff(starts, append=len(held)))
+    return (last_cut <= last_start) | (rows - last_cut >= window - 1)
+
+
+def part(rows: Dataset, chosen: np.ndarray) -> Dataset:
+    """The chosen rows. Among successive samples, each stretch of them gets a start."""
+    assert rows.y is not None
+    kept = np.flatnonzero(chosen)
+    breaks = np.diff(np.searchsorted(rows.starts, kept, side="right")) > 0
+    labelled = None
+    if rows.labelled is not None:
+        labelled, breaks = rows.labelled[kept], breaks | (np.diff(kept) > 1)
+    starts = (0, *(np.flatnonzero(breaks) + 1).tolist())
+    return replace(rows, x=rows.x[kept], y=rows.y[kept], labelled=labelled, starts=starts)
+
+
+def _lowest(keys: np.ndarray, strata: np.ndarray, fraction: float) -> np.ndarray:
+    """Mark that share of each stratum, by lowest key, and leave it at least one to train on."""
+    sizes = np.bincount(strata)
+    # Rounding the running total keeps both each share and their sum within a row of the ideal.
+    quotas = np.diff(np.rint(sizes.cumsum() * fraction), prepend=0).clip(max=sizes - 1)
+    return _ranks(keys, strata) < quotas[strata]
+
+
+def _ranks(keys: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Each row's place in its stratum, in the order of the keys."""
+    sizes = np.bincount(strata)
+    ranks = np.empty(len(strata), np.int64)
+    ranks[np.lexsort((keys, strata))] = np.arange(len(strata))
+    return ranks - (sizes.cumsum() - sizes)[strata]
+
+
+def _runs(strata: np.ndarray, starts: Sequence[int], shortest: int) -> np.ndarray:
+    """The rows at which a label or a recording begins. A run that is too short joins the next."""
+    runs = [0]
+    for change in np.union1d(np.flatnonzero(np.diff(strata)) + 1, starts).tolist():
+        if change - runs[-1] >= shortest:
+            runs.append(change)
+    return np.array(runs)
+
+
+def _sort_keys(steps: np.ndarray) -> np.ndarray:
+    """Which columns the rows are sorted by, given columns × steps from one row to the next."""
+    keys = np.zeros(len(steps), bool)
+    tied = steps
+    # A further key is in order among the rows that the keys before it leave tied.
+    while tied.shape[1] >= steps.shape[1] / 4:
+        in_order = (tied >= 0).all(axis=1) | (tied <= 0).all(axis=1)
+        if not (in_order & ~keys).any():
+            break
+        keys |= in_order
+        tied = tied[:, ~tied[keys].any(axis=0)]
+    return keys

@@ -1,125 +1,207 @@
-"""From a file or a name to rows of numbers."""
+"""From a file, a name or a DataFrame to rows of numbers."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from tlu.data import features, inputs, targets
-from tlu.data.builtin import NAMES, read_builtin
+from tlu.data import features, holdout, readers, targets
 from tlu.data.column import Column
-from tlu.data.file_formats import read_file
-from tlu.data.holdout import held_out, held_out_stretches, split
-from tlu.data.matching import model_columns
-from tlu.data.missing import for_training
+from tlu.data.matching import find_columns
+from tlu.data.readers.arrays import read_frame
+from tlu.data.roles import Roles
 from tlu.data.schema import Dataset, Field, Schema
+from tlu.data.spelling import are_codes
 from tlu.data.table import Hints, Table
-from tlu.errors import InputError
-from tlu.wording import counted
+from tlu.errors import InputError, spelled
+from tlu.options import DataOptions, FileOptions
 
 
 def load(
     source: str,
+    options: DataOptions | None = None,
     *,
-    target: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    header: bool | None = None,
-    decimal: str | None = None,
-    missing: Sequence[str] = (),
-    regress: bool = False,
     exact: bool = False,
-    holdout: float | None = None,
     seed: int = 0,
     window: int | None = None,
 ) -> tuple[Schema, Dataset, Dataset | None]:
     """Read training data: its schema, the training rows and any held-out rows, in file order.
 
-    Columns are given by name or 1-based number. With `exact`, numbers are Fractions, and nothing
-    is dropped or filled. With a `window`, rows are successive samples: see `Dataset.labelled`.
-    The notes on the whole file come with the training rows.
+    With `exact`, numbers are Fractions, and nothing is left out or filled. With the length of a
+    `window` or frame, rows are successive samples: see `Dataset.labelled`. The notes on the whole
+    file come with the training rows.
     """
-    as_samples = window is not None
+    options = options or DataOptions()
+    if readers.is_builtin(source):  # the points of `spirals` are in order, but are no series
+        options = replace(options, series=options.series or False)
     with _named_in_errors(source):
-        table = _read(source, Hints(header, decimal, keep_empty_rows=as_samples, exact=exact))
-        notes = list(table.notes)
-        table = for_training(table, missing, notes)
-        ignored = {column.position for column in table.pick("--ignore", ignore)}
-        insisted = {column.position for column in table.pick("--categorical", categorical)}
-        outputs = _target_columns(table, target, ignored)
-        labelled = targets.has_label(outputs, exact=exact, as_samples=as_samples, notes=notes)
-        if not as_samples:
-            table, labelled = table.rows(labelled), labelled[labelled]
-            outputs = [table.columns[column.position] for column in outputs]
+        schema, rows, held = _load(source, options, exact, seed, window)
+    if held is None:
+        return schema, rows, None
+    return schema, holdout.part(rows, ~held), replace(holdout.part(rows, held), notes=())
 
-        labels = [column.rows(labelled) for column in outputs]
-        classes = () if regress else targets.find_classes(labels, table, insisted, notes)
-        y = _spread(targets.encode(classes, labels, exact=exact), labelled)
-        strata = np.zeros((len(y), 1)) if regress else y
-        if holdout is None:
-            held = np.zeros(len(y), bool)
-        elif window is None:
-            held = held_out(strata, holdout, seed)
-        else:
-            held = held_out_stretches(strata, labelled, holdout, seed, window)
 
-        candidates = [c for c in table.columns if c not in outputs and c.position not in ignored]
-        fitted = features.fit(candidates, table, ~held, insisted, exact=exact, notes=notes)
-        sources = [table.columns[feature.position] for feature in fitted]
-        left_out = _fields([c for c in table.columns if c not in sources and c not in outputs])
-        schema = Schema(fitted, _fields(outputs), classes, table.named, left_out, tuple(missing))
-        x = inputs.encode(fitted, sources, exact=exact, notes=notes)
-        del table, candidates, sources  # to make room for the split's copy of x
+def _load(
+    source: str, options: DataOptions, exact: bool, seed: int, window: int | None
+) -> tuple[Schema, Dataset, np.ndarray | None]:
+    as_samples = window is not None
+    table = readers.read(source, Hints(options.header, options.decimal, None, as_samples, exact))
+    notes = list(table.notes)
+    roles = Roles.of(table, options)
+    table = _prepared(table, roles, options, notes)
 
-    rows = Dataset(x, y, tuple(notes), labelled if as_samples else None)
-    return (schema, rows, None) if holdout is None else (schema, *split(rows, held, window))
+    outputs = [table.columns[at] for at in roles.targets]
+    labelled = targets.labelled_rows(
+        outputs, table, exact=exact, as_samples=as_samples, notes=notes
+    )
+    if not as_samples:
+        table, labelled = table.rows(labelled), labelled[labelled]
+        outputs = [table.columns[at] for at in roles.targets]
+    labels = [column.rows(labelled) for column in outputs]
+    classes = () if options.regress else targets.find_classes(labels, table, notes)
+    y = targets.encode(classes, outputs, labelled, exact=exact)
+
+    inputs = roles.useful_features(table, classifying=bool(classes), exact=exact, notes=notes)
+    group = None if roles.group is None else table.columns[roles.group]
+    if group and group.missing.any():
+        raise group.error(group.missing, f"is missing, and {spelled('group')} needs every row's")
+    starts = _starts(group)
+    held = None
+    if options.holdout:
+        strata = holdout.strata_of(y if classes else y[:, :0], labelled)
+        measured = inputs if classes else inputs + outputs
+        held = holdout.choose(measured, strata, group, starts, options, seed, window, notes)
+        labelled = labelled & holdout.whole_windows(held, starts, window or 1)
+        holdout.require_both_sides(held, labelled, strata, options.holdout, window)
+
+    training = np.ones(len(table), bool) if held is None else ~held
+    schema = Schema(
+        features.fit(inputs, table, training, exact=exact, notes=notes),
+        _fields(outputs),
+        classes,
+        table.named,
+        left_out=_fields(c for c in table.columns if c not in inputs and c not in outputs),
+        missing=tuple(options.missing),
+        group=Field(group.name, group.position) if group else None,
+    )
+    x = features.encode(schema.features, inputs, exact=exact, notes=notes)
+    return schema, Dataset(x, y, tuple(notes), labelled if as_samples else None, starts), held
 
 
 def load_like(
     schema: Schema,
     source: str,
+    options: FileOptions | None = None,
     *,
     labelled: bool,
-    header: bool | None = None,
-    decimal: str | None = None,
-    missing: Sequence[str] = (),
     exact: bool = False,
     window: int | None = None,
 ) -> Dataset:
-    """Read more rows as the training file was read, or with other `missing` words.
+    """Read more rows as the training file was read, or with other `options.missing` words.
 
-    Every row is kept, unless it must be `labelled` and there is no `window`.
+    Every row is kept, unless rows must be `labelled` and there is no `window`.
     """
+    options = options or FileOptions()
     as_samples = window is not None
-    hints = Hints(header, decimal, schema, keep_empty_rows=as_samples or not labelled, exact=exact)
+    hints = Hints(options.header, options.decimal, schema, as_samples or not labelled, exact)
     with _named_in_errors(source):
-        table = _read(source, hints)
-        notes = list(table.notes)
-        sources, outputs = model_columns(schema, table, missing, labelled=labelled, notes=notes)
-        y = has_label = None
-        if labelled:
-            has_label = targets.has_label(outputs, exact=exact, as_samples=as_samples, notes=notes)
-            labels = [column.rows(has_label) for column in outputs]
-            y = targets.encode(schema.classes, labels, exact=exact)
-            if as_samples:
-                y = _spread(y, has_label)
-            else:
-                sources = [column.rows(has_label) for column in sources]
-        x = inputs.encode(schema.features, sources, exact=exact, notes=notes)
-    return Dataset(x, y, tuple(notes), has_label if as_samples else None)
+        table = readers.read(source, hints)
+        schema = replace(schema, missing=tuple(options.missing) or schema.missing)
+        return _encode_like(schema, table, labelled=labelled, exact=exact, as_samples=as_samples)
 
 
-def _read(source: str, hints: Hints) -> Table:
-    is_builtin = source in NAMES and not os.path.isfile(source)
-    return read_builtin(source) if is_builtin else read_file(source, hints)
+def load_frame(
+    frame: Any,
+    y: np.ndarray,
+    target_names: Iterable[str],
+    classes: Iterable[Iterable[object]],
+    *,
+    exact: bool = False,
+) -> tuple[Schema, Dataset]:
+    """Describe and encode a frame of features. `y` and `classes` are as in `Dataset`, `Schema`."""
+    notes: list[str] = []
+    roles = Roles(targets=[], features=list(range(frame.shape[1])))
+    table = _prepared(read_frame(frame), roles, DataOptions(), notes)
+    labels = tuple(tuple(map(str, of_target)) for of_target in classes)
+    inputs = roles.useful_features(table, classifying=bool(labels), exact=exact, notes=notes)
+    schema = Schema(
+        features.fit(inputs, table, np.ones(len(table), bool), exact=exact, notes=notes),
+        tuple(Field(name, at) for at, name in enumerate(target_names, len(table.columns))),
+        labels,
+        table.named,
+        left_out=_fields(column for column in table.columns if column not in inputs),
+    )
+    x = features.encode(schema.features, inputs, exact=exact, notes=notes)
+    return schema, Dataset(x, y, tuple(notes))
 
 
-def _spread(y: np.ndarray, labelled: np.ndarray) -> np.ndarray:
-    """The labelled rows' targets in their places among all rows, with 0 for the others."""
-    spread = np.zeros((len(labelled), y.shape[1]), y.dtype)
-    spread[labelled] = y
-    return spread
+def load_frame_like(schema: Schema, frame: Any, *, exact: bool = False) -> Dataset:
+    """Encode another frame's features as the training frame's, or the training file's, were."""
+    return _encode_like(schema, read_frame(frame), labelled=False, exact=exact, as_samples=False)
+
+
+def _prepared(table: Table, roles: Roles, options: DataOptions, notes: list[str]) -> Table:
+    """Settle, for each column, whether it holds categories and what counts as missing."""
+    columns = []
+    for column in table.columns:
+        if column.position in roles.categorical:
+            column = replace(column, nominal=True)
+        if options.missing:
+            column = replace(column, placeholders=tuple(options.missing))
+        elif _has_na_among_codes(column):
+            column = column.with_values(["NA"])
+            cure = "" if table.from_python else f"; {spelled('missing', 'NA')} makes it missing"
+            notes.append(f"took 'NA' in {column} as a value{cure}")
+        if column.position in roles.targets and not options.regress:
+            column = targets.with_blank_class(column)
+        columns.append(column)
+    return replace(table, columns=tuple(columns))
+
+
+def _has_na_among_codes(column: Column) -> bool:
+    """Beside `EU` and `AS`, `NA` is North America."""
+    if not (column.words.any() and column.missing.any()):
+        return False
+    return "NA" in column.rows(column.missing).spellings[0] and are_codes(column.labels)
+
+
+def _encode_like(
+    schema: Schema, table: Table, *, labelled: bool, exact: bool, as_samples: bool
+) -> Dataset:
+    notes = list(table.notes)
+    found = find_columns(schema, table, labelled=labelled, notes=notes)
+
+    def column(field: Field, known_values: Sequence[str] | None) -> Column:
+        return replace(found[field].with_values(known_values or ()), placeholders=schema.missing)
+
+    inputs = [column(feature, feature.categories) for feature in schema.features]
+    group = found.get(schema.group) if schema.group else None
+    y = has_label = None
+    if labelled:
+        classes = schema.classes or [()] * len(schema.targets)
+        outputs = list(map(targets.with_blank_class, map(column, schema.targets, classes), classes))
+        has_label = targets.labelled_rows(
+            outputs, table, classes[-1], exact=exact, as_samples=as_samples, notes=notes
+        )
+        y = targets.encode(schema.classes, outputs, has_label, exact=exact)
+        if not as_samples:
+            lines = outputs[0].lines[has_label]
+            inputs, y = [each.rows(has_label, lines) for each in inputs], y[has_label]
+            group = group and group.rows(has_label)
+    x = features.encode(schema.features, inputs, exact=exact, notes=notes)
+    return Dataset(x, y, tuple(notes), has_label if as_samples else None, _starts(group))
+
+
+def _starts(group: Column | None) -> tuple[int, ...]:
+    if not group:
+        return (0,)
+    return (0, *(np.flatnonzero(np.diff(group.indices(group.labels))) + 1).tolist())
+
+
+def _fields(columns: Iterable[Column]) -> tuple[Field, ...]:
+    return tuple(Field(column.name, column.position) for column in columns)
 
 
 @contextmanager
@@ -128,20 +210,3 @@ def _named_in_errors(source: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-
-
-def _target_columns(table: Table, choices: Sequence[str], ignored: set[int]) -> list[Column]:
-    usable = [column for column in table.columns if column.position not in ignored]
-    if len(usable) < 2:
-        raise InputError(
-            f"it has {counted(len(usable), 'column')} to use, and training needs a feature and a "
-            "label, separated by a comma, semicolon, tab, bar or space"
-        )
-    chosen = table.pick("--target", choices) or usable[-1:]
-    if clash := [column for column in chosen if column.position in ignored]:
-        raise InputError(f"{clash[0]} is given to both --target and --ignore")
-    return chosen
-
-
-def _fields(columns: Sequence[Column]) -> tuple[Field, ...]:
-    return tuple(Field(column.name, column.position) for column in columns)

@@ -67,6 +67,7 @@ class Schema:
     `classes` holds each target's sorted labels, and is empty for regression.
     `named` says that the names came from the file, so that another file's header can be matched.
     `missing` holds the words that were given in place of the usual ones for a missing value.
+    `group` is the column, among those left out, that says who or what each row came from.
     """
 
     features: tuple[Feature, ...]
@@ -75,6 +76,7 @@ class Schema:
     named: bool
     left_out: tuple[Field, ...] = ()
     missing: tuple[str, ...] = ()
+    group: Field | None = None
 
     def __post_init__(self) -> None:
         limits.require_between("the number of inputs", len(self.feature_names), 1, limits.INPUTS)
@@ -129,7 +131,8 @@ class Dataset:
     the rows that end a window to learn from or to score. The others only shift in, and their `y`
     means nothing: they have no label, or their window reaches over a cut that `--holdout` made.
 
-    `starts` holds the rows at which a recording or a group begins. No window reaches back past one.
+    `starts` holds the rows at which a recording, a group or a stretch cut by `--holdout` begins.
+    No window reaches back past one.
     """
 
     x: np.ndarray

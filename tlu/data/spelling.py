@@ -17,6 +17,10 @@ _SYNTAX = {
     )
     for mark, grouping in (".,", ",.")
 }
+_QUANTITY = re.compile(
+    r"([^\W\d]\w* ?[:=] ?|\d+:\d\d[\d:.]* )?"  # a name or a time
+    r"[^\w<>]{0,3}(?P<number>\d[\d., ]*+)(?!st|nd|rd|th)\D{0,5}"  # a sign or currency, and a unit
+)
 _TO_PYTHON = {mark: str.maketrans(mark, ".", grouping + " '’") for mark, grouping in (".,", ",.")}
 
 
@@ -36,15 +40,12 @@ def is_number(cell: str) -> bool:
 
 
 def is_quantity(cell: str) -> bool:
-    """Whether a cell is a number with a unit, a currency or an accountant's sign. `2nd` is not."""
-    match = re.fullmatch(r"[^\w<>]{0,3}(\d[\d., ]*+)(?!st|nd|rd|th)\D{0,5}", cell)
-    return match is not None and is_number(match[1].strip())
+    """Whether a cell is a number with something attached: `5 cm`, `$5`, `x:5` or `10:15:00 5`.
 
-
-def is_tagged_number(cell: str) -> bool:
-    """Whether a cell is a number after its name or its time, as in `x:503` or `10:15:00 503`."""
-    match = re.fullmatch(r"(?:[^\W\d]\w* ?[:=] ?|\d+:\d\d[\d:.]* )(.+)", cell)
-    return match is not None and is_number(match[1])
+    `2nd` is not.
+    """
+    match = _QUANTITY.fullmatch(cell)
+    return match is not None and is_number(match["number"].strip())
 
 
 def is_word(cell: str) -> bool:
@@ -64,13 +65,24 @@ def as_label(cell: str, decimal: str = ".") -> str:
 def in_order(labels: Iterable[str]) -> tuple[str, ...]:
     """Sort distinct labels, as numbers if all of them are."""
     texts = sorted(set(labels))
-    return tuple(sorted(texts, key=float) if all(map(_is_plain_number, texts)) else texts)
+    are_numbers = all(as_number(text, ".") == text for text in texts)
+    return tuple(sorted(texts, key=float) if are_numbers else texts)
 
 
 def folded(label: str) -> str:
     """What `Yes`, `YES` and `yes.` have in common. A single letter keeps its case."""
     word = unicodedata.normalize("NFKC", unquoted(label)).removesuffix(".") or label
     return word.casefold() if len(word) > 1 else word
+
+
+def is_genotype(label: str) -> bool:
+    """In `AA`, `Aa` and `AaBb`, the case of each letter is the meaning."""
+    return re.fullmatch(r"(?i)(([a-z])\2)+", label) is not None
+
+
+def bare_name(name: str) -> str:
+    """A column's name without its case, its quotes or a comment's `#`."""
+    return unquoted(tidy(name).lstrip("# ")).casefold()
 
 
 def unquoted(text: str) -> str:
@@ -83,7 +95,3 @@ def are_codes(labels: Iterable[str]) -> bool:
     are_short_capitals = all(re.fullmatch("[A-Z]{2,5}", label) for label in labels)
     # Among several codes, NO is Norway and ON is Ontario.
     return are_short_capitals and (len(labels) > 2 or not labels & _YES_OR_NO)
-
-
-def _is_plain_number(label: str) -> bool:
-    return as_number(label, ".") == label

@@ -1,17 +1,17 @@
-"""A file's cells, column by column, before anything is decided about their meaning."""
+"""What every reader gives: cells, column by column, with nothing decided about their meaning."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from tlu import limits
-from tlu.data.column import Column
+from tlu.data.column import Cells, Column, unnamed
 from tlu.data.schema import Schema
-from tlu.data.spelling import tidy, unquoted
-from tlu.errors import InputError
+from tlu.data.spelling import bare_name, tidy, unquoted
+from tlu.errors import InputError, OptionError, spelled
 from tlu.wording import listed, quoted
 
 
@@ -28,18 +28,47 @@ class Hints:
 
 @dataclass(frozen=True)
 class Table:
-    """`named`: the names are the file's own. `header_in_doubt`: the first row only seemed data."""
-
     columns: tuple[Column, ...]
     named: bool
+    """The names are the file's own."""
     notes: tuple[str, ...] = ()
     header_in_doubt: bool = False
+    """The first row was taken for data on a guess."""
+    may_be_cut: bool = False
+    """No newline follows the last row, so its writer may have been stopped in mid-line."""
+    from_python: bool = False
+    """The source is a DataFrame, whose user has no options for choosing columns."""
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str] | None, cells: Sequence[Cells], lines: np.ndarray, **traits: Any
+    ) -> Self:
+        """Columns under distinct names. `traits` are further fields of `Column`."""
+        require_size(len(lines), len(cells))
+        if not (len(lines) and cells):
+            raise InputError("it has a header but no rows" if names else "it is empty")
+        columns: dict[str, Column] = {}
+        for position, typed in enumerate(names or [""] * len(cells)):
+            name = unquoted(tidy(typed)) or unnamed(position)
+            while name in columns:
+                name = f"{name} ({unnamed(position)})"
+            columns[name] = Column(name, position, cells[position], lines, **traits)
+        return cls(tuple(columns.values()), named=names is not None)
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
     def rows(self, keep: np.ndarray) -> Self:
-        return replace(self, columns=tuple(column.rows(keep) for column in self.columns))
+        if keep.all():
+            return self
+        lines = self.columns[0].lines[keep]
+        return replace(self, columns=tuple(column.rows(keep, lines) for column in self.columns))
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*notes, *self.notes))
+
+    def how_to_ignore(self, column: Column) -> str:
+        return "X.drop(columns=...)" if self.from_python else spelled("ignore", column.position + 1)
 
     def called(self, name: str) -> Column | None:
         """The column with this name, or else the only one that nearly has it."""
@@ -52,19 +81,17 @@ class Table:
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
-    def pick(self, option: str, choices: Sequence[str]) -> list[Column]:
-        """The columns that an option gives by name or by 1-based number."""
+    def positions(self, option: str, choices: Sequence[str]) -> list[int]:
+        """The positions of the columns that an option gives by name or by 1-based number."""
         numbered = {str(column.position + 1): column for column in self.columns}
-        picked = []
+        positions = []
         for choice in choices:
             if not (column := self.called(choice) or numbered.get(choice.strip())):
                 names = f" or one of {listed(self._by_name, 30)}" if self.named else ""
-                raise InputError(
-                    f"{option} {quoted(choice)} is not a column: "
-                    f"give a number from 1 to {len(numbered)}{names}"
-                )
-            picked.append(column)
-        return list(dict.fromkeys(picked))
+                cure = f"give a number from 1 to {len(numbered)}{names}"
+                raise OptionError(option, f"{quoted(choice)} is not a column: {cure}")
+            positions.append(column.position)
+        return list(dict.fromkeys(positions))
 
 
 def require_size(rows: int, columns: int) -> None:
@@ -75,8 +102,3 @@ def require_size(rows: int, columns: int) -> None:
     ):
         if count > limit:
             raise InputError(f"{count:,} {what} are past the limit of {limit:,}")
-
-
-def bare_name(name: str) -> str:
-    """A column's name without its case, its quotes or a comment's `#`."""
-    return unquoted(tidy(name).lstrip("# ")).casefold()

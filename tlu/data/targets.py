@@ -1,127 +1,148 @@
-"""Finds the classes in the target columns, and turns the columns into targets."""
+"""Finds the labelled rows and the classes in the target columns, and turns them into y."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tlu import limits
-from tlu.data.column import Column
+from tlu.data.column import Column, text_cells
 from tlu.data.features import is_text, spelling_notes
+from tlu.data.spelling import as_label, folded
 from tlu.data.table import Table
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.wording import counted, listed, quoted
 
+BLANK = "(blank)"
+_TICKS = {"x", "✓", "yes", "true", "1"}
 
-def has_label(
-    targets: Sequence[Column], *, exact: bool, as_samples: bool, notes: list[str]
+
+def with_blank_class(column: Column, classes: Sequence[str] | None = None) -> Column:
+    """In a column of ticks, an empty cell is the other class. A model's `classes` settle that."""
+    if classes is None:
+        if column.declared or not column.missing.any() or column.variety > 2:
+            return column
+        marks = {label.lower() for label in column.labels}
+        if len(marks) != 1 or not marks <= _TICKS:
+            return column
+        classes = (BLANK, column.labels[0])
+    if BLANK not in classes:
+        return column
+    class_of = {"": BLANK} | {label.lower(): label for label in classes}
+    spellings, codes = column.spellings
+    cells = text_cells(class_of.get(as_label(cell).lower(), cell) for cell in spellings)[codes]
+    return replace(column, cells=cells, nominal=True)
+
+
+def labelled_rows(
+    targets: Sequence[Column],
+    table: Table,
+    known: Sequence[str] = (),
+    *,
+    exact: bool,
+    as_samples: bool,
+    notes: list[str],
 ) -> np.ndarray:
     """Which rows have a label. The others are to be left out, or kept `as_samples`."""
     for column in targets:
         if exact and not as_samples and column.missing.any():
-            raise column.error(column.missing, "is a missing label, and --textbook drops no row")
+            problem = f"is a missing label, and {spelled('textbook')} drops no row"
+            raise column.error(column.missing, problem)
     unlabelled: np.ndarray = np.any([column.missing for column in targets], axis=0)
     if unlabelled.all():
         names = " and ".join(map(str, targets))
-        raise InputError(f"no row has a label in {names}; --target chooses another column")
+        raise InputError(f"no row has a label in {names}; {spelled('target')} chooses another")
     if unlabelled.any():
         rows = f"{counted(unlabelled.sum(), 'row')} without a label"
         done = f"kept {rows} as samples" if as_samples else f"left out {rows}"
-        notes.append(f"{done}, from line {targets[0].lines[unlabelled.argmax()]}")
+        notes.append(f"{done}, from {targets[0].place(unlabelled)}")
+    for column in targets:
+        if table.may_be_cut and column.position == len(table.columns) - 1 and column.words[-1]:
+            is_last = np.arange(len(column)) == len(column) - 1
+            last, others = column.text(is_last), [*column.rows(~is_last).labels, *known]
+            is_new = folded(last) not in map(folded, others)
+            if is_new and any(other.startswith(last) for other in others):
+                notes.append(f"left out {column.cell(is_last)} is a label cut short")
+                unlabelled[-1] = True
     return ~unlabelled
 
 
 def find_classes(
-    columns: Sequence[Column], table: Table, categorical: set[int], notes: list[str]
+    targets: Sequence[Column], table: Table, notes: list[str]
 ) -> tuple[tuple[str, ...], ...]:
-    """Each target's classes. Columns at the `categorical` positions may hold any values."""
-    for column in columns:
-        _require_classes(column, table, insist=column.position in categorical)
-        _require_clear_na(column)
-        if len(columns) > 1 and len(column.labels) > 2:
+    """Each target's classes."""
+    for column in targets:
+        _require_classes(column, table)
+        if len(targets) > 1 and len(column.labels) > 2:
             found = listed(column.labels)
             raise InputError(f"each of several targets needs two classes, but {column} has {found}")
-        notes += _oddities(column, table)
-    return tuple(column.labels for column in columns)
+        indices = column.indices(column.labels)
+        is_alone = np.bincount(indices)[indices] == 1
+        if len(column) >= 5 * len(column.labels) and is_alone.any():  # perhaps a slip
+            if table.header_in_doubt and is_alone[0]:
+                either = f"{spelled('header', True)} or {spelled('header', False)}"
+                question = f"say with {either} whether that line names the columns"
+                raise column.error(is_alone, f"labels no other row: {question}")
+            notes.append(f"{column.cell(is_alone)} is a class of one row")
+        if BLANK in column.labels:
+            notes.append(f"took the empty cells in {column} as the class {BLANK!r}")
+        notes += spelling_notes(column)
+    return tuple(column.labels for column in targets)
 
 
 def encode(
-    classes: Sequence[Sequence[str]], columns: Sequence[Column], *, exact: bool
+    classes: Sequence[Sequence[str]],
+    targets: Sequence[Column],
+    labelled: np.ndarray,
+    *,
+    exact: bool,
 ) -> np.ndarray:
-    if not classes:
-        return np.column_stack([column.values(exact=exact) for column in columns])
-    encoded = []
-    for labels, column in zip(classes, columns, strict=True):
-        encoded.append(column.indices(labels))
-        if (unknown := encoded[-1] < 0).any():
-            raise column.error(unknown, f"is not one of the model's classes, {listed(labels)}")
-    return np.column_stack(encoded)
+    """rows × targets: class indices or, with no classes, values. A row not `labelled` gets 0."""
+    y = np.zeros((len(labelled), len(targets)), np.int64 if classes else object if exact else float)
+    for at, column in enumerate(target.rows(labelled) for target in targets):
+        y[labelled, at] = column.indices(classes[at]) if classes else column.values(exact=exact)
+        if classes and (unknown := y[labelled, at] < 0).any():
+            raise column.error(unknown, f"is not one of the model's classes, {listed(classes[at])}")
+    return y
 
 
-def _require_classes(column: Column, table: Table, *, insist: bool) -> None:
-    if not insist and not is_text(column, table):
+def _require_classes(column: Column, table: Table) -> None:
+    if not is_text(column, table):
         column.values(exact=False)  # refuses infinities
-    if column.variety <= limits.CLASSES and len(column.labels) == 1:
-        raise InputError(
-            f"{column} has only one class, {quoted(column.labels[0])}, and training needs two"
-            + _suggestion(column, table)
-        )
     too_many = column.variety > limits.CLASSES
-    if too_many or (not insist and _is_measurement(column)):
+    if not too_many and len(column.labels) == 1:
+        problem = f"has only one class, {quoted(column.labels[0])}, and training needs two"
+        raise InputError(f"{column} {problem}; {_suggestion(column, table)}")
+    if too_many or _is_measurement(column):
         message = f"{column} does not look like a label: it has {column.variety:,} different values"
         if too_many:
             message += f", past the limit of {limits.CLASSES} classes"
-        message += _suggestion(column, table)
+        message += f"; {_suggestion(column, table)}"
         if not column.words.any():
-            message += "; --regress fits it as a number"
+            message += f"; {spelled('regress', True)} fits it as a number"
         if not too_many:
-            message += f"; --categorical {column.position + 1} takes its values as classes"
+            message += f"; {spelled('categorical', column.position + 1)} makes them classes"
         raise InputError(message)
-
-
-def _require_clear_na(column: Column) -> None:
-    """Beside `EU`, `NA` is surely a class. Beside `EMEA` or `SPAM` it may be, or may not."""
-    if "NA" not in column.labels or column.declared or column.placeholders:
-        return
-    if not any(len(label) == 2 for label in column.labels if label != "NA"):
-        is_na = column.indices(["NA"]) == 0
-        cure = "say which with --missing '?' (a class) or --missing NA (no label)"
-        raise column.error(is_na, f"may be a class or a missing label: {cure}")
-
-
-def _oddities(column: Column, table: Table) -> Iterator[str]:
-    """Notes on classes that may be slips of the keyboard."""
-    indices = column.indices(column.labels)
-    is_alone = np.bincount(indices)[indices] == 1
-    if len(column) >= 5 * len(column.labels) and is_alone.any():
-        if table.header_in_doubt and is_alone[0]:
-            question = "say with --header or --no-header whether that line names the columns"
-            raise column.error(is_alone, f"labels no other row: {question}")
-        yield f"{column.cell(is_alone)} is a class of one row"
-    yield from spelling_notes(column)
 
 
 def _is_measurement(column: Column) -> bool:
     distinct, rows = column.variety, len(column)
-    has_fractions = not column.words.any() and (abs(np.modf(column.numbers)[0]) > 0).any()
-    if has_fractions and distinct > min(max(rows // 2, 2), 10):
-        return not column.nominal
+    if column.nominal or column.words.any():
+        return not column.nominal and distinct > max(rows // 3, 10)
+    if (abs(np.modf(column.numbers)[0]) > 0).any() and distinct > min(max(rows // 2, 2), 10):
+        return True
     # A class per row is a textbook's way with digits or letters, but those count up by one.
-    if distinct == rows > 5 and not column.words.any() and np.ptp(column.numbers) >= rows:
-        return not column.nominal
-    return distinct > max(rows // 3, 10) and not column.nominal
+    is_scattered = distinct == rows > 5 and np.ptp(column.numbers.astype(float)) >= rows
+    return is_scattered or distinct > max(rows // 3, 10)
 
 
 def _suggestion(target: Column, table: Table) -> str:
     """Point to the likeliest label: words before numbers, then the column nearest an edge."""
-    likely = [
-        column
-        for column in table.columns
-        if column.position != target.position
-        and 1 < column.variety <= 30
-        and not _is_measurement(column)
-    ]
+    others = [column for column in table.columns if column.position != target.position]
+    likely = [c for c in others if 1 < c.variety <= 30 and not _is_measurement(c)]
     if not likely:
-        return "; --target chooses another column"
+        return f"{spelled('target')} chooses another column"
     last = len(table.columns) - 1
     best = min(likely, key=lambda c: (not c.words.any(), min(c.position, last - c.position)))
-    return f"; if the label is {best} ({listed(best.labels)}), use --target {best.position + 1}"
+    option = spelled("target", best.position + 1)
+    return f"if the label is {best} ({listed(best.labels)}), use {option}"

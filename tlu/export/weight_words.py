@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tlu.data.text import as_text
+from tlu.data.readers import as_utf8
 from tlu.errors import InputError
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
@@ -42,7 +42,7 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
             raise InputError(f"{path} has {len(content):,} bytes, which is not whole 32-bit words")
         return np.frombuffer(content, "<u4").tolist()
     try:
-        text = as_text(content)
+        text = as_utf8(content).decode()
     except InputError as error:
         raise InputError(f"{path}: {error}; for raw bytes, give --binary") from None
     words = []

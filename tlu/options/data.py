@@ -20,10 +20,19 @@ class DataOptions(FileOptions):
     target: tuple[str, ...] = option(
         parsing.names, "COL,...", "The label, by name or number. Default: the last column.", ()
     )
+    features: tuple[str, ...] = option(
+        parsing.names, "COL,...", "Exactly these columns are the inputs. Default: the others.", ()
+    )
     ignore: tuple[str, ...] = option(parsing.names, "COL,...", "Columns to leave out.", ())
     categorical: tuple[str, ...] = option(
         parsing.names, "COL,...", "Columns to treat as text, whatever they hold.", ()
     )
+    group: str | None = option(
+        str, "COL", "Who or what a row came from. --holdout keeps each group whole."
+    )
     regress: bool = switch("Fit a numeric target with the delta rule.")
     holdout: float | None = option(parsing.share, "FRACTION", "Set this share aside for testing.")
+    series: bool | None = switch(
+        "Whether rows follow each other in time, so that --holdout takes stretches.", None
+    )
     test: str | None = option(str, "FILE", "Test on this file.")

@@ -1,12 +1,13 @@
 """A job as the command line states it: a source of data, and options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tlu import data
-from tlu.data import Dataset, Schema
+from tlu.data import Dataset, Field, Schema
 from tlu.defaults import Settled, Summary, settle
-from tlu.errors import InputError, spelled
+from tlu.errors import InputError, OptionError, spelled
 from tlu.model import Model
 from tlu.options import DataOptions, TrainingOptions
 from tlu.settings import CoreSettings
@@ -23,34 +24,25 @@ class Job:
     @classmethod
     def load(cls, source: str, chosen: DataOptions, options: TrainingOptions) -> Self:
         if chosen.holdout and chosen.test:
-            raise InputError("give --holdout or --test, not both")
+            raise InputError(f"give {spelled('holdout')} or {spelled('test')}, not both")
         previous = test = None
         if options.model:
             from tlu import model_file
 
             previous = model_file.load(options.model)
             options = options.over(previous.options)
-        reading: dict[str, Any] = {"header": chosen.header, "decimal": chosen.decimal}
-        reading |= {"missing": chosen.missing, "exact": options.textbook}
+        reading: dict[str, Any] = {"exact": options.textbook}
         reading["window"] = options.window if options.window != 1 else None
 
         if previous:
             _require_same_columns(chosen, previous)
             schema = replace(previous.schema, missing=chosen.missing or previous.schema.missing)
-            train = data.load_like(schema, source, labelled=True, **reading)
+            train = data.load_like(schema, source, chosen, labelled=True, **reading)
         else:
-            schema, train, test = data.load(
-                source,
-                target=chosen.target,
-                ignore=chosen.ignore,
-                categorical=chosen.categorical,
-                regress=chosen.regress or source == "diabetes",
-                holdout=chosen.holdout,
-                seed=options.seed or 0,
-                **reading,
-            )
+            chosen = replace(chosen, regress=chosen.regress or source == "diabetes")
+            schema, train, test = data.load(source, chosen, seed=options.seed or 0, **reading)
         if chosen.test:
-            test = data.load_like(schema, chosen.test, labelled=True, **reading)
+            test = data.load_like(schema, chosen.test, chosen, labelled=True, **reading)
             train, test = _named_in_notes(train, source), _named_in_notes(test, chosen.test)
         return cls(options, schema, train, test, previous)
 
@@ -65,20 +57,24 @@ def _named_in_notes(rows: Dataset, source: str) -> Dataset:
 def _require_same_columns(chosen: DataOptions, model: Model) -> None:
     """The command that made a model may be repeated with `--model`, but not contradicted."""
     schema = model.schema
+    saved = spelled("model")
     if chosen.holdout:
-        raise InputError("--model may have learned the rows of a --holdout already: use --test")
+        problem = f"may have learned the rows of a {spelled('holdout')} already"
+        raise OptionError("model", f"{problem}: use {spelled('test')}")
     if chosen.regress and schema.classes:
-        raise InputError("--regress does not fit --model, which has classes")
+        raise OptionError("regress", f"does not fit {saved}, which has classes")
     text = [feature for feature in schema.features if feature.categories]
-    roles = {
-        "target": schema.targets,
-        "ignore": schema.left_out,
-        "categorical": [*text, *schema.targets],
+    roles: dict[str, tuple[Sequence[str], Sequence[Field]]] = {
+        "target": (chosen.target, schema.targets),
+        "features": (chosen.features, schema.features),
+        "ignore": (chosen.ignore, schema.left_out),
+        "categorical": (chosen.categorical, [*text, *schema.targets]),
+        "group": ([chosen.group] if chosen.group else [], [schema.group] if schema.group else []),
     }
-    for role, columns in roles.items():
+    for role, (names, columns) in roles.items():
         known = {name for column in columns for name in (column.name, str(column.position + 1))}
-        for name in getattr(chosen, role):
+        if role == "features" and 0 < len(set(names)) < len(columns):
+            raise OptionError(role, f"names fewer columns than {saved} was trained with")
+        for name in names:
             if name not in known:
-                raise InputError(
-                    f"{spelled(role)} {name} differs from what --model was trained with"
-                )
+                raise OptionError(role, f"differs from what {saved} was trained with", name)

@@ -29,14 +29,15 @@ class DataFile:
     ) -> None:
         self.source, self.reading, self.shape = source, reading, shape
         self._loaded: tuple[Schema, Dataset] | None = None
-        picked = [name for name in ("target", "ignore", "categorical") if getattr(reading, name)]
+        roles = ("target", "features", "ignore", "categorical")
+        picked = [name for name in roles if getattr(reading, name)]
         if options.model and picked:
             raise InputError(
                 f"{spelled(picked[0])} cannot go with --model, which names the columns"
             )
         if not options.model and (picked or not frozen):
             schema, rows, _ = data.load(
-                source, **reading.given(), regress=shape.regress, exact=True, window=options.window
+                source, replace(reading, regress=shape.regress), exact=True, window=options.window
             )
             self._loaded, self.shape = (schema, rows), self._shape_of(schema)
 
@@ -51,7 +52,7 @@ class DataFile:
             dataset = data.load_like(
                 schema,
                 self.source,
-                **self.reading.given(),
+                self.reading,
                 labelled=not settings.frozen,
                 exact=not model or model.textbook,
                 window=settings.window if settings.window > 1 else None,

@@ -2,11 +2,11 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 
-from tlu.data.column import Column
 from tlu.data.schema import Schema
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
@@ -33,11 +33,11 @@ def read(text: bytes, hints: Hints) -> Table:
     note = f"left out the features outside indices {indices.start} to {indices.stop - 1}"
     x.resize(len(y), indices.stop)
 
-    named_cells = [*zip(map(_name, indices), x.toarray(order="F").T[indices.start :], strict=True)]
-    named_cells.insert(label_at, ("label", y))
-    lines = np.array(list(rows))
-    columns = (Column(name, at, cells, lines) for at, (name, cells) in enumerate(named_cells))
-    return Table(tuple(columns), named=False, notes=(note,) if is_wider else ())
+    names, cells = list(map(_name, indices)), list(x.toarray(order="F").T[indices.start :])
+    names.insert(label_at, "label")
+    cells.insert(label_at, y)
+    table = Table.of(names, cells, np.array(list(rows)))
+    return replace(table, named=False, notes=(note,) if is_wider else ())
 
 
 def _layout(model: Schema, written: range) -> tuple[range, int]:

@@ -1,29 +1,27 @@
 """Tells titles, comments and the header from the first rows of data."""
 
 import re
-from collections.abc import Sequence
 from itertools import chain
 from statistics import median_high
 
-from tlu.data.column import unnamed
-from tlu.data.spelling import as_label, folded, is_number, is_word, tidy, unquoted
-from tlu.data.table import Hints, bare_name
+from tlu.data.spelling import as_label, bare_name, folded, is_number, is_word
+from tlu.data.table import Hints
 
 _COMMENT_MARK = re.compile(r"^#+ ?(?=[^\s#])(?!of )")  # "#" and "# of rooms" are names
 
 
 def first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, list[str] | None]:
     """Where the table starts, and the columns' names if it starts with a header."""
+    # A title fills fewer cells than the rows further down usually do.
     filled = [0 if any(row[width:]) else sum(map(bool, row)) for row in sample]
     usual = median_high(filled[len(filled) // 2 :])
-    full = next(
-        (at for at, count in enumerate(filled) if count >= usual and not is_comment(sample[at])), 0
-    )
+    full_rows = (at for at, row in enumerate(sample) if filled[at] >= usual and not is_comment(row))
+    full = next(full_rows, 0)
     start = next((at for at in range(full) if not _is_title(sample[at], sample[full:])), full)
     if hints.header is False:
         return start, None
     # A header may leave names out, as over R's row names, and so precede the first full row.
-    # It may also pass for the last comment, if its first name is "#".
+    # A header whose first name is "#" may also have passed for the last comment.
     above = [at for at in range(max(start - 1, 0), full) if filled[at] > max(usual // 2, 1)]
     for at in [full, *sorted(above, key=lambda at: (-filled[at], -at))]:
         if _is_header(sample[at], sample[at + 1 :], hints):
@@ -66,6 +64,7 @@ def _is_title(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
+    """A header has the model's names, words over numbers, or words that occur nowhere below."""
     known_values: set[str] = set()
     if hints.like:
         features = hints.like.features
@@ -83,13 +82,3 @@ def _is_header(row: list[str], below: list[list[str]], hints: Hints) -> bool:
         return True
     recurs = any(cell in column or folded(as_label(cell)) in known_values for cell, column in pairs)
     return bool(pairs) and not recurs
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    distinct: dict[str, None] = {}
-    for position, typed in enumerate(names):
-        name = unquoted(tidy(typed)) or unnamed(position)
-        while name in distinct:
-            name = f"{name} ({unnamed(position)})"
-        distinct[name] = None
-    return list(distinct)

@@ -1,21 +1,23 @@
-"""Reads a spreadsheet's largest visible sheet."""
+"""Reads the largest visible sheet of an Excel or OpenDocument workbook."""
 
 import io
-from dataclasses import replace
+from datetime import time, timedelta
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from tlu.data.layout import find_table
+from tlu.data.readers.arrays import as_cell
+from tlu.data.readers.layout import find_table
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
 
 
 def read(content: bytes, hints: Hints) -> Table:
+    is_excel = b"META-INF/manifest.xml" not in content  # calamine finds only Excel's merged cells
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [
-            book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+            book.get_sheet_by_name(sheet.name, load_merged_cells=is_excel)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         ]
@@ -26,11 +28,13 @@ def read(content: bytes, hints: Hints) -> Table:
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     require_size(sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if is_excel else ():
         _fill_merged(rows[top : bottom + 1], left, right)
     table = find_table(enumerate(([_shown(cell) for cell in row] for row in rows), 1), hints)
     if sum(sheet.height > 0 for sheet in sheets) > 1:
-        return replace(table, notes=(f"read the largest sheet, {sheet.name!r}", *table.notes))
+        table = table.noting(f"read the largest sheet, {sheet.name!r}")
+    if any(isinstance(cell, time | timedelta) for cell in rows[-1]):
+        table = table.noting("read times and durations as seconds")
     return table
 
 
@@ -50,4 +54,4 @@ def _shown(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     # Spreadsheets keep 15 digits: past those, 0.1 + 0.2 holds noise that nobody typed.
-    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return f"{cell:.15g}" if isinstance(cell, float) else as_cell(cell)

@@ -1,12 +1,10 @@
 """The data sets that have a name in place of a file."""
 
-from collections.abc import Iterable
 from importlib.metadata import distribution
 from typing import NamedTuple
 
 import numpy as np
 
-from tlu.data.column import Column
 from tlu.data.table import Table
 from tlu.seeds import stream
 
@@ -49,10 +47,10 @@ _BUNDLED = {
 NAMES = (*_CLASSICS, "spirals", *_BUNDLED, "diabetes")
 
 
-def read_builtin(name: str) -> Table:
+def read(name: str) -> Table:
     if name in _CLASSICS:
         rows = np.array(_CLASSICS[name], np.float64)
-        return _table((f"x{n}" for n in range(1, rows.shape[1])), rows, named=False)
+        return _table([f"x{n}" for n in range(1, rows.shape[1])], rows, named=False)
 
     if name == "spirals":
         return _table(["x1", "x2"], _spirals(), named=False)
@@ -78,9 +76,6 @@ def _spirals(points: int = 500, turns: int = 2) -> np.ndarray:
     return np.column_stack([x.round(3), np.repeat([0, 1], points)])
 
 
-def _table(features: Iterable[str], rows: np.ndarray, *, named: bool) -> Table:
-    lines = np.arange(1, len(rows) + 1)
-    names = [*map(str, features), "target"]
-    return Table(
-        tuple(Column(name, at, rows[:, at], lines) for at, name in enumerate(names)), named
-    )
+def _table(features: list[str], rows: np.ndarray, *, named: bool) -> Table:
+    table = Table.of([*features, "target"], list(rows.T), np.arange(1, len(rows) + 1))
+    return Table(table.columns, named)

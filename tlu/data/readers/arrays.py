@@ -1,0 +1,75 @@
+"""Reads sources whose columns already have types: `.npy`, Parquet and pandas's DataFrames."""
+
+import io
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+
+from tlu.data.column import Cells, text_cells
+from tlu.data.table import Table, require_size
+from tlu.errors import InputError
+
+
+def read_npy(content: bytes) -> Table:
+    try:
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # NumPy's parser lets many kinds through
+        raise InputError(f"it is a damaged .npy file, or holds Python objects ({error})") from None
+    names = array.dtype.names
+    if array.ndim not in ((1,) if names else (1, 2)):
+        raise InputError(f"its array has the shape {array.shape}, and a table is rows by columns")
+    columns = [array[name] for name in names] if names else np.atleast_2d(array.T)
+    require_size(len(array), len(columns))
+    return _table(names, list(map(_cells, columns)))
+
+
+def read_parquet(content: bytes) -> Table:
+    import polars as pl
+
+    try:
+        query = pl.scan_parquet(io.BytesIO(content))
+        require_size(query.select(pl.len()).collect().item(), len(query.collect_schema()))
+        frame = query.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"it is a damaged Parquet file ({str(error).splitlines()[0]})") from None
+    # pandas stores its row numbers last, where they would pass for the label.
+    names = [name for name in frame.columns if not name.startswith("__index_level_")]
+    columns = [frame[name] for name in names]
+    return _table(names, [_cells(c.to_numpy() if c.dtype.is_numeric() else c) for c in columns])
+
+
+def read_frame(frame: Any) -> Table:
+    """pandas itself is not imported, and need not be installed."""
+    named = all(isinstance(name, str) for name in frame.columns)
+    cells = [
+        _cells(series.to_numpy(float, na_value=np.nan))
+        if series.dtype.kind in "iuf"
+        else _cells(series.to_numpy(object, na_value=None))
+        for _, series in frame.items()
+    ]
+    table = _table(list(frame.columns) if named else None, cells)
+    nominal = [dtype == "category" for dtype in frame.dtypes]
+    columns = tuple(replace(column, nominal=nominal[column.position]) for column in table.columns)
+    return replace(table, columns=columns, from_python=True)
+
+
+def as_cell(value: object) -> str:
+    """A value as text. A duration, or a time of day, is its number of seconds."""
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value, None) - datetime.min
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    return "" if value is None else str(value)
+
+
+def _cells(values: Any) -> Cells:
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return values.astype(float, copy=False) if values.dtype.kind == "f" else values
+    return text_cells(map(as_cell, values))
+
+
+def _table(names: Any, cells: list[Cells]) -> Table:
+    rows = np.arange(len(cells[0]) if cells else 0) + 1
+    return Table.of(names, cells, rows, line_word="row")
