@@ -1,4 +1,4 @@
-"""The narrowest integer types that hold a core's values. The processor takes more at a time."""
+"""The narrowest integer types that hold a core's values. Narrow ones run faster."""
 
 from typing import Any, NamedTuple
 
@@ -31,8 +31,8 @@ def types_of(spec: Spec) -> Types:
     step = (unrounded_step >> (unit.input_step if rule.is_delta else rate).places) + 1
     unrounded_error = 0
     if rule.is_delta:
-        held = spec.outputs.target_format
-        target = held.lowest * held.step if held else max(rule.levels, key=abs)
+        targets = spec.outputs.target_format
+        target = targets.lowest * targets.step if targets else max(rule.levels, key=abs)
         unrounded_error = (net + int(abs(target) * spec.net_one)) * rate.numerator
     largest = max(
         net * spec.outputs.classes,

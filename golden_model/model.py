@@ -147,18 +147,16 @@ class GoldenModel:
         spec, dtype = self._spec, self._types.target
         if spec.outputs.joint:
             return target.astype(dtype, order="C")
-        if held := spec.outputs.target_format:
-            return target.astype(dtype, order="C") * (spec.net_one // held.one)
+        if target_format := spec.outputs.target_format:
+            return target.astype(dtype, order="C") * (spec.net_one // target_format.one)
         levels = [int(level * spec.net_one) for level in spec.rule.levels]
         return np.array(levels if spec.rule.is_delta else [0, 1], dtype)[(sides > 0).view(np.uint8)]
 
 
 def _at_port(name: str, values: list[int], port: Vector) -> Array:
-    """One row of them. A real value given by mistake would be cut short without a word."""
-    size, held = port
-    fits = (isinstance(v, int | np.integer) and held.lowest <= v <= held.highest for v in values)
+    """`values` as one row. A real value given by mistake would be cut short without a word."""
+    size, lowest, highest = port.size, port.format.lowest, port.format.highest
+    fits = (isinstance(v, int | np.integer) and lowest <= v <= highest for v in values)
     if len(values) != size or not all(fits):
-        raise InputError(
-            f"{name} needs {size} integer(s) from {held.lowest} to {held.highest}, not {values}"
-        )
-    return np.array([values], integer_type(held.width + 1))
+        raise InputError(f"{name} needs {size} integer(s) from {lowest} to {highest}, not {values}")
+    return np.array([values], integer_type(port.format.width + 1))

@@ -37,14 +37,14 @@ class Stages:
 
 def scale(stage: RawScaling, codes: Array) -> tuple[Array, Array]:
     """Raw codes as inputs, and how many of each row's were clipped."""
-    held = stage.format
-    inputs = np.empty(codes.shape, integer_type(held.width))
+    into = stage.format
+    inputs = np.empty(codes.shape, integer_type(into.width))
     clipped = np.zeros(len(codes), np.int64)
     for k, (offset, gain) in enumerate(zip(stage.offsets, stage.gains, strict=True)):
         distinct, places = np.unique(codes[:, k], return_inverse=True)
         # Python rounds a fraction to nearest, ties to even.
-        exact = np.array([round((c - offset) * gain * held.one) for c in distinct.tolist()], object)
-        kept = np.clip(exact, held.lowest, held.highest)
+        exact = np.array([round((c - offset) * gain * into.one) for c in distinct.tolist()], object)
+        kept = np.clip(exact, into.lowest, into.highest)
         inputs[:, k] = kept.astype(inputs.dtype)[places]
         clipped += (kept != exact)[places]
     return inputs, clipped

@@ -1,6 +1,6 @@
 """Exact signed arithmetic, and the two ways to narrow a value: rounding and saturating."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from amaranth import Cat, Const, Mux, Value, signed, unsigned
@@ -22,17 +22,21 @@ def choose(index: Value, values: Sequence[Value]) -> Value:
     return Mux(index[bit], choose(index, values[1 << bit :]), choose(index, values[: 1 << bit]))
 
 
-def times(value: Value, constant: int) -> Value:
-    """`value * constant` from as few shifted copies as possible, so it takes no multiplier."""
-    added: list[Value] = []
-    subtracted: list[Value] = []
+def signed_digits(constant: int) -> Iterator[tuple[int, int]]:
+    """The fewest places, each with a digit of 1 or -1, that add up to `constant`."""
     for place in range(constant.bit_length() + 2):
         if constant & 1:
             # A run of ones is cheaper as one subtraction: 0111 = 1000 - 1.
             digit = 2 - (constant & 3)
-            (added if digit > 0 else subtracted).append(value.shift_left(place))
+            yield place, digit
             constant -= digit
         constant >>= 1
+
+
+def times(value: Value, constant: int) -> Value:
+    """`value * constant` from as few shifted copies as possible, so it takes no multiplier."""
+    added = [value.shift_left(place) for place, sign in signed_digits(constant) if sign > 0]
+    subtracted = [value.shift_left(place) for place, sign in signed_digits(constant) if sign < 0]
     return total(added) - total(subtracted) if subtracted else total(added)
 
 

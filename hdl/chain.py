@@ -1,15 +1,56 @@
-"""What the learning core and the frozen core have in common."""
+"""A core is a chain of blocks, joined by streams."""
 
+from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 from amaranth import Const, Module, ResetInserter, ResetSignal, Signal, Value
-from amaranth.lib import wiring
+from amaranth.hdl import ShapeLike
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from tlu.hdl.pipeline import Cut, Pipeline
 
 
-class Chain(wiring.Component):
+class Timing(NamedTuple):
+    """In clocks, while rows keep coming and results are taken."""
+
+    latency: int
+    """from a row going in to its result being valid, if nothing is in its way"""
+    fastest: int
+    """from one row to the next, when none updates"""
+    slowest: int
+    """the same when it updates, ends a batch or saturates"""
+
+
+class Block(wiring.Component):
+    """Takes a stream of `source` on `i`, and gives a stream of `result` on `o`."""
+
+    latency = 0
+    clocks_per_row = 1
+
+    def __init__(self, source: ShapeLike, result: ShapeLike, **more_ports: wiring.Member) -> None:
+        i, o = stream.Signature(source), stream.Signature(result)
+        super().__init__({"i": In(i), "o": Out(o), **more_ports})
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.latency, self.clocks_per_row, self.clocks_per_row)
+
+    def new_pipeline(self, m: Module, cuts: Iterable[Cut]) -> Pipeline:
+        """Every stage of it waits while a result does."""
+        return Pipeline(m, cuts, advance=~self.o.valid | self.o.ready)
+
+
+class Chain(Block):
     """`parts` one after another. Each one's `o` feeds the next one's `i`, and the last's is `o`."""
 
-    parts: dict[str, wiring.Component]
+    parts: dict[str, Block]
+
+    @property
+    def timing(self) -> Timing:
+        latencies, fastest, slowest = zip(*(p.timing for p in self.parts.values()), strict=True)
+        return Timing(sum(latencies), max(fastest), max(slowest))
 
     def join(self, m: Module, *, power_up_clocks: int) -> Value:
         """Add the parts to `m`, held in reset for their first clocks. Returns whether they run."""

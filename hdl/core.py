@@ -2,7 +2,6 @@
 """The learning core: stages, an engine and a decision, joined by streams."""
 
 from amaranth import Module, Mux, Signal
-from amaranth.lib import stream
 from amaranth.lib.wiring import In, Out
 
 from tlu.build import ROWS_QUEUED
@@ -13,7 +12,6 @@ from tlu.hdl.chain import Chain
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
-from tlu.hdl.engines.engine import Timing
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
@@ -57,7 +55,7 @@ class Core(Chain):
         self._power_up_clocks = 0 if simulated else power_up_clocks(build, settings.part)
         self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}
         *_, before_engine = self.parts.values()
-        self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.signature)
+        self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.p.shape())
         self.parts["engine"] = self.engine
         if not build.weights_in_ram:
             self.parts["skid"] = SkidBuffer(ports.nets_layout(spec))
@@ -68,25 +66,12 @@ class Core(Chain):
             self._events["clipped"] = self.parts["scaling"].clipped
         self.counters = tuple(self._events)
         super().__init__(
-            {
-                "i": In(stream.Signature(ports.row_layout(spec))),
-                "o": Out(stream.Signature(ports.result_layout(spec))),
-                "w": In(ports.weight_port(spec)),
-                "idle": Out(1),
-                "clear": In(1),
-                **{name: Out(settings.counter_width) for name in self.counters},
-            }
-        )
-
-    @property
-    def timing(self) -> Timing:
-        engine = self.engine.timing
-        others = [part for part in self.parts.values() if part is not self.engine]
-        pace = max(part.clocks_per_row for part in others)
-        return Timing(
-            latency=engine.latency + sum(part.latency for part in others),
-            fastest=max(engine.fastest, pace),
-            slowest=max(engine.slowest, pace),
+            ports.row_layout(spec),
+            ports.result_layout(spec),
+            w=In(ports.weight_port(spec)),
+            idle=Out(1),
+            clear=In(1),
+            **{name: Out(settings.counter_width) for name in self.counters},
         )
 
     def elaborate(self, platform: object) -> Module:

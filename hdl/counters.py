@@ -45,7 +45,7 @@ class Counter(wiring.Component):
         m = Module()
         arrived = Signal.like(self.events)
         m.d.sync += arrived.eq(self.events)
-        # Holding the count at its top would follow the long carry. A flag that masks it does not.
+        # Stopping the count at its top would lengthen the carry's path. So a flag masks a wrap.
         wrapping, wrapped = Signal.like(self.count), Signal()
         exact = Mux(self.clear, arrived, wrapping + arrived)
         m.d.sync += [

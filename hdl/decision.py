@@ -1,18 +1,17 @@
 """From nets to a class."""
 
 from amaranth import Cat, Const, Module, Signal, Value
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from tlu.hdl import fields, ports, rules
 from tlu.hdl.arithmetic import total
+from tlu.hdl.chain import Block
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.spec import Spec
 
 
-class Decision(wiring.Component):
-    """Thresholds each node, or holds a knockout among the classes, a round per clock.
+class Decision(Block):
+    """Thresholds each node, or finds the highest net with an argmax tree, a level per clock.
 
     Where rows are far apart it can take them `one_at_a_time`, with a single copy of the nets.
     """
@@ -25,16 +24,11 @@ class Decision(wiring.Component):
             self._cuts = voting + [Cut.ROUND] * ceil_log2(spec.outputs.classes)
         self.latency = len(self._cuts) + one_at_a_time
         self.clocks_per_row = self.latency + 1 if one_at_a_time else 1
-        super().__init__(
-            {
-                "i": In(stream.Signature(ports.nets_layout(spec))),
-                "o": Out(stream.Signature(ports.result_layout(spec))),
-            }
-        )
+        super().__init__(ports.nets_layout(spec), ports.result_layout(spec))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        p = Pipeline(m, self._cuts, advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, self._cuts)
         if self.one_at_a_time:
             arrived, nets = self._hold(m)
         else:
@@ -53,8 +47,8 @@ class Decision(wiring.Component):
         if self.spec.outputs.pairs:
             scores = p.register(self._scores(fires, nets_now()), "score", Cut.SCORES)
         if self.spec.outputs.classes > 2:
-            entrants = [rules.Entrant(score, Const(k)) for k, score in enumerate(scores)]
-            decision = knockout(p, entrants).number
+            candidates = [rules.Candidate(score, Const(k)) for k, score in enumerate(scores)]
+            decision = argmax(p, candidates).number
         p.finish()
         m.d.comb += [
             self.o.valid.eq(valid.now),
@@ -64,7 +58,7 @@ class Decision(wiring.Component):
         return m
 
     def _hold(self, m: Module) -> tuple[Value, list[Value]]:
-        """Keep a row's nets until its result is taken. Returns a pulse at its arrival, and them."""
+        """Keep a row's nets until its result is taken. Returns an arrival pulse, and the nets."""
         holding, arrived = Signal(), Signal()
         nets = fields.registers_like(list(self.i.payload), "held_net")
         m.d.comb += self.i.ready.eq(~holding)
@@ -90,8 +84,8 @@ class Decision(wiring.Component):
         return [total(v).shift_left(width) + s for v, s in zip(votes, sums, strict=True)]
 
 
-def knockout(p: Pipeline, entrants: list[rules.Entrant]) -> rules.Entrant:
-    """The entrant with the highest score, the first on a tie."""
-    while len(entrants) > 1:
-        entrants = p.register(rules.knockout_round(entrants), "entrant", Cut.ROUND)
-    return entrants[0]
+def argmax(p: Pipeline, candidates: list[rules.Candidate]) -> rules.Candidate:
+    """The candidate with the highest score, the first on a tie, from a tree of comparisons."""
+    while len(candidates) > 1:
+        candidates = p.register(rules.argmax_level(candidates), "candidate", Cut.ROUND)
+    return candidates[0]

@@ -38,7 +38,7 @@ class Cut(Enum):
     OUTPUTS = auto()
     SCORES = auto()
     # On the way to the update
-    STRIDES = auto()
+    INCREMENTS = auto()
     COPIES = auto()
     STEP_PRODUCTS = auto()
     STEPS = auto()
@@ -83,7 +83,7 @@ class Pipeline:
     def carry_flag(
         self, flag: Value, name: str, stage: int | None = None, *, flush: Value | None = None
     ) -> "Carried[Value]":
-        """The same for bits that say a stage is in use. A reset or a `flush` clears them."""
+        """`carry`, for bits that say a stage is in use. A reset or a `flush` clears them."""
         first = self.stage if stage is None else stage
         return Carried(self, flag, name, first, flush=Const(0) if flush is None else flush)
 

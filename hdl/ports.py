@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 from amaranth import Const, Shape, Value, signed, unsigned
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
@@ -15,7 +15,7 @@ from tlu.spec.stages import Vector
 
 
 class Controls(NamedTuple):
-    """What travels with a row's inputs. Those that a core has no use for are 0."""
+    """What travels with a row's inputs. A control that the core has no use for is 0."""
 
     target: Any
     """A class index, a bit for each node, or a list of values to fit."""
@@ -38,8 +38,8 @@ class Row(NamedTuple):
         return cls(list(payload.x), Controls.of(payload.controls))
 
 
-def shape_of(held: Format | Code) -> Shape:
-    return Shape(held.width, signed=held.lowest < 0)
+def shape_of(format: Format | Code) -> Shape:
+    return Shape(format.width, signed=format.lowest < 0)
 
 
 def array_of(vector: Vector) -> data.ArrayLayout:
@@ -60,8 +60,8 @@ def batch_sum_shape(spec: Spec) -> Shape:
 
 def net_shape(spec: Spec) -> Shape:
     """Wide enough for every weight and every feature at its most negative."""
-    count, held = spec.features
-    features = count if spec.tables else count * -held.lowest + spec.feature_one
+    count, feature_format = spec.features
+    features = count if spec.tables else count * -feature_format.lowest + spec.feature_one
     return signed((-spec.weight_format.lowest * features).bit_length() + 1)
 
 
@@ -72,8 +72,8 @@ def class_shape(spec: Spec) -> Shape:
 
 def controls_layout(spec: Spec) -> data.StructLayout:
     members = {"target": class_shape(spec), "learn": 1}
-    if held := spec.outputs.target_format:
-        members["target"] = array_of(Vector(spec.outputs.nodes, held))
+    if target_format := spec.outputs.target_format:
+        members["target"] = array_of(Vector(spec.outputs.nodes, target_format))
     if spec.rule.batch > 1 or spec.rule.decay:
         members["last"] = 1
     if spec.rule.max_shift:
@@ -88,9 +88,9 @@ def row_layout(spec: Spec) -> data.StructLayout:
     return data.StructLayout({"x": array_of(spec.inputs), **controls_layout(spec).members})
 
 
-def row_stream(x: data.ArrayLayout, controls: data.StructLayout) -> stream.Signature:
-    """Rows inside the core, or chunks of them. A stage changes `x`, and passes the rest on."""
-    return stream.Signature(data.StructLayout({"x": x, "controls": controls}))
+def inner_row(x: data.ArrayLayout, controls: data.StructLayout) -> data.StructLayout:
+    """A row inside the core, or a chunk of one. A stage changes `x`, and passes the rest on."""
+    return data.StructLayout({"x": x, "controls": controls})
 
 
 def nets_layout(spec: Spec) -> data.ArrayLayout:

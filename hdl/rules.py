@@ -32,8 +32,8 @@ class Task(NamedTuple):
     and stay below it otherwise."""
 
 
-class Entrant(NamedTuple):
-    """A class in a knockout."""
+class Candidate(NamedTuple):
+    """A class that may have the highest score."""
 
     score: Value
     number: Value
@@ -41,8 +41,8 @@ class Entrant(NamedTuple):
 
 def tasks(spec: Spec, row: Controls) -> list[Task]:
     outputs = spec.outputs
-    if held := outputs.target_format:
-        to_net = spec.net_one // held.one
+    if outputs.target_format:
+        to_net = spec.net_one // outputs.target_format.one
         return [Task(row.learn, Const(1), times(value, to_net)) for value in row.target]
 
     goal_for_0, goal_for_1 = _goals(spec)
@@ -81,57 +81,57 @@ def moves_up(task: Task, row: Controls) -> Value:
     return task.target ^ row.reverse
 
 
-def stride(spec: Spec, x: Value, shift: Value) -> Value:
+def increment(spec: Spec, x: Value, shift: Value) -> Value:
     """rate · x, in steps of a weight. Rounding is symmetric, so it serves both directions."""
-    return round_off(wide_stride(spec, x, shift), _stride_places(spec))
+    return round_off(wide_increment(spec, x, shift), _increment_places(spec))
 
 
-def wide_stride(spec: Spec, x: Value, shift: Value) -> Value:
-    """The first half of `stride`, which is exact."""
+def wide_increment(spec: Spec, x: Value, shift: Value) -> Value:
+    """The first half of `increment`, which is exact."""
     return _halved(spec, times(x, _perceptron_gain(spec).numerator), shift)
 
 
-def stride_shift(spec: Spec) -> int | None:
-    """The places that `stride` shifts `x` left by, if it does nothing else and so takes no time."""
+def increment_shift(spec: Spec) -> int | None:
+    """The places that `increment` shifts `x` left by, if a shift is all that it needs."""
     gain = _perceptron_gain(spec)
     only_shifts = gain.denominator == gain.numerator.bit_count() == 1 and not spec.rule.max_shift
     return gain.numerator.bit_length() - 1 if only_shifts else None
 
 
-def steps(strides: list[Value], ups: list[Value]) -> list[list[Value]]:
+def steps(increments: list[Value], ups: list[Value]) -> list[list[Value]]:
     """For each unit, what its weights would move by."""
-    return _up_or_down([(forward, -forward) for forward in strides], ups)
+    return _up_or_down([(forward, -forward) for forward in increments], ups)
 
 
-def rounded_steps(spec: Spec, wide_strides: list[Value], ups: list[Value]) -> list[list[Value]]:
-    """The same from `wide_stride`s, where one short clock has to both round and negate them."""
-    places = _stride_places(spec)
-    both_ways = [(round_off(w, places), round_off_negated(w, places)) for w in wide_strides]
+def rounded_steps(spec: Spec, wide_increments: list[Value], ups: list[Value]) -> list[list[Value]]:
+    """The same from `wide_increment`s, where one short clock has to both round and negate them."""
+    places = _increment_places(spec)
+    both_ways = [(round_off(w, places), round_off_negated(w, places)) for w in wide_increments]
     return _up_or_down(both_ways, ups)
 
 
 # The joint rule: the same step, taken by the target's unit and by its rival
 
 
-def as_rival(spec: Spec, net: Value, number: Value, eligible: Value) -> Entrant:
-    """A unit that cannot be the rival enters with a score below every net."""
+def as_rival(spec: Spec, net: Value, number: Value, eligible: Value) -> Candidate:
+    """A unit that cannot be the rival gets a score below every net."""
     lowest = -(1 << ports.net_shape(spec).width - 1)
-    return Entrant(Mux(eligible, net, lowest), number)
+    return Candidate(Mux(eligible, net, lowest), number)
 
 
-def winner(first: Entrant, second: Entrant) -> Entrant:
-    """The one with the higher score, and the first on a tie."""
+def winner(first: Candidate, second: Candidate) -> Candidate:
+    """The candidate with the higher score, and the first on a tie."""
     second_wins = first.score - second.score < 0  # which Yosys builds smaller than `>`
-    return Entrant(*fields.either(second_wins, second, first))
+    return Candidate(*fields.either(second_wins, second, first))
 
 
-def knockout_round(entrants: list[Entrant]) -> list[Entrant]:
-    """Half as many entrants, in the same order."""
-    winners = list(map(winner, entrants[::2], entrants[1::2]))
-    return winners + entrants[2 * len(winners) :]
+def argmax_level(candidates: list[Candidate]) -> list[Candidate]:
+    """One level of an argmax tree: half as many candidates, in the same order."""
+    winners = list(map(winner, candidates[::2], candidates[1::2]))
+    return winners + candidates[2 * len(winners) :]
 
 
-def lead_is_short(spec: Spec, row: Controls, target_net: Value, rival: Entrant) -> Value:
+def lead_is_short(spec: Spec, row: Controls, target_net: Value, rival: Candidate) -> Value:
     """The verdict: whether the target's unit loses to its rival, or wins within the margin."""
     lead = target_net - rival.score
     if spec.rule.margin is not None:
@@ -166,8 +166,8 @@ class Error(NamedTuple):
 
 
 def error(spec: Spec, task: Task, wide: Value) -> Error:
-    held, outside = saturate(wide, spec.weight_format.width)
-    return Error(Mux(task.learn, held, 0), task.learn & wide.any(), task.learn & outside)
+    narrowed, outside = saturate(wide, spec.weight_format.width)
+    return Error(Mux(task.learn, narrowed, 0), task.learn & wide.any(), task.learn & outside)
 
 
 def delta_step(spec: Spec, error_times_x: Value) -> Value:
@@ -198,8 +198,8 @@ def _up_or_down(both_ways: list[tuple[Value, Value]], ups: list[Value]) -> list[
     return [[Mux(up, forward, backward) for forward, backward in both_ways] for up in ups]
 
 
-def _stride_places(spec: Spec) -> int:
-    """The bits that a `wide_stride` has below a weight's step."""
+def _increment_places(spec: Spec) -> int:
+    """The bits that a `wide_increment` has below a weight's step."""
     return places_of(_perceptron_gain(spec)) + spec.rule.max_shift
 
 

@@ -1,27 +1,24 @@
 """What happens to each row, as far as that does not depend on the weights."""
 
 from amaranth import Module, Mux, Signal
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
 from tlu.hdl import ports
+from tlu.hdl.chain import Block
 from tlu.hdl.counters import count_round
 from tlu.spec import Spec
 
 
-class Scheduler(wiring.Component):
+class Scheduler(Block):
     """Settles a row's controls.
 
     Going out, `learn` is low for a target past the last class, `last` marks the end of a batch
     where it marked the end of an epoch, and `shift` includes the decay and stops at its limit.
     """
 
-    latency, clocks_per_row = 0, 1
-
     def __init__(self, spec: Spec) -> None:
         self.rule, self.classes = spec.rule, spec.outputs.classes
-        inside = ports.row_stream(ports.array_of(spec.inputs), ports.controls_layout(spec))
-        super().__init__({"i": In(stream.Signature(ports.row_layout(spec))), "o": Out(inside)})
+        inside = ports.inner_row(ports.array_of(spec.inputs), ports.controls_layout(spec))
+        super().__init__(ports.row_layout(spec), inside)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -2,19 +2,18 @@
 
 from amaranth import Module, Signal
 from amaranth.hdl import ShapeLike
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
 from tlu.hdl import fields
+from tlu.hdl.chain import Block
 
 
-class SkidBuffer(wiring.Component):
+class SkidBuffer(Block):
     """Passes a payload per clock. Every output comes straight from a register."""
 
-    latency, clocks_per_row = 1, 1
+    latency = 1
 
     def __init__(self, shape: ShapeLike) -> None:
-        super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})
+        super().__init__(shape, shape)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

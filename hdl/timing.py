@@ -3,8 +3,8 @@
 
 from typing import Literal
 
+from tlu.hdl.chain import Timing
 from tlu.hdl.core import Core
-from tlu.hdl.engines.engine import Timing
 from tlu.hdl.frozen import FrozenCore
 from tlu.settings import CoreSettings
 

@@ -48,7 +48,7 @@ class Keeper(wiring.Component):
 
 
 class CopyKeeper(Keeper):
-    """Has them in a RAM of its own."""
+    """Keeps the weights in a RAM of its own."""
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -24,7 +24,7 @@ ACCESS = wiring.Signature(
 
 
 class Decoder(wiring.Component):
-    """Serves each register. Those that are not constant are ports, in lower case.
+    """Serves each register. Each that is not constant has a port, named in lower case.
 
     The port of an "rw" register has what was written, that of an "r" register gives what is read,
     and that of a "w" register pulses when it is written.
@@ -95,7 +95,7 @@ class Decoder(wiring.Component):
                 count_round(m, self.result_word, self.records.result.words)
 
     def _serve_command(self, m: Module, register: Register) -> None:
-        """It reads as 0, since a wider bus may read it along with its neighbour."""
+        """A write-only register reads as 0, since a wider bus may read it with its neighbour."""
         access = self.access
         refused = self.busy[0] if register.name in ("ROW", "START") else Const(0)
         m.d.comb += [

@@ -6,7 +6,7 @@ import numpy as np
 from amaranth import Shape, Value
 from amaranth.lib import data
 
-from tlu.errors import InputError
+from tlu.errors import OptionError
 from tlu.hdl import ports
 from tlu.machine import Array
 from tlu.spec import Spec
@@ -71,7 +71,7 @@ class Records(NamedTuple):
     def of(cls, spec: Spec, stream_bits: int | None = None) -> Self:
         """Each is padded to whole beats of `stream_bits`. By default, each is one beat."""
         if stream_bits is not None and stream_bits not in BEAT_BITS:
-            raise InputError(f"--stream-bits is a power of two from 8 to 1024, not {stream_bits}")
+            raise OptionError("stream_bits", f"is a power of two from 8 to 1024, not {stream_bits}")
         row = {name: s for name, s in ports.row_layout(spec).members.items() if name != "shift"}
         result = ports.result_layout(spec).members
         return cls(_record(row, stream_bits), _record(result, stream_bits))
@@ -79,8 +79,8 @@ class Records(NamedTuple):
 
 def _record(shapes: dict[str, data.ArrayLayout | Shape | int], stream_bits: int | None) -> Record:
     members, end = [], 0
-    for name, held in shapes.items():
-        array = held if isinstance(held, data.ArrayLayout) else data.ArrayLayout(held, 1)
+    for name, field in shapes.items():
+        array = field if isinstance(field, data.ArrayLayout) else data.ArrayLayout(field, 1)
         shape = Shape.cast(array.elem_shape)
         size = slot_size(shape.width)
         offset = _aligned(end, size)

@@ -1,7 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """The engines: the part of a core that holds the weights. Start reading at `engine`."""
 
-from amaranth.lib import stream
+from amaranth.lib import data
 
 from tlu.build import Build
 from tlu.hdl.engines.batch import BatchEngine
@@ -14,7 +14,7 @@ from tlu.settings import RawWeights
 from tlu.spec import Spec
 
 
-def engine_of(spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> Engine:
+def engine_of(spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout) -> Engine:
     kinds: dict[str, type[Engine]] = {
         "parallel": BatchEngine if spec.rule.batch > 1 else ParallelEngine,
         "lookahead": LookaheadEngine,

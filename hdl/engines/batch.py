@@ -4,7 +4,7 @@ from amaranth import Const, Module, Signal, Value
 
 from tlu.hdl import ports
 from tlu.hdl.arithmetic import saturate
-from tlu.hdl.engines.engine import Timing
+from tlu.hdl.chain import Timing
 from tlu.hdl.engines.parallel import ParallelEngine
 from tlu.hdl.pipeline import Carried, Pipeline
 
@@ -37,8 +37,8 @@ class BatchEngine(ParallelEngine):
             adds = self.o.ready & self.moved[unit]
             for index, (weight, step) in enumerate(zip(weights, unit_steps, strict=True)):
                 batch_sum = Signal(shape, init=weight.init, name=f"batch_sum_{unit}_{index}")
-                held, outside = saturate(batch_sum, len(weight))
-                self.store(m, weight, unit, index, (settles, held))
-                self.store(m, batch_sum, unit, index, (settles, held), (adds, batch_sum + step))
+                narrowed, outside = saturate(batch_sum, len(weight))
+                self.store(m, weight, unit, index, (settles, narrowed))
+                self.store(m, batch_sum, unit, index, (settles, narrowed), (adds, batch_sum + step))
                 saturations.append(settles & outside)
         return saturations, Const(1)

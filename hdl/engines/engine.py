@@ -1,31 +1,19 @@
 """What every engine has in common."""
 
-from typing import NamedTuple
-
 from amaranth import Module, Signal, Value
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.build import Build
 from tlu.hdl import ports
+from tlu.hdl.chain import Block
 from tlu.hdl.pipeline import Pipeline
 from tlu.settings import RawWeights
 from tlu.spec import Spec
 
 
-class Timing(NamedTuple):
-    """In clocks, while rows keep coming and results are taken."""
-
-    latency: int
-    """from a row going in to its result being valid, if nothing is in its way"""
-    fastest: int
-    """from one row to the next, when none updates"""
-    slowest: int
-    """the same when it updates, ends a batch or saturates"""
-
-
-class Engine(wiring.Component):
-    """Holds the weights, turns rows of features into nets, and learns. It owns the timing.
+class Engine(Block):
+    """Holds the weights, turns rows of features into nets, and learns. Each has a `timing`.
 
     i, o
         `rows`, and each row's nets from the weights that the row before it left.
@@ -40,22 +28,18 @@ class Engine(wiring.Component):
     pipeline: Pipeline
     """Set by `elaborate`, for `tlu.sim.clocks` to watch."""
 
-    def __init__(self, spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> None:
+    def __init__(
+        self, spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout
+    ) -> None:
         self.spec, self.build, self.start = spec, build, start
         super().__init__(
-            {
-                "i": In(rows),
-                "o": Out(stream.Signature(ports.nets_layout(spec))),
-                "w": In(ports.weight_port(spec)),
-                "updated": Out(1),
-                "saturated": Out(range(spec.units * (spec.features.size + 2) + 1)),
-                "busy": Out(1),
-            }
+            rows,
+            ports.nets_layout(spec),
+            w=In(ports.weight_port(spec)),
+            updated=Out(1),
+            saturated=Out(range(spec.units * (spec.features.size + 2) + 1)),
+            busy=Out(1),
         )
-
-    @property
-    def timing(self) -> Timing:
-        raise NotImplementedError
 
 
 def answer_after(

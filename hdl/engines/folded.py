@@ -9,9 +9,10 @@ from amaranth.utils import ceil_log2
 from tlu.build import ROWS_QUEUED
 from tlu.hdl import fields, ports, rules
 from tlu.hdl.arithmetic import product, saturate
+from tlu.hdl.chain import Timing
 from tlu.hdl.counters import count_later
 from tlu.hdl.dot_product import add_up, products
-from tlu.hdl.engines.engine import Engine, Timing
+from tlu.hdl.engines.engine import Engine
 from tlu.hdl.engines.group_verdicts import GroupVerdicts, Move
 from tlu.hdl.engines.sweep import Sweep
 from tlu.hdl.engines.sweeper import Sweeper
@@ -31,8 +32,8 @@ class FoldedEngine(Engine):
 
         i ──▶ Sweeper ──▶ x ───────────────▶ × ──▶ + ──▶ nets ──▶ o
                  │                           ▲            │
-                 └─▶ teacher ──▶ steps ──▶ + ┴─▶ RAM      ▼
-                                   ▲       ▲      │    verdicts
+                 └─▶ earlier ──▶ steps ──▶ + ┴─▶ RAM      ▼
+                       row         ▲       ▲      │    verdicts
                                    │       └──────┘       │
                                    └──────────────────────┘
 
@@ -59,8 +60,8 @@ class FoldedEngine(Engine):
         cuts = [Cut.QUEUED, Cut.OPERANDS, Cut.STEPS, Cut.WEIGHTS, Cut.ACCUMULATED, Cut.VERDICT]
         if spec.rule.is_delta:
             cuts += [Cut.STEP_PRODUCTS, Cut.SCALED, Cut.ROUNDED]
-        elif spec.tables or rules.stride_shift(spec) is None:
-            cuts += [Cut.STRIDES]
+        elif spec.tables or rules.increment_shift(spec) is None:
+            cuts += [Cut.INCREMENTS]
         if spec.outputs.joint:
             cuts += [Cut.ROUND] * ceil_log2(tiling.height) + [Cut.RIVAL]
         if not spec.tables:
@@ -73,8 +74,8 @@ class FoldedEngine(Engine):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         spec, tiling = self.spec, self.build.tiling
-        self.pipeline = p = Pipeline(m, self.cuts, advance=~self.o.valid | self.o.ready)
-        self.sweeper = sweeper = Sweeper(self.i.signature.flip(), tiling, apart=self.updates_apart)
+        self.pipeline = p = self.new_pipeline(m, self.cuts)
+        self.sweeper = sweeper = Sweeper(self.i.p.shape(), tiling, apart=self.updates_apart)
         ram = WeightRam(spec, tiling, self.start)
         m.submodules.sweeper, m.submodules.ram = sweeper, ram
         wiring.connect(m, wiring.flipped(self.w), ram.w)
@@ -83,7 +84,7 @@ class FoldedEngine(Engine):
         self.sweep = sweep = Sweep(p, sweeper)
         verdicts = GroupVerdicts(m, p, spec, sweep)
 
-        # The teacher's update
+        # The earlier row's update
         weights, saturations = self._update(m, p, ram, self._steps(p, verdicts.moves))
         updating = Cat(sweep.updates.at(stage) for stage in range(p.stage + 1))
         unfinished = sweeper.owes_update | updating.any()
@@ -133,21 +134,21 @@ class FoldedEngine(Engine):
         return products(weights, x, in_logic=self.build.logic_multipliers)
 
     def _steps(self, p: Pipeline, moves: list[Move]) -> Tile:
-        """What the teacher adds to each weight of the tile. Without an update to make, zeros."""
+        """What the updating row adds to each weight of the tile, or zeros if there is none."""
         spec, sweep = self.spec, self.sweep
         updates, moves = sweep.updates.now, sweep.of_group(moves, p.stage)
         moves = [Move(updates & unit.moves, unit.up, Mux(updates, unit.error, 0)) for unit in moves]
         moves = p.register(moves, "move", Cut.OPERANDS)
-        teacher = sweep.teacher.now
-        x = self.teaching_inputs(sweep.position.now.chunk, teacher.x)
+        row = sweep.updating_row.now
+        x = self.teaching_inputs(sweep.position.now.chunk, row.x)
         if spec.rule.is_delta:
             wide = [[product(unit.error, value) for value in x] for unit in moves]
             wide = p.register(wide, "wide_step", Cut.STEP_PRODUCTS)
             steps = [[rules.delta_step(spec, step) for step in unit] for unit in wide]
         else:
-            strides = [rules.stride(spec, value, teacher.controls.shift) for value in x]
-            strides, moves = p.register([strides, moves], "stride", Cut.STRIDES)
-            either_way = rules.steps(strides, [unit.up for unit in moves])
+            increments = [rules.increment(spec, value, row.controls.shift) for value in x]
+            increments, moves = p.register([increments, moves], "increment", Cut.INCREMENTS)
+            either_way = rules.steps(increments, [unit.up for unit in moves])
             steps = [
                 [Mux(unit.moves, step, 0) for step in unit_steps]
                 for unit, unit_steps in zip(moves, either_way, strict=True)
@@ -157,7 +158,7 @@ class FoldedEngine(Engine):
     def _update(
         self, m: Module, p: Pipeline, ram: WeightRam, steps: Tile
     ) -> tuple[Tile, list[Value]]:
-        """Read the tile, add its steps, and write it back. Returns it, and its saturations."""
+        """Read the tile, add its steps, and write it back. Returns it and its saturations."""
         sweep, reading = self.sweep, p.stage - READ_CLOCKS
         addresses = self.addresses(sweep.position.at(reading).tile, sweep.x.at(reading))
         m.d.comb += fields.assign(ram.address, addresses)
@@ -165,7 +166,7 @@ class FoldedEngine(Engine):
 
         # A weight moves only where a batch ends. Without batches, every row ends one.
         batched, bits = self.spec.rule.batch > 1, self.spec.weight_format.width
-        settles = sweep.teacher.now.controls.last & sweep.updates.now if batched else Const(1)
+        settles = sweep.updating_row.now.controls.last & sweep.updates.now if batched else Const(1)
         weights: Tile = [[] for _ in steps]
         batch_sums: Tile = [[] for _ in steps]
         saturations = []
@@ -173,9 +174,9 @@ class FoldedEngine(Engine):
             for lane, step in enumerate(unit_steps):
                 weight = ram.weight[unit][lane]
                 exact = (ram.batch_sum[unit][lane] if batched else weight) + step
-                held, outside = saturate(exact, bits)
-                weights[unit].append(Mux(settles, held, weight))
-                batch_sums[unit].append(Mux(settles, held, exact))
+                narrowed, outside = saturate(exact, bits)
+                weights[unit].append(Mux(settles, narrowed, weight))
+                batch_sums[unit].append(Mux(settles, narrowed, exact))
                 saturations.append(sweep.updates.now & settles & outside)
 
         if batched:
@@ -190,7 +191,7 @@ class FoldedEngine(Engine):
         return weights, saturations
 
     def _tasks(self, p: Pipeline) -> Carried[list[Task]]:
-        """Those of the group's units, made a stage before they are needed."""
+        """The tasks of the group's units, made a stage before they are needed."""
         stage = p.stage - 1
         every_task = rules.tasks(self.spec, self.sweep.controls.at(stage))
         return p.carry(self.sweep.of_group(every_task, stage), "task", stage)

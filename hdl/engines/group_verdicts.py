@@ -56,16 +56,16 @@ class GroupVerdicts:
         m, p, spec, sweep = self.m, self.p, self.spec, self.sweep
         first_unit = times(sweep.position.now.group, len(nets))
         numbers = [(first_unit + k)[: ceil_log2(spec.units)] for k in range(len(nets))]
-        net, entrant = verdicts.target_and_rival(spec, p, nets, numbers, tasks.now)
+        net, candidate = verdicts.target_and_rival(spec, p, nets, numbers, tasks.now)
 
         target_net = fields.registers_like(net, "target_net")
-        rival = fields.registers_like(entrant, "rival")
+        rival = fields.registers_like(candidate, "rival")
         with m.If(p.advance & sweep.completes_group):
             with m.If(sweep.position.now.group == 0):
-                m.d.sync += [target_net.eq(net), *fields.assign(rival, entrant)]
+                m.d.sync += [target_net.eq(net), *fields.assign(rival, candidate)]
             with m.Else():
                 m.d.sync += target_net.eq(target_net | net)
-                m.d.sync += fields.assign(rival, rules.winner(rival, entrant))
+                m.d.sync += fields.assign(rival, rules.winner(rival, candidate))
         p.cut(Cut.RIVAL)
 
         short = p.carry(rules.lead_is_short(spec, sweep.controls.now, target_net, rival), "short")

@@ -4,27 +4,27 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from tlu.hdl import rules
 from tlu.hdl.arithmetic import total
+from tlu.hdl.chain import Timing
 from tlu.hdl.dot_product import add_some, add_up
-from tlu.hdl.engines.engine import Timing
 from tlu.hdl.engines.registers import RegisterEngine
 from tlu.hdl.engines.replay import Replay
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 
-OVERLAP_CUTS = (Cut.STRIDES, Cut.PRODUCTS, Cut.SUMS, Cut.SUBTOTALS, Cut.NETS, Cut.OVERLAPS)
+OVERLAP_CUTS = (Cut.INCREMENTS, Cut.PRODUCTS, Cut.SUMS, Cut.SUBTOTALS, Cut.NETS, Cut.OVERLAPS)
 
 
 class LookaheadEngine(RegisterEngine):
     """A row reads the weights while `depth - 1` rows ahead of it may still change them.
 
-    If one of those does, by its stride, this row's net changes by `stride · x`: their *overlap*.
-    That needs no weights, so it is worked out beforehand. As each row ahead reaches the last stage,
-    its overlap is added if it moves::
+    If such a row moves a unit by its `increment`, this row's net changes by `increment · x`: the
+    two rows' *overlap*. An overlap needs no weights, so it is worked out beforehand. As each row
+    ahead reaches the last stage, its overlap is added if it moves::
 
         i ──▶ overlaps ──▶ products ──▶ sums ──▶ excess ──▶ commit ──▶ o
                               ▲           ▲        ▲          │
                               └───────────┴────────┴── moved ─┘
 
-    A weight that saturates moves by less than its stride. Only then do the rows behind replay.
+    A weight that saturates moves by less than its increment. Only then do the rows behind replay.
     """
 
     @property
@@ -45,12 +45,12 @@ class LookaheadEngine(RegisterEngine):
         tasks = p.carry(rules.tasks(spec, row.controls), "task")
         ups = p.carry([rules.moves_up(task, row.controls) for task in tasks.now], "up")
         x, shift = self.teaching_inputs(row), row.controls.shift
-        strides = p.carry([rules.stride(spec, value, shift) for value in x], "stride")
-        p.cut(Cut.STRIDES)
+        increments = p.carry([rules.increment(spec, value, shift) for value in x], "increment")
+        p.cut(Cut.INCREMENTS)
 
-        overlaps = self._overlaps(p, strides, ups)
+        overlaps = self._overlaps(p, increments, ups)
         excesses = p.carry(self._excesses(p, tasks.now, overlaps), "excess")
-        steps = p.carry(rules.steps(strides.now, ups.now), "step")
+        steps = p.carry(rules.steps(increments.now, ups.now), "step")
         wrong = map(rules.is_wrong, tasks.now, excesses.now)
         moving = p.carry_flag(Cat(replay.valid.now & bit for bit in wrong), "moving")
         p.cut(Cut.VERDICT)
@@ -64,14 +64,14 @@ class LookaheadEngine(RegisterEngine):
         return m
 
     def _overlaps(
-        self, p: Pipeline, strides: Carried[list[Value]], ups: Carried[list[Value]]
+        self, p: Pipeline, increments: Carried[list[Value]], ups: Carried[list[Value]]
     ) -> dict[int, Carried[list[Value]]]:
         """For the row so many ahead: what its update would add to each of this row's nets."""
         rows_ahead, x = range(1, self.depth), self.replay.row.now.x
-        zeros = rules.stride_shift(self.spec) or 0  # low bits that need no multiplying
+        zeros = rules.increment_shift(self.spec) or 0  # low bits that need no multiplying
         terms = [
             self.net_terms(
-                [stride.shift_right(zeros) for stride in strides.at(p.stage + ahead)],
+                [increment.shift_right(zeros) for increment in increments.at(p.stage + ahead)],
                 x,
                 goal=Const(0),
                 in_logic=ahead > self.build.overlaps_on_dsp,

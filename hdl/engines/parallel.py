@@ -4,9 +4,9 @@ from amaranth import Cat, Const, Module, Mux, Value
 
 from tlu.hdl import rules
 from tlu.hdl.arithmetic import product
+from tlu.hdl.chain import Timing
 from tlu.hdl.dot_product import add_up
 from tlu.hdl.engines import verdicts
-from tlu.hdl.engines.engine import Timing
 from tlu.hdl.engines.registers import RegisterEngine
 from tlu.hdl.engines.replay import Replay
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
@@ -24,7 +24,7 @@ DELTA_CUTS = (
 class ParallelEngine(RegisterEngine):
     """A multiplier for each weight, pipelined, and still exactly sequential.
 
-    When a row changes the weights, the rows behind it have read stale ones. So they go round
+    When a row changes the weights, the rows behind it have read stale weights. So they go round
     again, in order, while the input waits. That costs `depth - 1` clocks::
 
               ┌─────────────── replay ───────────────┐
@@ -43,8 +43,8 @@ class ParallelEngine(RegisterEngine):
             return DELTA_CUTS[: self.depth - 1]
         if self.spec.outputs.joint:
             return JOINT_CUTS[: self.depth - 1]
-        # With three stages for the adders, the last has time for the verdict too. One register
-        # after that does more than one before it.
+        # With three stages for the adders, the last has time for the verdict too. So the fifth
+        # register is of more use after the verdict than before it.
         return PERCEPTRON_CUTS[1:] if self.depth == 5 else PERCEPTRON_CUTS[: self.depth - 1]
 
     @property
@@ -122,7 +122,9 @@ class ParallelEngine(RegisterEngine):
         scaling, signing = max(p.stage - 3, 0), max(p.stage - 2, 0)
         row = self.replay.row.at(scaling)
         x, shift = self.teaching_inputs(row), row.controls.shift
-        wide = p.carry([rules.wide_stride(self.spec, v, shift) for v in x], "wide_stride", scaling)
+        wide = p.carry(
+            [rules.wide_increment(self.spec, v, shift) for v in x], "wide_increment", scaling
+        )
         controls = self.replay.row.at(signing).controls
         ups = [rules.moves_up(task, controls) for task in tasks.at(signing)]
         return p.carry(rules.rounded_steps(self.spec, wide.at(signing), ups), "step", signing)

@@ -29,7 +29,7 @@ class SimpleRam(wiring.Component):
         memory = Memory(shape=len(self.read_data), depth=self._depth, init=self._init)
         m.submodules.memory = memory
         read, write = memory.read_port(), memory.write_port()
-        # Saying so spares the logic that synthesis would add to settle which of the two is first.
+        # With no read during a write to its word, synthesis adds no logic to order the two.
         collides = self.write & (self.write_address == self.read_address)
         m.d.comb += [
             read.en.eq(self.read & ~collides),

@@ -1,7 +1,7 @@
 """What the engines with a register and a multiplier for every weight have in common."""
 
 from amaranth import Const, Module, Signal, Value, signed
-from amaranth.lib import stream
+from amaranth.lib import data
 
 from tlu.build import Build
 from tlu.hdl import fields, ports
@@ -16,11 +16,13 @@ from tlu.spec import Spec
 
 
 class RegisterEngine(Engine):
-    """Everything waits while `o.ready` is low, so that should come straight from a register."""
+    """`o.ready` enables every register, so it should itself come straight from a register."""
 
     replay: Replay
 
-    def __init__(self, spec: Spec, build: Build, start: RawWeights, rows: stream.Signature) -> None:
+    def __init__(
+        self, spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout
+    ) -> None:
         super().__init__(spec, build, start, rows)
         assert build.depth
         self.depth = build.depth
@@ -59,8 +61,8 @@ class RegisterEngine(Engine):
         saturations = []
         for unit, moved in enumerate(self.moved):
             for index, weight in enumerate(self.weights[unit]):
-                held, outside = saturate(stepped[unit][index], len(weight))
-                self.store(m, weight, unit, index, (self.o.ready & moved, held))
+                narrowed, outside = saturate(stepped[unit][index], len(weight))
+                self.store(m, weight, unit, index, (self.o.ready & moved, narrowed))
                 saturations.append(moved & outside)
         return saturations
 

@@ -44,7 +44,7 @@ class Sweep:
         p.cut(Cut.QUEUED)
         row = Row.of(sweeper.row)
         self.x, self.controls = p.carry(row.x, "x"), p.carry(row.controls, "controls")
-        self.teacher = p.carry(Row.of(sweeper.teacher), "teacher")
+        self.updating_row = p.carry(Row.of(sweeper.updating_row), "updating_row")
 
     @property
     def completes_group(self) -> Value:
@@ -55,7 +55,7 @@ class Sweep:
         return self.sums.now & self.position.now.ends_row
 
     def of_group(self, per_unit: list[Any], stage: int) -> list[Any]:
-        """From a named tuple for each unit, those of the group in `stage`. Padding is zeros."""
+        """From a named tuple for each unit, take the tuples of the group in `stage`, or zeros."""
         group, height = self.position.at(stage).group, self.tiling.height
         blank = fields.each(lambda value, name: Const(0), per_unit[0], "")
         padded = per_unit + [blank] * (self.tiling.groups * height - len(per_unit))

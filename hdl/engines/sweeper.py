@@ -1,7 +1,7 @@
 """Which row and which tile an engine with its weights in RAM works on next."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -16,15 +16,15 @@ class Sweeper(wiring.Component):
     """Queues rows, and sweeps over the tiles once for each: a tile per clock, with no gaps.
 
     It bets that no row will update. If a verdict says that one `teaches`, the sweeps behind it are
-    dropped and made again, and the first of them also `updates` the weights from that `teacher`.
+    dropped and made again. The first of them also `updates` the weights from that `updating_row`.
     If updates go `apart`, or no row is waiting, they get a sweep of their own.
 
-    `row` and `teacher` are their rows' chunks, a clock after `chunk` names them.
+    `row` and `updating_row` give the chunk that `chunk` named a clock ago.
 
     An update that goes apart is finished even through a reset. No row is queued while `closed`.
     """
 
-    def __init__(self, chunks: stream.Signature, tiling: Tiling, *, apart: bool) -> None:
+    def __init__(self, chunk: data.StructLayout, tiling: Tiling, *, apart: bool) -> None:
         self.tiling, self.apart = tiling, apart
         self.sums = Signal(name="sums")
         self.updates = Signal(name="updates", reset_less=apart)
@@ -33,16 +33,15 @@ class Sweeper(wiring.Component):
         self.group = Signal(range(tiling.groups), name="group", reset_less=True)
         self.chunk = Signal(range(tiling.chunks), name="chunk", reset_less=True)
         self.tile = Signal(range(tiling.tiles), name="tile", reset_less=True)
-        payload = chunks.members["payload"].shape
         super().__init__(
             {
-                "i": In(chunks),
+                "i": In(stream.Signature(chunk)),
                 "advance": In(1),
                 "judged": In(1),
                 "teaches": In(1),
                 "closed": In(1),
-                "row": Out(payload),
-                "teacher": Out(payload),
+                "row": Out(chunk),
+                "updating_row": Out(chunk),
             }
         )
 
@@ -105,5 +104,5 @@ class Sweeper(wiring.Component):
             return ram.read_data
 
         row = copy("rows", swept)
-        teacher = row if self.apart else copy("teachers", judged - 1)
-        m.d.comb += [self.row.eq(row), self.teacher.eq(teacher)]
+        updating = row if self.apart else copy("updating_rows", judged - 1)
+        m.d.comb += [self.row.eq(row), self.updating_row.eq(updating)]

@@ -1,4 +1,4 @@
-"""The engine for tables, which multiplies nothing."""
+"""The engine for tables (an n-tuple network, or CMAC), which multiplies nothing."""
 
 from amaranth import Cat, Const, Value
 

@@ -6,10 +6,10 @@ import operator
 from amaranth import Mux, Value
 
 from tlu.hdl import rules
-from tlu.hdl.decision import knockout
+from tlu.hdl.decision import argmax
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.hdl.ports import Controls
-from tlu.hdl.rules import Entrant, Error, Task
+from tlu.hdl.rules import Candidate, Error, Task
 from tlu.spec import Spec
 
 
@@ -29,11 +29,11 @@ def delta_errors(
 
 def target_and_rival(
     spec: Spec, p: Pipeline, nets: list[Value], numbers: list[Value], tasks: list[Task]
-) -> tuple[Value, Entrant]:
+) -> tuple[Value, Candidate]:
     """Among these units: the target's net, or 0 if it is not one of them, and the best other."""
     units = list(zip(nets, numbers, tasks, strict=True))
     only_the_target = [Mux(task.target, net, 0) for net, _, task in units]
     target_net = p.carry(functools.reduce(operator.or_, only_the_target), "target_net")
     rivals = [rules.as_rival(spec, net, k, task.learn & ~task.target) for net, k, task in units]
-    rival = knockout(p, rivals)
+    rival = argmax(p, rivals)
     return target_net.now, rival

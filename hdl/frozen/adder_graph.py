@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tlu.hdl.arithmetic import signed_digits
 from tlu.machine import Array
 
 SEARCHED_INPUTS, SEARCHED_SUMS = 64, 16
@@ -46,7 +47,7 @@ class Node(NamedTuple):
 
 
 class AdderGraph:
-    """The first nodes are the inputs. `sums` has a term for each row of weights but zeros."""
+    """The first nodes are the inputs. `sums` has a term for each row of weights that is not 0."""
 
     def __init__(self, weights: Sequence[Sequence[int]], *, shared: bool) -> None:
         self.nodes = [Node((), {k: 1}, level=0) for k in range(len(weights[0]))]
@@ -131,7 +132,7 @@ def _scaled(term: Term | None, shift: int, negated: bool = False) -> Term | None
 
 
 def _sliced(weights: Sequence[Sequence[int]]) -> tuple[list[Term], Array]:
-    """A shifted input for each slice of its weights, and a line of those slices for each."""
+    """Each input's weights in slices. Returns a shifted input and a line of weights per slice."""
     terms, slices = [], []
     for k, of_input in enumerate(np.array(weights, object).T):
         sizes, signs = abs(of_input), np.sign(of_input)
@@ -146,13 +147,5 @@ def _blocks(count: int, most: int) -> Iterator[range]:
 
 
 def _plain_terms(weights: Sequence[int]) -> list[Term]:
-    """A shifted input for each digit of each weight, with digits of -1 to shorten runs of ones."""
-    terms = []
-    for k, weight in enumerate(weights):
-        for place in range(weight.bit_length() + 1):
-            if weight & 1:
-                digit = 2 - (weight & 3)
-                terms.append(Term(k, place, digit))
-                weight -= digit
-            weight >>= 1
-    return terms
+    """A shifted input for each digit of each weight."""
+    return [Term(k, *digit) for k, weight in enumerate(weights) for digit in signed_digits(weight)]

@@ -6,12 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from amaranth import Const, Module, Value
-from amaranth.lib import stream
+from amaranth.lib import data
 
 from tlu.hdl import fields
 from tlu.hdl.frozen.adder_graph import AdderGraph, Term, can_share
-from tlu.hdl.frozen.engine import FrozenEngine
-from tlu.hdl.frozen.scores import Scores, signed_holding, weighted_ends
+from tlu.hdl.frozen.scores import FrozenEngine, Scores, signed_holding, weighted_ends
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.wording import counted
 
@@ -32,29 +31,26 @@ class AdderEngine(FrozenEngine):
     constant at the end makes up for all such errors.
     """
 
-    clocks_per_row = 1
-
-    def __init__(self, scores: Scores, rows: stream.Signature) -> None:
-        self.graph = _graph_of(scores.weights, shared=can_share())
+    def __init__(self, scores: Scores, rows: data.StructLayout) -> None:
+        self.scores, self.graph = scores, _graph_of(scores.weights, shared=can_share())
         self.latency = self.graph.depth + 1
         sharing = "shared by da4ml" if self.graph.shared else "none shared"
         self.summary = f"{counted(self.graph.adders, 'adder')} ({sharing})"
-        super().__init__(scores, rows, scores.layout)
+        super().__init__(rows, scores.layout)
 
     def elaborate(self, platform: object) -> Module:
         if not can_share():
             warnings.warn(WITHOUT_DA4ML, stacklevel=1)
         m = Module()
-        p = Pipeline(m, [Cut.SUMS] * self.latency, advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, [Cut.SUMS] * self.latency)
         valid = p.carry_flag(self.i.valid, "valid")
         built = [_Built.of(p, x, f"x{k}") for k, x in enumerate(self.i.payload.x)]
-        held = self.scores.spec.features.format
 
         for node in self.graph.nodes[len(built) :]:
             stage = node.level - 1
             (a, a_error), (b, b_error) = (built[t.node].term(t, stage) for t in node.operands)
             error = a_error + b_error
-            ends = weighted_ends(list(node.weights.values()), held.lowest, held.highest)
+            ends = weighted_ends(list(node.weights.values()), self.scores.spec.features.format)
             width = signed_holding([end + error for end in ends]).width
             exact = (a + b)[:width].as_signed()
             built.append(_Built.of(p, exact, f"sum{len(built)}", stage, error))

@@ -2,19 +2,16 @@
 """The frozen core: the learning core's stages, an engine with constant weights, and a decision."""
 
 from amaranth import Module
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import data
 
 from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
-from tlu.hdl.chain import Chain
-from tlu.hdl.engines.engine import Timing
+from tlu.hdl.chain import Block, Chain
 from tlu.hdl.frozen.adders import AdderEngine
 from tlu.hdl.frozen.decisions import BestSoFar, FromNets, FromScores, Gather
-from tlu.hdl.frozen.engine import FrozenEngine
-from tlu.hdl.frozen.scores import Scores, scores_of
-from tlu.hdl.frozen.serial import OneByOne, SerialProducts, SerialTables
+from tlu.hdl.frozen.scores import FrozenEngine, Scores, scores_of
+from tlu.hdl.frozen.serial import SerialProducts, SerialTables
 from tlu.hdl.frozen.table_roms import TableRoms
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
@@ -44,29 +41,20 @@ class FrozenCore(Chain):
         scores = scores_of(spec, settings.start_weights, show_nets="net" in result.members)
 
         self.parts = dict(stages_of(spec, build))
-        controls = ports.controls_layout(spec)
-        if "chunks" in self.parts:
-            self.parts["chunks"] = OneByOne(ports.array_of(spec.features), controls, build)
-        rows = ports.row_stream(ports.array_of(spec.inputs), controls)
+        rows = ports.inner_row(ports.array_of(spec.inputs), ports.controls_layout(spec))
         for stage in self.parts.values():
-            rows = stage.o.signature
+            rows = stage.o.p.shape()
         self.parts["engine"] = self.engine = self._engine(scores, rows)
         self.parts |= self._deciding(scores, result)
 
-        row = data.StructLayout({"x": ports.array_of(spec.inputs)})
-        super().__init__({"i": In(stream.Signature(row)), "o": Out(stream.Signature(result))})
-
-    @property
-    def timing(self) -> Timing:
-        clocks = max(part.clocks_per_row for part in self.parts.values())
-        return Timing(sum(part.latency for part in self.parts.values()), clocks, clocks)
+        super().__init__(data.StructLayout({"x": ports.array_of(spec.inputs)}), result)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         wait = power_up_clocks(self.settings.build, self.settings.part)
         running = self.join(m, power_up_clocks=wait)
         first, *_ = self.parts.values()
-        # The stages can also carry a row's target and so on. Nothing reads those, so none is built.
+        # The stages can also carry a row's target and so on. Unread, they are not built.
         m.d.comb += [
             first.i.payload.x.eq(self.i.payload.x),
             first.i.valid.eq(self.i.valid),
@@ -74,7 +62,7 @@ class FrozenCore(Chain):
         ]
         return m
 
-    def _engine(self, scores: Scores, rows: stream.Signature) -> FrozenEngine:
+    def _engine(self, scores: Scores, rows: data.StructLayout) -> FrozenEngine:
         build = self.settings.build
         if build.engine == "adders":
             return AdderEngine(scores, rows)
@@ -82,11 +70,11 @@ class FrozenCore(Chain):
             return TableRoms(scores, rows, build.tiling)
         return SerialTables(scores, rows) if scores.spec.tables else SerialProducts(scores, rows)
 
-    def _deciding(self, scores: Scores, result: data.StructLayout) -> dict[str, wiring.Component]:
+    def _deciding(self, scores: Scores, result: data.StructLayout) -> dict[str, Block]:
         serial = self.settings.build.engine == "serial"
         if serial and scores.meaning == "leads":
             return {"decision": BestSoFar(scores, result)}
-        decision: wiring.Component
+        decision: Block
         if scores.meaning == "nets":
             decision = FromNets(scores, result, one_at_a_time=serial)
         else:

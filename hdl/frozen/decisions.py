@@ -2,45 +2,34 @@
 """From a frozen engine's scores to a result."""
 
 from amaranth import Cat, Const, Module, Signal, Value
-from amaranth.hdl import ShapeLike
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import data
 from amaranth.utils import ceil_log2
 
 from tlu.hdl import fields, rules
+from tlu.hdl.chain import Block
 from tlu.hdl.counters import count_round
-from tlu.hdl.decision import Decision, knockout
+from tlu.hdl.decision import Decision, argmax
 from tlu.hdl.frozen.scores import Scores
-from tlu.hdl.pipeline import Cut, Pipeline
+from tlu.hdl.pipeline import Cut
 
 
-class Step(wiring.Component):
-    """A part between two streams."""
-
-    latency = 0
-    clocks_per_row = 1
-
-    def __init__(self, scores: Scores, source: ShapeLike, result: ShapeLike) -> None:
-        self.scores = scores
-        super().__init__({"i": In(stream.Signature(source)), "o": Out(stream.Signature(result))})
-
-
-class FromScores(Step):
-    """For signs, and for leads, among which it holds a knockout with a round per clock."""
+class FromScores(Block):
+    """Reads the classes off signs, or finds the highest lead with an argmax tree."""
 
     def __init__(self, scores: Scores, result: data.StructLayout) -> None:
         self.latency = ceil_log2(scores.count + 1) if scores.meaning == "leads" else 0
-        super().__init__(scores, scores.layout, result)
+        self.scores = scores
+        super().__init__(scores.layout, result)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        p = Pipeline(m, [Cut.ROUND] * self.latency, advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, [Cut.ROUND] * self.latency)
         valid = p.carry_flag(self.i.valid, "valid")
         if self.scores.meaning == "signs":
             decision = Cat(~score[-1] for score in self.i.payload)
         else:
             leads = enumerate([Const(0), *self.i.payload])
-            decision = knockout(p, [rules.Entrant(lead, Const(k)) for k, lead in leads]).number
+            decision = argmax(p, [rules.Candidate(lead, Const(k)) for k, lead in leads]).number
         p.finish()
         m.d.comb += [
             self.i.ready.eq(p.advance),
@@ -50,7 +39,7 @@ class FromScores(Step):
         return m
 
 
-class FromNets(Step):
+class FromNets(Block):
     """For scores that are the nets: the learning core's `Decision`, unless there are no classes."""
 
     def __init__(self, scores: Scores, result: data.StructLayout, *, one_at_a_time: bool) -> None:
@@ -58,7 +47,8 @@ class FromNets(Step):
         if not scores.spec.regression:
             self.decision = Decision(scores.spec, one_at_a_time=one_at_a_time)
             self.latency, self.clocks_per_row = self.decision.latency, self.decision.clocks_per_row
-        super().__init__(scores, scores.layout, result)
+        self.scores = scores
+        super().__init__(scores.layout, result)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -76,13 +66,14 @@ class FromNets(Step):
         return m
 
 
-class Gather(Step):
+class Gather(Block):
     """Collects scores that come one at a time."""
 
     latency = 1
 
     def __init__(self, scores: Scores) -> None:
-        super().__init__(scores, scores.shape, scores.layout)
+        self.scores = scores
+        super().__init__(scores.shape, scores.layout)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -98,13 +89,14 @@ class Gather(Step):
         return m
 
 
-class BestSoFar(Step):
+class BestSoFar(Block):
     """Finds the class from leads that come one at a time, with one comparator."""
 
     latency = 1
 
     def __init__(self, scores: Scores, result: data.StructLayout) -> None:
-        super().__init__(scores, scores.shape, result)
+        self.scores = scores
+        super().__init__(scores.shape, result)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

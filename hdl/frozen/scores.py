@@ -1,4 +1,4 @@
-"""The least that a frozen core must compute. Unless its nets are shown, that is less than them."""
+"""What a frozen core adds up. If its nets are not shown, fewer and narrower sums give the class."""
 
 import math
 from collections.abc import Sequence
@@ -11,8 +11,10 @@ from amaranth import Shape, signed
 from amaranth.lib import data
 
 from tlu.hdl import rules
+from tlu.hdl.chain import Block
 from tlu.settings import RawWeights
 from tlu.spec import Spec
+from tlu.spec.formats import Code, Format
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Scores:
     dropped_zeros: int
     """A score counts steps of `2 ** dropped_zeros` in a net."""
     meaning: Literal["nets", "signs", "leads"] = "nets"
-    """The nets; each net less the least that fires; or each later class's net less class 0's."""
+    """Signs are each net minus the least net that fires. Leads are each net minus class 0's."""
 
     @property
     def count(self) -> int:
@@ -47,6 +49,11 @@ class Scores:
     def weight_shape(self) -> Shape:
         return signed_holding([end(weights) for weights in self.weights for end in (min, max)])
 
+    @property
+    def table_bits(self) -> int:
+        """The bits that all the tables take in ROM."""
+        return self.count * self.spec.weights_per_unit * self.weight_shape.width
+
     def by_table(self, weights: Sequence[int]) -> list[Sequence[int]]:
         assert self.spec.tables
         places = self.spec.tables.places
@@ -56,8 +63,14 @@ class Scores:
         if self.spec.tables:
             tables = self.by_table(weights)
             return sum(map(min, tables)), sum(map(max, tables))
-        held = self.spec.features.format
-        return weighted_ends(weights, held.lowest, held.highest)
+        return weighted_ends(weights, self.spec.features.format)
+
+
+class FrozenEngine(Block):
+    """Turns rows of features into scores. With chunks, its latency counts from a row's last one."""
+
+    summary: str
+    """What it is made of, in a few words."""
 
 
 def scores_of(spec: Spec, weights: RawWeights, *, show_nets: bool) -> Scores:
@@ -93,8 +106,9 @@ def _nets(spec: Spec, weights: RawWeights) -> Scores:
     )
 
 
-def weighted_ends(weights: Sequence[int], lowest: int, highest: int) -> tuple[int, int]:
-    """The least and the greatest weighted sum of values that lie from `lowest` to `highest`."""
+def weighted_ends(weights: Sequence[int], inputs: Format | Code) -> tuple[int, int]:
+    """The least and the greatest weighted sum of any such inputs."""
+    lowest, highest = inputs.lowest, inputs.highest
     positive = sum(weight for weight in weights if weight > 0)
     negative = sum(weight for weight in weights if weight < 0)
     return positive * lowest + negative * highest, positive * highest + negative * lowest

@@ -3,30 +3,14 @@
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
-from amaranth.lib import data, stream
+from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from tlu.build import Build
 from tlu.hdl import fields
-from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
-from tlu.hdl.frozen.engine import FrozenEngine
-from tlu.hdl.frozen.scores import Scores
+from tlu.hdl.frozen.scores import FrozenEngine, Scores
 from tlu.hdl.pipeline import Cut, Pipeline
-from tlu.hdl.stages.chunks import ChunkingStage
 from tlu.wording import counted
-
-
-class OneByOne(ChunkingStage):
-    """Hands on a row's features one at a time, with no bias after them."""
-
-    cuts = ()
-
-    def __init__(self, source: data.ArrayLayout, controls: data.StructLayout, build: Build) -> None:
-        super().__init__(source, source.elem_shape, controls, build)
-
-    def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
-        return [choose(self.chunk, x)]
 
 
 class Position(NamedTuple):
@@ -34,7 +18,7 @@ class Position(NamedTuple):
 
     step: Signal
     lap: Signal
-    """of those for the present feature"""
+    """within the present feature"""
     score: Signal
 
 
@@ -46,17 +30,17 @@ class SerialEngine(FrozenEngine):
     """
 
     def __init__(
-        self, scores: Scores, rows: stream.Signature, laps: int, starts: list[int]
+        self, scores: Scores, rows: data.StructLayout, laps: int, starts: list[int]
     ) -> None:
-        self.laps, self.starts = laps, starts
+        self.scores, self.laps, self.starts = scores, laps, starts
         features = scores.spec.features.size
         self.steps = features * laps * scores.count
         self.clocks_per_row = self.steps + 1
         self.latency = self.steps - (features - 1) + 1
-        super().__init__(scores, rows, scores.shape)
+        super().__init__(rows, scores.shape)
 
     def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
-        """The `running` sum with this step's share of `x`. It and `running` are a clock late."""
+        """The `running` sum with this step's share of `x`. Both sums are a clock late."""
         raise NotImplementedError
 
     def read(self, m: Module, p: Pipeline, shape: Shape, words: list[int], address: Value) -> Value:
@@ -68,7 +52,7 @@ class SerialEngine(FrozenEngine):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        p = Pipeline(m, [Cut.WEIGHTS, Cut.ACCUMULATED], advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, [Cut.WEIGHTS, Cut.ACCUMULATED])
         step, lap = Signal(range(self.steps)), Signal(range(self.laps))
         score, working = Signal(range(self.scores.count)), Signal()
         with m.If(working & p.advance):
@@ -99,7 +83,7 @@ class SerialEngine(FrozenEngine):
 class SerialProducts(SerialEngine):
     """Long multiplication: a lap for each bit of the weights, while the feature shifts left."""
 
-    def __init__(self, scores: Scores, rows: stream.Signature) -> None:
+    def __init__(self, scores: Scores, rows: data.StructLayout) -> None:
         bits = max(2, scores.weight_shape.width)
         # The sign bit takes `~feature` for `-feature`, which leaves each negative weight 1 short.
         shortfalls = [sum(weight < 0 for weight in weights) for weights in scores.weights]
@@ -120,10 +104,9 @@ class SerialProducts(SerialEngine):
 class SerialTables(SerialEngine):
     """A lap for each table, which adds the weights at its address."""
 
-    def __init__(self, scores: Scores, rows: stream.Signature) -> None:
+    def __init__(self, scores: Scores, rows: data.StructLayout) -> None:
         super().__init__(scores, rows, 1, list(scores.constants))
-        bits = scores.count * scores.spec.weights_per_unit * scores.weight_shape.width
-        self.summary = f"1 adder, {counted(bits, 'ROM bit')}"
+        self.summary = f"1 adder, {counted(scores.table_bits, 'ROM bit')}"
 
     def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
         by_table = zip(*map(self.scores.by_table, self.scores.weights), strict=True)

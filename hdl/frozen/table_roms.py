@@ -1,7 +1,7 @@
 """The engine for frozen tables: a ROM for each lane."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, stream
+from amaranth.lib import data
 from amaranth.lib.memory import Memory
 from amaranth.utils import ceil_log2
 
@@ -9,26 +9,24 @@ from tlu.build import Tiling
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import total
 from tlu.hdl.counters import count_round
-from tlu.hdl.frozen.engine import FrozenEngine
-from tlu.hdl.frozen.scores import Scores
-from tlu.hdl.pipeline import Cut, Pipeline
+from tlu.hdl.frozen.scores import FrozenEngine, Scores
+from tlu.hdl.pipeline import Cut
 from tlu.wording import counted
 
 
 class TableRoms(FrozenEngine):
     """Each lane reads a table per clock. A word of its ROM has a weight for every score."""
 
-    def __init__(self, scores: Scores, rows: stream.Signature, tiling: Tiling) -> None:
-        self.lanes, self.clocks_per_row = tiling.width, tiling.chunks
+    def __init__(self, scores: Scores, rows: data.StructLayout, tiling: Tiling) -> None:
+        self.scores, self.lanes, self.clocks_per_row = scores, tiling.width, tiling.chunks
         self._cuts = [Cut.WEIGHTS, *[Cut.SUMS] * ceil_log2(self.lanes), Cut.ACCUMULATED]
         self.latency = len(self._cuts)
-        bits = scores.count * scores.spec.weights_per_unit * scores.weight_shape.width
-        self.summary = f"{counted(self.lanes, 'table')} at a time, {counted(bits, 'ROM bit')}"
-        super().__init__(scores, rows, scores.layout)
+        self.summary = f"{counted(self.lanes, 'table')} at a time, {scores.table_bits:,} ROM bits"
+        super().__init__(rows, scores.layout)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        p = Pipeline(m, self._cuts, advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, self._cuts)
         chunk = Signal(range(self.clocks_per_row))
         with m.If(self.i.valid & p.advance):
             last = count_round(m, chunk, self.clocks_per_row)

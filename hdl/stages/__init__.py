@@ -6,7 +6,7 @@ from tlu.hdl import ports
 from tlu.hdl.stages.chunks import FeatureChunks
 from tlu.hdl.stages.products import ProductChunks, ProductStage
 from tlu.hdl.stages.scaling import ScalingStage
-from tlu.hdl.stages.stage import Stage
+from tlu.hdl.stages.stage import Layouts, Stage
 from tlu.hdl.stages.threshold_units import ComparingFirst, SelectingFirst
 from tlu.hdl.stages.window import WindowStage
 from tlu.spec import Spec
@@ -19,22 +19,24 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
     controls = ports.controls_layout(spec)
     made: dict[str, Stage] = {}
     for stage, source, result in zip(spec.stages, spec.vectors, spec.vectors[1:], strict=False):
-        layouts = ports.array_of(source), ports.array_of(result), controls
+        layouts = Layouts(ports.array_of(source), ports.array_of(result), controls)
         match stage:
             case RawScaling():
-                made["scaling"] = ScalingStage(*layouts, stage)
+                made["scaling"] = ScalingStage(layouts, stage)
             case Window():
                 made["window"] = WindowStage(*layouts)
             case Products():
                 assert isinstance(source.format, Format)
                 terms, one = stage.terms(source.size), source.format.one
                 if build.weights_in_ram:
-                    return made | {"products": ProductChunks(*layouts, build, terms, one)}
-                made["products"] = ProductStage(*layouts, terms, one)
+                    return made | {"products": ProductChunks(layouts, build, terms, one)}
+                made["products"] = ProductStage(layouts, terms, one)
             case Tables():
                 form = ComparingFirst if build.compares_first else SelectingFirst
-                return made | {"threshold_units": form(*layouts, build, stage)}
+                return made | {"threshold_units": form(layouts, build, stage)}
     if build.weights_in_ram:
         features = ports.array_of(spec.features)
-        made["chunks"] = FeatureChunks(features, controls, build, spec.feature_one)
+        made["chunks"] = FeatureChunks(
+            Layouts(features, features, controls), build, spec.feature_one
+        )
     return made

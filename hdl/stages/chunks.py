@@ -12,7 +12,7 @@ from tlu.hdl import fields
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
 from tlu.hdl.pipeline import Cut, Pipeline
-from tlu.hdl.stages.stage import Stage
+from tlu.hdl.stages.stage import Layouts, Stage
 
 
 class ChunkingStage(Stage):
@@ -21,18 +21,17 @@ class ChunkingStage(Stage):
     Chunk `c` has features `c * width` and up. Its latency runs to the last chunk.
     """
 
-    def __init__(
-        self, source: data.ArrayLayout, feature: Shape, controls: data.StructLayout, build: Build
-    ) -> None:
+    def __init__(self, layouts: Layouts, build: Build) -> None:
         self.chunks, self.width = build.tiling.chunks, build.tiling.width
-        # A clock's rest between rows lets one register enable all the thousands of a long row.
+        # A clock's rest between rows lets one register drive the enable of a whole long row.
         # A frozen core may take only a clock for a row, so a rest would halve its speed.
         self.rests = not build.frozen
         self.chunk = Signal(range(self.chunks), name="chunk")
-        super().__init__(source, data.ArrayLayout(feature, self.width), controls)
+        chunk = data.ArrayLayout(layouts.result.elem_shape, self.width)
+        super().__init__(layouts.source, chunk, layouts.controls)
 
     @property
-    def latency(self) -> int:
+    def latency(self) -> int:  # type: ignore[override]
         return self.chunks + len(self.cuts)
 
     @property
@@ -78,20 +77,17 @@ class ChunkingStage(Stage):
 
 
 class FeatureChunks(ChunkingStage):
-    """The features as they are, and after them the bias's input, which is `one`."""
+    """The features as they are, and after them the bias's input, which is `one`.
 
-    cuts = (Cut.CHOICES,)
+    A frozen engine has its bias built in, and takes the features alone.
+    """
 
-    def __init__(
-        self, source: data.ArrayLayout, controls: data.StructLayout, build: Build, one: int
-    ) -> None:
-        self.one = one
-        super().__init__(source, wide_enough_for(one, source.elem_shape), controls, build)
+    def __init__(self, layouts: Layouts, build: Build, one: int) -> None:
+        self.cuts, self.bias_input = ((), []) if build.frozen else ((Cut.CHOICES,), [Const(one)])
+        if self.bias_input:  # which the features' format may be too narrow for
+            feature = signed(max(layouts.result.elem_shape.width, one.bit_length() + 1))
+            layouts = layouts._replace(result=data.ArrayLayout(feature, layouts.result.length))
+        super().__init__(layouts, build)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
-        return self.select(p, self.by_lane([*x, Const(self.one)], padding=Const(0)))
-
-
-def wide_enough_for(one: int, feature: Shape) -> Shape:
-    """The bias's input is the value 1, even where the features' format cannot hold that."""
-    return signed(max(feature.width, one.bit_length() + 1))
+        return self.select(p, self.by_lane([*x, *self.bias_input], padding=Const(0)))

@@ -1,13 +1,12 @@
 """Products of inputs: all at once, or a chunk at a time on few multipliers."""
 
 from amaranth import Const, Module, Value
-from amaranth.lib import data
 
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose, times
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
-from tlu.hdl.stages.stage import Stage
+from tlu.hdl.stages.stage import Layouts, Stage
 
 Term = tuple[int, ...]
 """The inputs that are multiplied."""
@@ -16,17 +15,10 @@ Term = tuple[int, ...]
 class ProductStage(Stage):
     """A multiplier for each term, and a row per clock. An input of `one` is the value 1."""
 
-    def __init__(
-        self,
-        source: data.ArrayLayout,
-        result: data.ArrayLayout,
-        controls: data.StructLayout,
-        terms: list[Term],
-        one: int,
-    ) -> None:
+    def __init__(self, layouts: Layouts, terms: list[Term], one: int) -> None:
         self.terms, self.one, self.degree = terms, one, len(terms[-1])
         self.cuts = (Cut.PRODUCTS,) * (self.degree - 1)
-        super().__init__(source, result, controls)
+        super().__init__(*layouts)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         made: dict[Term, Carried[Value]]
@@ -43,18 +35,10 @@ class ProductStage(Stage):
 class ProductChunks(ChunkingStage):
     """`degree - 1` multipliers for each lane. A ROM names the operands for each chunk."""
 
-    def __init__(
-        self,
-        source: data.ArrayLayout,
-        result: data.ArrayLayout,
-        controls: data.StructLayout,
-        build: Build,
-        terms: list[Term],
-        one: int,
-    ) -> None:
+    def __init__(self, layouts: Layouts, build: Build, terms: list[Term], one: int) -> None:
         self.terms, self.one, self.degree = terms, one, len(terms[-1])
         self.cuts = (Cut.OPERANDS,) + (Cut.PRODUCTS,) * (self.degree - 1)
-        super().__init__(source, result.elem_shape, controls, build)
+        super().__init__(layouts, build)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         # With 1 and 0 among the operands, short terms, the bias and the padding are products too.

@@ -1,34 +1,27 @@
 """From a converter's codes to inputs."""
 
 from amaranth import Module, Value
-from amaranth.lib import data
 from amaranth.lib.wiring import Out
 
 from tlu.hdl.arithmetic import places_of, round_off, saturate, times
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Cut, Pipeline
-from tlu.hdl.stages.stage import Stage
+from tlu.hdl.stages.stage import Layouts, Stage
 from tlu.spec.stages import RawScaling
 
 
 class ScalingStage(Stage):
-    """Applies each input's offset and gain. `clipped` counts those that then do not fit."""
+    """Applies each input's offset and gain. `clipped` counts the inputs that then do not fit."""
 
     cuts = (Cut.CENTRED, Cut.SCALED, Cut.FEATURES)
 
-    def __init__(
-        self,
-        source: data.ArrayLayout,
-        result: data.ArrayLayout,
-        controls: data.StructLayout,
-        scaling: RawScaling,
-    ) -> None:
+    def __init__(self, layouts: Layouts, scaling: RawScaling) -> None:
         self.scaling = scaling
-        super().__init__(source, result, controls, clipped=Out(range(source.length + 1)))
+        super().__init__(*layouts, clipped=Out(range(layouts.source.length + 1)))
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
-        held = self.scaling.format
-        gains = [gain * held.one for gain in self.scaling.gains]
+        input_format = self.scaling.format
+        gains = [gain * input_format.one for gain in self.scaling.gains]
 
         x = [code - offset for code, offset in zip(x, self.scaling.offsets, strict=True)]
         x = p.register(x, "centred", Cut.CENTRED)
@@ -37,6 +30,6 @@ class ScalingStage(Stage):
         x = p.register(x, "scaled", Cut.SCALED)
 
         x = [round_off(value, places_of(gain)) for value, gain in zip(x, gains, strict=True)]
-        inputs, clipped = zip(*(saturate(value, held.width) for value in x), strict=True)
+        inputs, clipped = zip(*(saturate(value, input_format.width) for value in x), strict=True)
         m.d.comb += self.clipped.eq(count_later(m, clipped, when=self.valid.now & p.advance))
         return p.register(list(inputs), "x", Cut.FEATURES)

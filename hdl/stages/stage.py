@@ -1,16 +1,24 @@
 """What every stage has in common."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Module, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
 
 from tlu.hdl import fields, ports
+from tlu.hdl.chain import Block
 from tlu.hdl.pipeline import Cut, Pipeline
 
 
-class Stage(wiring.Component):
+class Layouts(NamedTuple):
+    """A row's `x` before a stage and after it, and the controls that travel with it."""
+
+    source: data.ArrayLayout
+    result: data.ArrayLayout
+    controls: data.StructLayout
+
+
+class Stage(Block):
     """Turns each row's `x` from `source` into `result`, and passes its controls on.
 
     A subclass lists its `cuts`, which give its latency, and writes `transform`. Everything waits
@@ -18,7 +26,6 @@ class Stage(wiring.Component):
     """
 
     cuts: tuple[Cut, ...]
-    clocks_per_row = 1
 
     def __init__(
         self,
@@ -27,11 +34,11 @@ class Stage(wiring.Component):
         controls: data.StructLayout,
         **more_ports: wiring.Member,
     ) -> None:
-        i, o = ports.row_stream(source, controls), ports.row_stream(result, controls)
-        super().__init__({"i": In(i), "o": Out(o), **more_ports})
+        i, o = ports.inner_row(source, controls), ports.inner_row(result, controls)
+        super().__init__(i, o, **more_ports)
 
     @property
-    def latency(self) -> int:
+    def latency(self) -> int:  # type: ignore[override]
         return len(self.cuts)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
@@ -44,7 +51,7 @@ class Stage(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        p = Pipeline(m, self.cuts, advance=~self.o.valid | self.o.ready)
+        p = self.new_pipeline(m, self.cuts)
         present, row = self.accept(m, p.advance)
         self.valid = p.carry_flag(present, "valid")
         controls = p.carry(row["controls"], "controls")

@@ -7,25 +7,18 @@ depends on how many inputs there are, and how wide.
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Value
-from amaranth.lib import data
 
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
+from tlu.hdl.stages.stage import Layouts
 from tlu.spec.stages import Comparison, Tables
 
 
 class ThresholdUnits(ChunkingStage):
-    def __init__(
-        self,
-        source: data.ArrayLayout,
-        result: data.ArrayLayout,
-        controls: data.StructLayout,
-        build: Build,
-        tables: Tables,
-    ) -> None:
-        super().__init__(source, result.elem_shape, controls, build)
+    def __init__(self, layouts: Layouts, build: Build, tables: Tables) -> None:
+        super().__init__(layouts, build)
         self.bits = bits = tables.bits
         by_table = [tables.wiring[k : k + bits] for k in range(0, len(tables.wiring), bits)]
         # The engine ignores the lanes past the last table, so they may as well repeat the first.
@@ -83,7 +76,7 @@ class SelectingFirst(ThresholdUnits):
         return p.register(self.addresses(outputs), "address", Cut.FEATURES)
 
     def _among(self, m: Module, inputs: list[Value], indices: list[int]) -> Value:
-        """The present chunk's input, chosen from only those that `indices` ever names."""
+        """The present chunk's input, chosen from only the inputs that `indices` ever names."""
         named = sorted(set(indices))
         place = self.look_up(m, range(len(named)), [named.index(index) for index in indices])
         return choose(place, [inputs[index] for index in named])

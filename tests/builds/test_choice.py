@@ -95,10 +95,10 @@ def test_lanes_bound_the_products_multipliers_too(degree):
 @pytest.mark.parametrize(
     ("core", "named"),
     [
-        ({"classes": 3, "multiclass": "joint", "lookahead": True}, "--multiclass joint"),
-        ({"lookahead": True, "lanes": 1}, "--lookahead"),
-        ({"tables": tables(2, Format(8, 4), 2, 2), "pipeline": 3}, "--pipeline"),
-        ({"optimize": "power"}, "--optimize"),
+        ({"classes": 3, "multiclass": "joint", "lookahead": True}, "multiclass='ovr'"),
+        ({"lookahead": True, "lanes": 1}, "^lookahead.*lanes=1"),
+        ({"tables": tables(2, Format(8, 4), 2, 2), "pipeline": 3}, "^pipeline"),
+        ({"optimize": "power"}, "^optimize"),
         ({"part": "zynq"}, "part is one of"),
     ],
 )

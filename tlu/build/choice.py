@@ -1,14 +1,15 @@
 """A spec, a part and a goal give a build: the first that fits, from the best downward."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from tlu import limits
 from tlu.build import Build, Tiling, costs
-from tlu.build.frozen import choose_frozen_build
+from tlu.build.engines import FEWEST_TILES, Engine
 from tlu.build.parts import Cells, Part
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.spec import Spec
 from tlu.spec.stages import Products
 
@@ -36,54 +37,45 @@ class Wishes:
     def check(self, spec: Spec) -> None:
         """Refuse what no build of `spec` could do."""
         if self.optimize not in (None, "area", "speed"):
-            raise InputError(f"--optimize is area or speed, not {self.optimize!r}")
+            raise OptionError("optimize", f"is area or speed, not {self.optimize!r}")
         if self.lanes is not None and self.lanes < 1:
-            raise InputError(f"--lanes must be 1 or more, not {self.lanes}")
-        if self.frozen:
-            self._check_frozen(spec)
-        if spec.tables:
-            for option in ("pipeline", "lookahead", "logic_multipliers"):
-                if getattr(self, option):
-                    raise InputError(
-                        f"--{option.replace('_', '-')} cannot go with --tables, which keep their "
-                        "weights in RAM and multiply nothing"
-                    )
-        deepest = DEEPEST_PIPELINE[spec.rule.name]
+            raise OptionError("lanes", f"must be 1 or more, not {self.lanes}")
+        for option in filter(vars(self).get, ("pipeline", "lookahead", "logic_multipliers")):
+            if self.frozen:
+                cure = f"choose its build with {spelled('optimize')}"
+                raise OptionError(option, f"cannot go with {spelled('frozen')}: {cure}")
+            if spec.tables:
+                reason = "which keep their weights in RAM and multiply nothing"
+                raise OptionError(option, f"cannot go with {spelled('tables')}, {reason}")
+        if self.frozen and not spec.tables:
+            self._check_frozen_products(_products_per_row(spec))
         if self.pipeline is not None:
-            limits.require_between("--pipeline", self.pipeline, 1, deepest)
-        if self.lookahead:
-            if obstacle := _against_lookahead(spec):
-                raise InputError(f"--lookahead cannot go with {obstacle}")
-            if self.folds(spec):
-                raise InputError(
-                    f"--lookahead needs a multiplier for each weight, and --lanes {self.lanes} "
-                    "folds this core onto fewer: leave one of them out"
-                )
-            depth = self.pipeline or LOOKAHEAD_DEPTH
-            limits.require_between(
-                "--pipeline with --lookahead", depth, SHALLOWEST_LOOKAHEAD, deepest
+            shallowest = SHALLOWEST_LOOKAHEAD if self.lookahead else 1
+            limits.require_option(
+                "pipeline", self.pipeline, shallowest, DEEPEST_PIPELINE[spec.rule.name]
+            )
+        if self.lookahead and (obstacle := _against_lookahead(spec)):
+            raise OptionError("lookahead", f"cannot go with {obstacle}")
+        if self.lookahead and self.folds(spec):
+            raise OptionError(
+                "lookahead",
+                f"needs a multiplier for each weight, and {spelled('lanes', self.lanes)} "
+                "folds this core onto fewer: leave one of them out",
             )
 
-    def _check_frozen(self, spec: Spec) -> None:
-        for option in ("pipeline", "lookahead", "logic_multipliers"):
-            if getattr(self, option):
-                raise InputError(
-                    f"--{option.replace('_', '-')} cannot go with --frozen: choose its build "
-                    "with --optimize"
-                )
-        if spec.tables:
-            return
+    def _check_frozen_products(self, weights: int) -> None:
         if self.lanes:
-            raise InputError("--lanes goes with --frozen only for --tables: use --optimize")
-        weights = spec.units * spec.features.size
+            only = f"{spelled('frozen')} only for {spelled('tables')}"
+            raise OptionError("lanes", f"goes with {only}: use {spelled('optimize')}")
         if self.optimize == "speed" and weights > limits.ADDER_GRAPH_WEIGHTS:
-            raise InputError(
-                f"--frozen --optimize speed takes up to {limits.ADDER_GRAPH_WEIGHTS:,} weights, "
-                f"and this core has {weights:,}: use --optimize area"
+            raise OptionError(
+                "frozen",
+                f"{spelled('optimize', 'speed')} takes up to {limits.ADDER_GRAPH_WEIGHTS:,} "
+                f"weights, and this core has {weights:,}: use {spelled('optimize', 'area')}",
             )
 
     def folds(self, spec: Spec) -> bool:
-        """Whether they ask for fewer lanes than it takes to have a whole row at once."""
+        """Whether `lanes` are too few to multiply a whole row at once."""
         return self.lanes is not None and self.lanes < _products_per_row(spec)
 
 
@@ -92,30 +84,31 @@ def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING
 
     Nothing is refused here, since any core can be simulated.
     """
-    if wishes.frozen:
-        return choose_frozen_build(spec, wishes.optimize, wishes.lanes, part)
     builds = list(_best_first(spec, wishes, part))
     likely = {build: costs.likely_cells(spec, build, part).plus(beside) for build in builds}
     for build in builds:
         if part.holds(likely[build].plus(costs.start_weight_cells(spec, build, part))):
             return build
-    for build in builds:
+    if wishes.frozen:
+        return builds[-1]
+    for build in builds:  # whose start weights may be zeros, which need no ROM
         if part.holds(likely[build]):
             return build
     # The estimates leave room to spare, so the smallest may yet fit.
     for build in sorted(builds, key=lambda build: likely[build].luts):
         if part.holds(costs.least_cells(spec, build, part).plus(beside)):
             return build
-    # It is for a simulator or for a larger FPGA, so this part bounds only its multipliers.
+    # Nothing fits, so the core is for a simulator or a larger FPGA. Keep only to the DSP blocks.
     return next((b for b in builds if likely[b].multipliers <= part.cells.multipliers), builds[-1])
 
 
 def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
-    if spec.tables:
-        yield from _table_builds(spec, wishes, part)
-        return
     must_be_whole = bool(wishes.lanes or wishes.pipeline or wishes.lookahead)
-    if wishes.folds(spec):
+    if wishes.frozen:
+        yield from _frozen_builds(spec, wishes)
+    elif spec.tables:
+        yield from _table_builds(spec, wishes, "tables", most_lanes=MOST_LANES)
+    elif wishes.folds(spec):
         yield from _folded_builds(spec, wishes, part)
     elif must_be_whole or _products_per_row(spec) == 1:
         yield from _whole_row_builds(spec, wishes)
@@ -126,7 +119,7 @@ def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
 
 
 def _whole_row_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:
-    """Those with a multiplier for every weight."""
+    """The builds with a multiplier for every weight."""
     whole = Tiling(groups=1, chunks=1, height=spec.units, width=spec.features.size)
     for_speed = wishes.optimize == "speed" and not _against_lookahead(spec) and wishes.pipeline != 1
     if wishes.lookahead or (wishes.lookahead is None and for_speed):
@@ -160,25 +153,41 @@ def _folded_builds(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
             yield Build(engine="folded", tiling=tiling, logic_multipliers=in_logic)
 
 
-def _table_builds(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
-    def with_lanes(lanes: int) -> Build:
-        tables = spec.features.size
-        tiling = Tiling.covering(spec.units, tables, height=spec.units, width=lanes)
-        selecting = Build(engine="tables", tiling=tiling)
-        ways = selecting, replace(selecting, compares_first=True)
-        return min(ways, key=lambda build: costs.selecting_luts(spec, build))
+def _frozen_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:
+    if wishes.lanes or (spec.tables and wishes.optimize != "area"):
+        yield from _table_builds(spec, wishes, "table_roms", most_lanes=spec.features.size)
+    elif wishes.optimize != "area" and _products_per_row(spec) <= limits.ADDER_GRAPH_WEIGHTS:
+        yield _by_chunks(spec, "adders", lanes=spec.features.size)
+    if not wishes.lanes and (spec.tables or wishes.optimize != "speed"):
+        yield _by_chunks(spec, "serial", lanes=1)
 
-    if wishes.lanes or wishes.optimize == "area":
-        yield with_lanes(wishes.lanes or 1)
-        return
-    fastest = wishes.optimize == "speed"
-    most = min(spec.features.size, MOST_LANES if fastest else MOST_DEFAULT_TABLE_LANES)
-    yield from map(with_lanes, range(most, 0, -1))
+
+def _table_builds(spec: Spec, wishes: Wishes, engine: Engine, most_lanes: int) -> Iterator[Build]:
+    tables = spec.features.size
+    most = {"area": 1, None: MOST_DEFAULT_TABLE_LANES, "speed": most_lanes}[wishes.optimize]
+    # More lanes help only where they save a clock.
+    useful = dict.fromkeys(math.ceil(tables / clocks) for clocks in range(1, tables + 1))
+    for lanes in [wishes.lanes] if wishes.lanes else (lanes for lanes in useful if lanes <= most):
+        yield _by_chunks(spec, engine, lanes)
+
+
+def _by_chunks(spec: Spec, engine: Engine, lanes: int) -> Build:
+    """An engine that gives `lanes` features to all the units at once."""
+    fewest = FEWEST_TILES if engine == "tables" else 1  # a frozen engine writes no tile back
+    chunks = max(math.ceil(spec.features.size / lanes), fewest)
+    tiling = Tiling(1, chunks, height=spec.units, width=math.ceil(spec.features.size / chunks))
+    selecting = Build(engine=engine, tiling=tiling)
+    if not spec.tables:
+        return selecting
+    # Of the two ways to make addresses, take the smaller. One chunk leaves nothing to select.
+    comparing = replace(selecting, compares_first=True)
+    ways = [comparing] if chunks == 1 else [selecting, comparing]
+    return min(ways, key=lambda build: costs.selecting_luts(spec, build))
 
 
 def _fastest_tiling(spec: Spec, lanes: int) -> Tiling:
     """Of the tilings with at most so many lanes, the one with the fewest tiles."""
-    # Each column of a tile has a product of inputs to form, and those stay within the lanes too.
+    # Each column of a tile has a product of inputs to form, whose multipliers count as lanes too.
     degree = max((stage.degree for stage in spec.stages if isinstance(stage, Products)), default=1)
     tilings = (
         Tiling.covering(
@@ -196,7 +205,7 @@ def _usual_depth(spec: Spec, goal: Goal | None, in_logic: bool) -> int:
     if goal == "area":
         return 1
     if spec.rule.is_delta:
-        # It updates on every row, so only a batch can keep a pipeline full.
+        # The delta rule updates on every row, so only a batch can keep a pipeline full.
         return 1 if spec.rule.batch < 8 else 10 + in_logic
     return 6 if spec.outputs.joint else 4 + in_logic
 
@@ -211,10 +220,10 @@ def _kinds_of_multiplier(wishes: Wishes) -> list[bool]:
 def _against_lookahead(spec: Spec) -> str | None:
     """What rules lookahead out, if anything does."""
     if spec.outputs.joint:
-        return "the joint rule: give --multiclass ovr, or leave it out"
+        return f"the joint rule: give {spelled('multiclass', 'ovr')}, or leave it out"
     if spec.rule.is_delta:
-        return "--rule delta, whose step is not known beforehand"
-    return "--batch" if spec.rule.batch > 1 else None
+        return f"{spelled('rule', 'delta')}, whose step is not known beforehand"
+    return spelled("batch") if spec.rule.batch > 1 else None
 
 
 def _products_per_row(spec: Spec) -> int:

@@ -11,6 +11,8 @@ from tlu.spec.stages import Products, Tables, Window
 
 LUTS_PER_PRODUCT_BIT = {"least": 0.5, "star": 3, "booth": 1.5}
 """For each pair of operand bits: at the least, as Yosys builds `*`, and as our adders do."""
+LUTS_PER_CONSTANT_PRODUCT_BIT = 0.5
+"""The same in a frozen core's adder graph."""
 LUTS_PER_WEIGHT_BIT = 8
 """About what it takes to sum, update and read out one bit of a weight that is in use."""
 LUTS_PER_OVERLAP_BIT = 1.5
@@ -56,6 +58,8 @@ def least_cells(spec: Spec, build: Build, part: Part) -> Cells:
 def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
     """An estimate with room to spare, by which to choose among builds."""
     least, tiling = least_cells(spec, build, part), build.tiling
+    if build.frozen:
+        return least.plus(_constant_weight_cells(spec, build, part))
     luts = float(LUTS_PER_WEIGHT_BIT * tiling.height * tiling.width * spec.weight_format.width)
     for each in _share_out(spec, build, part)[1]:
         per_bit = LUTS_PER_PRODUCT_BIT["booth" if each.in_logic else "star"]
@@ -118,17 +122,29 @@ def selecting_luts(spec: Spec, build: Build) -> float:
     last = spec.stages[-1] if spec.stages else None
     if not isinstance(last, Products | Tables):
         return LUTS_PER_CHOICE * spec.features.size * spec.features.format.width
-    inputs, held = spec.vectors[-2]
-    one_operand = LUTS_PER_CHOICE * inputs * held.width
+    inputs, input_bits = spec.vectors[-2].size, spec.vectors[-2].format.width
+    one_operand = LUTS_PER_CHOICE * inputs * input_bits
     one_operand += LUTS_PER_ROM_BIT * build.tiling.chunks * inputs.bit_length()
     if isinstance(last, Products):
         return build.tiling.width * last.degree * one_operand
     operands = 2 if any(unit.sign for unit in last.wiring) else 1
-    comparator = 1 if operands * held.width <= 4 else operands * (held.width + 2)
+    comparator = 1 if operands * input_bits <= 4 else operands * (input_bits + 2)
     if build.compares_first:
         return len(last.wiring) * (comparator + LUTS_PER_CHOICE)
-    threshold = LUTS_PER_ROM_BIT * build.tiling.chunks * held.width
-    return build.lanes * last.bits * (operands * (one_operand + held.width + 2) + threshold)
+    threshold = LUTS_PER_ROM_BIT * build.tiling.chunks * input_bits
+    return build.lanes * last.bits * (operands * (one_operand + input_bits + 2) + threshold)
+
+
+def _constant_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:
+    """A frozen core's adder graph, or its tables' ROMs with their addresses and adders."""
+    word, lanes = spec.units * spec.weight_format.width, build.tiling.width
+    blocks, luts = 0, LUTS_PER_CONSTANT_PRODUCT_BIT * lanes * word * spec.features.format.width
+    if spec.tables:
+        depth = build.tiling.chunks * spec.tables.places
+        blocks = lanes * part.rom_blocks(depth, word)
+        rom_luts = 0 if blocks else LUTS_PER_ROM_BIT * lanes * depth * word
+        luts = selecting_luts(spec, build) + rom_luts + lanes * word
+    return Cells(luts=int(luts / COMFORTABLE), ram_blocks=blocks)
 
 
 def _overlap_luts(spec: Spec, build: Build, part: Part) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from tlu.build import Build
+from tlu.errors import InputError
 
 
 class Cells(NamedTuple):
@@ -114,6 +115,14 @@ class Part:
 
     def holds(self, cells: Cells) -> bool:
         return all(count <= available for count, available in zip(cells, self.cells, strict=True))
+
+    def require_room(self, needed: Cells, advice: str) -> None:
+        for name, count, available in zip(CELL_NAMES, needed, self.cells, strict=True):
+            if count > available:
+                raise InputError(
+                    f"the design needs at least {count:,} {name} and the {self.title} has "
+                    f"{available:,}: {advice}"
+                )
 
     def without_dsp(self) -> Self:
         """The same part, with every product built from LUTs."""

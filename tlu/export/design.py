@@ -7,7 +7,7 @@ from amaranth.lib.wiring import Component, In
 
 from tlu.build import costs
 from tlu.build.parts import power_up_clocks
-from tlu.errors import InputError
+from tlu.errors import OptionError, spelled
 from tlu.export import templates
 from tlu.export.module_name import require_module_name
 from tlu.hdl import ports
@@ -15,7 +15,7 @@ from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
-from tlu.hdl.engines.engine import Timing
+from tlu.hdl.chain import Timing
 from tlu.hdl.timing import cause_of_delay, timing_of
 from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.model import Model
@@ -45,9 +45,9 @@ class Design:
         command: str = "",
     ) -> None:
         if stream_bits is not None and bus != "axi":
-            raise InputError("--stream-bits goes with --bus axi, which alone has AXI4-Stream ports")
+            raise OptionError("stream_bits", f"goes with {spelled('bus', 'axi')}, for its streams")
         if settings.frozen and bus:
-            raise InputError("--frozen cannot go with --bus, which wraps a core that learns")
+            raise OptionError("frozen", f"cannot go with {spelled('bus')}, whose core learns")
         self.settings, self.model, self.command = settings, model, command
         self.bus, self.stream_bits = bus, stream_bits
         self.records = Records.of(settings.spec, stream_bits)
@@ -104,7 +104,7 @@ class Design:
     def verilog(self) -> str:
         module = to_verilog(self._component, name=self.name)
         if self.name in self.ports:
-            raise InputError(f"--name: {self.name!r} is also one of the ports")
+            raise OptionError("name", f": {self.name!r} is also one of the ports")
         comment = self.render(
             "comment.v",
             ports=self.ports,

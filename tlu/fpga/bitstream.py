@@ -11,7 +11,7 @@ from amaranth.lib import io
 
 from tlu.build import costs
 from tlu.build.parts import Board, Cells, Part
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.fpga import budget, tools
 from tlu.fpga.description import Description
 from tlu.fpga.flow import Progress, Timing, open_flow, silently
@@ -55,10 +55,11 @@ def plan(settings: CoreSettings, part: Part, rows: int | None) -> Description:
     wanted = rows or MOST_DEFAULT_ROWS
     capacity = bisect.bisect_right(range(1, wanted + 1), spare, key=blocks)
     if capacity < (rows or 1):
-        smaller = "fewer --tables or --table-bits" if settings.tables else "fewer inputs"
+        fewer = [spelled("rows")] * bool(capacity)
+        fewer += [spelled("tables"), spelled("table_bits")] if settings.tables else ["inputs"]
         raise InputError(
             f"beside this core the {part.title} has RAM for {capacity:,} rows: use "
-            f"{'fewer --rows, ' * bool(capacity)}{smaller}, narrower formats or a larger board"
+            f"fewer {' or '.join(fewer)}, narrower formats or a larger board"
         )
     return Description(blank.starting_from(settings.init), capacity)
 

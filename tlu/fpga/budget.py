@@ -4,11 +4,9 @@ from dataclasses import replace
 
 from tlu.build import costs
 from tlu.build.choice import NOTHING, choose_build
-from tlu.build.parts import CELL_NAMES, Cells, Part
-from tlu.errors import InputError
+from tlu.build.parts import Cells, Part
+from tlu.errors import spelled
 from tlu.settings import CoreSettings
-
-SMALLER = "use fewer --lanes, narrower formats, fewer inputs or classes, or a larger FPGA"
 
 
 def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreSettings:
@@ -32,29 +30,21 @@ def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreS
 
 
 def require_fit(settings: CoreSettings, part: Part) -> None:
-    require_room(costs.least_cells(settings.spec, settings.build, part), part, _advice(settings))
+    needed = costs.least_cells(settings.spec, settings.build, part)
+    part.require_room(needed, f"{_how_to_shrink(settings)}, or use a larger FPGA")
 
 
-def require_room(needed: Cells, part: Part, advice: str = SMALLER) -> None:
-    for name, count, available in zip(CELL_NAMES, needed, part.cells, strict=True):
-        if count > available:
-            raise InputError(
-                f"the design needs at least {count:,} {name} and the {part.title} has "
-                f"{available:,}: {advice}"
-            )
-
-
-def _advice(settings: CoreSettings) -> str:
+def _how_to_shrink(settings: CoreSettings) -> str:
     if settings.frozen and settings.build.engine != "serial":
-        return "use --optimize area, or a larger FPGA"
+        return f"give {spelled('optimize', 'area')}"
     if settings.lookahead or (settings.pipeline and not settings.lanes):
         return (
-            "in place of --pipeline and --lookahead, give --optimize speed for the fastest core "
-            "that fits, or use a larger FPGA"
+            f"in place of {spelled('pipeline')} and {spelled('lookahead')}, give "
+            f"{spelled('optimize', 'speed')} for the fastest core that fits"
         )
     if settings.lanes and settings.lanes > 1:
-        return "use fewer --lanes (leave the option out to get as many as fit), or a larger FPGA"
+        return f"give fewer {spelled('lanes')} (leave the option out to get as many as fit)"
     if settings.tables:
-        return "use fewer --tables or --table-bits, narrower weights, or a larger FPGA"
-    degree = "a lower --degree, " if settings.degree > 1 else ""
-    return f"use {degree}narrower formats, fewer inputs or classes, or a larger FPGA"
+        return f"give fewer {spelled('tables')} or {spelled('table_bits')} or narrower weights"
+    degree = f"a lower {spelled('degree')}, " if settings.degree > 1 else ""
+    return f"give {degree}narrower formats, fewer inputs or fewer classes"

@@ -10,14 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlu.build.parts import Cells, Part
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.fpga import logs, tools
-from tlu.fpga.budget import SMALLER, require_room
-
-FASTER = "use a deeper --pipeline, fewer --lanes or narrower formats"
 
 Progress = Callable[[str, str], None]
-"""Is told the present step, and how far its tool has come. That may be nothing yet."""
+"""Is told the present step, and how far its tool has come. The latter may be empty."""
 
 
 def silently(step: str, reached: str) -> None:
@@ -37,7 +34,8 @@ class Timing(NamedTuple):
         if self.fmax_mhz < clock_mhz:
             raise InputError(
                 f"the design reaches {self.fmax_mhz:.1f} MHz and misses the {clock_mhz:g} MHz "
-                f"clock: {FASTER}"
+                f"clock: use a deeper {spelled('pipeline')}, fewer {spelled('lanes')} "
+                "or narrower formats"
             )
 
 
@@ -59,7 +57,7 @@ class Flow:
                 latest = logs.reached(self.folder / log) or latest
             self.progress(step, latest)
 
-        if log:  # another seed's would be taken for this one's
+        if log:  # an earlier seed's log would be taken for this seed's
             (self.folder / log).unlink(missing_ok=True)
         look()
         tools.run(tool, *arguments, folder=self.folder, meanwhile=look)
@@ -81,7 +79,7 @@ class Flow:
             if name.startswith(prefix)
         ]
         cells = Cells(*map(sum, zip(*shares, strict=True)))
-        require_room(cells, self.part)
+        self.part.require_room(cells, _smaller())
         return cells
 
     def place(self, *options: str, seed: int, turn: str = "") -> Timing:
@@ -112,7 +110,7 @@ class Flow:
             return error
         short = [f"{n} {cell} of {most}" for cell, n, most in usage if int(n) > int(most)]
         cause = f"it needs {short[0]}" if short else error
-        return InputError(f"the design does not fit the {self.part.title} ({cause}): {SMALLER}")
+        return InputError(f"the design does not fit the {self.part.title} ({cause}): {_smaller()}")
 
     def _read(self, name: str) -> Any:
         return json.loads((self.folder / name).read_text())
@@ -126,6 +124,10 @@ def open_flow(part: Part, progress: Progress = silently) -> Iterator[Flow]:
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
         progress("Writing the design", "")
         yield Flow(part, Path(folder), progress)
+
+
+def _smaller() -> str:
+    return f"use fewer {spelled('lanes')}, inputs or classes, narrower formats, or a larger FPGA"
 
 
 def _hops(steps: list[Any]) -> tuple[Hop, ...]:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import serial
 
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.fpga import frame_codec
 from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, WORD_BYTES, Region
 
@@ -68,7 +68,7 @@ def open_link(device: str) -> Iterator[Link]:
         reason = os.strerror(error.errno) if error.errno else "it is not a serial port"
         if isinstance(error.__context__, BlockingIOError):
             reason = "another program is using it"
-        raise InputError(f"cannot open --port {device}: {reason}") from None
+        raise InputError(f"cannot open {spelled('port', device)}: {reason}") from None
     with port:
         try:
             yield Link(port)

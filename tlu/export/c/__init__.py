@@ -19,7 +19,7 @@ from tlu.settings import CoreSettings
 def c_model(
     settings: CoreSettings, model: Model | None = None, *, name: str = "tlu", command: str = ""
 ) -> str:
-    """It classifies and, unless it is frozen, learns as the core does."""
+    """A header that classifies and, unless it is frozen, learns as the core does."""
     require_module_name(name)
     integers.require_supported(settings)
     return _header(
@@ -37,7 +37,7 @@ def c_model(
 
 
 def c_header(design: Design) -> str:
-    """It has the core's registers and records, and the calls of `c_model`."""
+    """A header with the core's registers and records, and the calls of `c_model`."""
     settings = design.settings
     return _header(
         settings,

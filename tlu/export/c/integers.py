@@ -31,7 +31,7 @@ class Bounds(NamedTuple):
 def require_supported(settings: CoreSettings) -> None:
     spec = settings.spec
     formats = settings.input_format, settings.weight_format, settings.target_format
-    if any(held and held.base != 2 for held in formats):
+    if any(each and each.base != 2 for each in formats):
         raise InputError(
             "tlu c needs binary formats, and this model's are decimal, as "
             f"{spelled('textbook')} makes them: "
@@ -78,8 +78,8 @@ def gains_of(settings: CoreSettings) -> list[Factor]:
 
 
 def _largest_net(spec: Spec) -> int:
-    count, held = spec.features
-    features = count if spec.tables else count * -held.lowest + spec.feature_one
+    count, feature_format = spec.features
+    features = count if spec.tables else count * -feature_format.lowest + spec.feature_one
     return -spec.weight_format.lowest * features
 
 
@@ -103,8 +103,8 @@ def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
     if settings.frozen:
         return
     if spec.rule.is_delta:
-        held = spec.outputs.target_format
-        target = held.lowest * held.step if held else max(spec.rule.levels, key=abs)
+        targets = spec.outputs.target_format
+        target = targets.lowest * targets.step if targets else max(spec.rule.levels, key=abs)
         error = net + int(abs(target) * spec.net_one)
         yield "errors", _unrounded(error * rate.numerator, rate_places)
         factor, places = weight, spec.feature_one.bit_length() - 1
