@@ -36,18 +36,19 @@ def split(
     as_text = dict.fromkeys(map(str, range(width)), pl.String)
 
     def blocks(types: Mapping[str, type[pl.DataType]], size: int) -> Iterator[pl.DataFrame]:
-        stream = io.BytesIO(text)
-        stream.seek(sum(map(len, islice(stream, skip))))
-        while block := stream.read(size) + stream.readline():
+        start = sum(map(len, islice(io.BytesIO(text), skip)))
+        while start < len(text):
+            stop = text.find(b"\n", start + size) + 1 or len(text)
             # Without a line before it, a block that starts with "x^" would pass for zlib's.
             yield pl.read_csv(
-                b"\n" + block,
+                b"\n" + memoryview(text)[start:stop],
                 skip_lines=1,
                 has_header=False,
                 separator=separator,
                 quote_char=quote,
                 schema={**as_text, **types},
             )
+            start = stop
 
     # Columns that start with numbers are parsed as they are split, in the least room that works.
     for kind in (pl.String,) if hints.exact else (pl.Int16, pl.Float64, pl.String):
