@@ -32,8 +32,6 @@ NARROW = Format(4, 0)
 UNROUNDED_PLACES = 32
 TOO_FEW_LEVELS, ENOUGH_LEVELS = 5, 10
 """The values that rounding leaves to the middle half of a column. In Q4.4 a normal one has 21."""
-REACH_UNDER_PRODUCTS = 1.5
-"""The delta rule's rate must suit the longest row, and powers make a far row much longer still."""
 PLACES_UNMEASURED = 10
 """For a regression with too many weights, or too few rows, to measure what it needs."""
 
@@ -94,15 +92,13 @@ def choose_inputs(
         return _full_scale(shape, fixed or STANDARD)
     if options.scale:
         scaled = replace(options, input_format=fixed)
-        return scaled_inputs(scaled, shape, rule, summary)
+        return scaled_inputs(scaled, shape, summary)
     code, count = shape.raw_input, shape.inputs
     unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
     return Inputs(fixed or _unscaled_format(options, rule, summary.data, base), None, unit_gain)
 
 
-def scaled_inputs(
-    options: TrainingOptions, shape: Shape, rule: RuleName, summary: Summary
-) -> Inputs:
+def scaled_inputs(options: TrainingOptions, shape: Shape, summary: Summary) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
     assert summary.schema
     assert summary.data
@@ -112,12 +108,7 @@ def scaled_inputs(
     if _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
-    products = rule == "delta" and shape.degree > 1 and options.rate is None
-    chosen = scaling.standardize(
-        columns,
-        whole_centres=bool(shape.raw_input),
-        most_reach=REACH_UNDER_PRODUCTS if products else None,
-    )
+    chosen = scaling.standardize(columns, whole_centres=bool(shape.raw_input))
     notes = [_outlier_note(schema, k, columns) for k in columns.outliers]
 
     why_wider = None

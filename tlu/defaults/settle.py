@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from tlu import model_file
 from tlu.defaults import agreement, formats, magnitudes, weights
 from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import choose_inputs
@@ -165,7 +164,11 @@ def core_for(
 
     With `board_rows`, it is what training would choose for so many standardized rows.
     """
-    saved = model_file.load(options.model) if options.model else None
+    saved = None
+    if options.model:
+        from tlu import model_file  # whose library is slow to import
+
+        saved = model_file.load(options.model)
     summary = Summary(sizes, board_rows, for_training=True) if board_rows else Summary(sizes)
     settled = settle(TrainingOptions(**options.given()), summary, saved, freezing=freezing)
     for note in settled.notes:

@@ -46,7 +46,7 @@ def follow_range(
     if not moved.any():
         return model
 
-    fresh = scaled_inputs(options, settings.shape, settings.rule, summary)
+    fresh = scaled_inputs(options, settings.shape, summary)
     assert fresh.scaling
     scaling = Scaling.of(
         np.where(moved, fresh.scaling.means, means),
