@@ -30,7 +30,7 @@ def test_a_frame_is_read_as_its_file_is(save):
     path = save(FRAME.assign(label=Y).to_csv(index=False))
     file_schema, file_rows, _ = load(path)
     assert schema == file_schema
-    assert rows.notes[0] == "left out column 'id': it numbers the rows; another name keeps it"
+    assert rows.notes[0] == "left out column 'id': it numbers the rows; features can keep it"
     assert rows.notes[1:] == file_rows.notes[1:]
     assert values(rows)[2] == [3, None, 1, 0.5, 0, 0, 1, 0]
     assert values(rows) == values(file_rows)

@@ -26,7 +26,12 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_parameters_are_the_commands_options():
     options = {field.name for field in fields(TrainingOptions)}
-    assert set(TLUClassifier().get_params()) == options | {"trace", "missing", "class_weight"}
+    assert set(TLUClassifier().get_params()) == options | {
+        "trace",
+        "missing",
+        "features",
+        "class_weight",
+    }
     assert not hasattr(tlu, "TLUClusterer")
 
 

@@ -151,3 +151,12 @@ def test_an_estimator_takes_missing_as_the_command_does():
     x = np.array([[-1], [1], [2], [3], [8], [9]])
     fitted = TLUClassifier(simulator="golden", missing=-1).fit(x, [0, 0, 0, 0, 1, 1])
     assert fitted.notes_ == ["filled 1 missing value in 'x1' with 3"]
+
+
+def test_a_classifier_leaves_out_a_frames_clock_unless_it_is_named():
+    noise = np.random.default_rng(0).normal(size=200)
+    x, y = pandas.DataFrame({"noise": noise, "millis": 20 * np.arange(200)}), np.arange(200) > 99
+    fitted = TLUClassifier(simulator="golden").fit(x, y)
+    assert (fitted.input_names_, fitted.score(x, y) < 0.7) == (["noise"], True)
+    assert "left out column 'millis'" in fitted.notes_[0]
+    assert fitted.set_params(features=["noise", "millis"]).fit(x, y).score(x, y) > 0.95

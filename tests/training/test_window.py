@@ -56,3 +56,15 @@ def test_a_model_keeps_its_window(cli):
 def test_boards_refuse_a_window(cli):
     assert "--window" in cli.error("build --board icebreaker --window 2")
     assert "--window" in cli.error(f"train {cli.csv(rising())} --window 2 --port no-board")
+
+
+def test_no_window_spans_two_groups(cli):
+    """Each person's samples end in a 9. The next person's first window must not see it."""
+    people = [(name, x, x) for name in "abc" for x in (1, 2, 3, 9)]
+    data = cli.csv([("who", "x", "y"), *people])
+    earlier = "--regress --no-scale --window 2 --init 0,1,0 --epochs 0 --simulator golden"
+    run = cli.json(f"train {data} --group who {earlier} --save m.json")
+    assert cli.json(f"predict m.json {data}")["predictions"] == [0, 1, 2, 3] * 3
+    assert run["sse"] == 3 * (1 + 1 + 1 + 36)
+    steps = cli.json(f"train {data} --group who {earlier} --epochs 1 --no-shuffle --trace")["trace"]
+    assert [step["row"] for step in steps] == [[1, 0], [2, 1], [3, 2], [9, 3]] * 3

@@ -117,13 +117,16 @@ def load_frame(
     y: np.ndarray,
     target_names: Iterable[str],
     classes: Iterable[Iterable[object]],
+    options: DataOptions | None = None,
     *,
     exact: bool = False,
 ) -> tuple[Schema, Dataset]:
     """Describe and encode a frame of features. `y` and `classes` are as in `Dataset`, `Schema`."""
     notes: list[str] = []
-    roles = Roles(targets=[], features=list(range(frame.shape[1])))
-    table = _prepared(read_frame(frame), roles, DataOptions(), notes)
+    options, table = options or DataOptions(), read_frame(frame)
+    named = sorted(table.positions("features", options.features))
+    roles = Roles([], named or list(range(frame.shape[1])), bool(named))
+    table = _prepared(table, roles, options, notes)
     labels = tuple(tuple(map(str, of_target)) for of_target in classes)
     inputs = roles.useful_features(table, classifying=bool(labels), exact=exact, notes=notes)
     schema = Schema(
@@ -132,6 +135,7 @@ def load_frame(
         labels,
         table.named,
         left_out=_fields(column for column in table.columns if column not in inputs),
+        missing=options.missing,
     )
     x = features.encode(schema.features, inputs, exact=exact, notes=notes)
     return schema, Dataset(x, y, tuple(notes))
@@ -152,8 +156,8 @@ def _prepared(table: Table, roles: Roles, options: DataOptions, notes: list[str]
             column = replace(column, placeholders=tuple(options.missing))
         elif _has_na_among_codes(column):
             column = column.with_values(["NA"])
-            cure = "" if table.from_python else f"; {spelled('missing', 'NA')} makes it missing"
-            notes.append(f"took 'NA' in {column} as a value{cure}")
+            cure = f"{spelled('missing', 'NA')} makes it missing"
+            notes.append(f"took 'NA' in {column} as a value; {cure}")
         if column.position in roles.targets and not options.regress:
             column = targets.with_blank_class(column)
         columns.append(column)

@@ -91,7 +91,7 @@ def _reason_to_leave_out(column: Column, table: Table, classifying: bool) -> str
     )
     if is_free_text:
         return "its text differs in nearly every row"
-    to_keep = "another name keeps it" if table.from_python else f"{spelled('features')} can keep it"
+    to_keep = f"{spelled('features')} can keep it"
     if table.named and _distinct_ids(column) == len(column):
         return f"it numbers the rows; {to_keep}"
     if classifying and _is_clock(column):
@@ -112,11 +112,14 @@ def _resembles_ids(column: Column) -> bool:
     return bool(column.numbers.min() >= 1000 or (np.diff(column.numbers) == 1).all())
 
 
+def is_clock_name(name: str) -> bool:
+    is_clock = _CLOCK_NAME.fullmatch(name) and re.search(f"(?i){_CLOCK}", name)
+    return bool(is_clock or _ID_NAME.fullmatch(name))
+
+
 def _is_clock(column: Column) -> bool:
     """Whether it is named as a clock or a counter, and rises but for restarts."""
-    name = column.name
-    is_clock_name = _CLOCK_NAME.fullmatch(name) and re.search(f"(?i){_CLOCK}", name)
-    if name == unnamed(column.position) or not (is_clock_name or _ID_NAME.fullmatch(name)):
+    if column.name == unnamed(column.position) or not is_clock_name(column.name):
         return False
     readings = column.numbers
     if column.words.any():  # such as `10:15:02` or `take 3`, which rise when a new one appears

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tlu.data.roles import is_clock_name
 from tlu.errors import InputError
 from tlu.machine import Array
 
@@ -15,8 +16,11 @@ def is_frame(X: object) -> bool:
 
 
 def needs_encoding(X: Any) -> bool:
-    """Whether it is a frame with text or categories, which is read as a file would be."""
-    return is_frame(X) and any(dtype.kind not in "biuf" for dtype in X.dtypes)
+    """Whether `X` is a frame with text, categories or perhaps a clock, to be read as a file."""
+    if not is_frame(X):
+        return False
+    has_text = any(dtype.kind not in "biuf" for dtype in X.dtypes)
+    return has_text or any(is_clock_name(str(name)) for name in X.columns)
 
 
 def target_names(y: Any, count: int) -> list[str]:

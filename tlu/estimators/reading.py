@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_X_y, validate_data
 
 from tlu import limits
 from tlu.data import Dataset, Schema, load_frame, load_frame_like
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.estimators import python_data
 from tlu.machine import Array
 from tlu.model import Model
-from tlu.options import EstimatorOptions
+from tlu.options import DataOptions, EstimatorOptions
 
 
 class Reader(BaseEstimator, EstimatorOptions):
@@ -40,8 +40,11 @@ class Reader(BaseEstimator, EstimatorOptions):
         classes: ArrayLike | None = None,
     ) -> tuple[Schema, Dataset]:
         """The columns and rows to train with, which a `previous` model has a say in."""
+        options = DataOptions.of(self)
+        if options.features and first and not python_data.is_frame(X):
+            raise OptionError("features", "names the columns of a DataFrame, and X is none")
         if first:
-            self._reads_columns = python_data.needs_encoding(X)
+            self._reads_columns = bool(options.features) or python_data.needs_encoding(X)
         by_schema = self._reads_columns and python_data.is_frame(X)
         if by_schema:
             if first:
@@ -62,9 +65,9 @@ class Reader(BaseEstimator, EstimatorOptions):
         elif previous:
             data = replace(self._frame_like(previous, X), y=targets)
         else:
-            return load_frame(X, targets, names, self._labels(), exact=bool(self.textbook))
+            return load_frame(X, targets, names, self._labels(), options, exact=bool(self.textbook))
         if not previous:
-            return replace(schema, missing=EstimatorOptions.of(self).missing), data
+            return replace(schema, missing=options.missing), data
         saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
         if (len(saved.feature_names), saved.classes) != (data.x.shape[1], labels):
             raise InputError("X and y do not have the features and classes of the saved model")

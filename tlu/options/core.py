@@ -156,6 +156,7 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
 class EstimatorOptions(TrainingOptions):
     trace: bool = switch("Keep every step of training in `trace_`.")
     missing: tuple[str, ...] = option(parsing.names, "WORD,...", "What means a missing value.", ())
+    features: tuple[str, ...] = option(parsing.names, "COL,...", "A frame's columns to use.", ())
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

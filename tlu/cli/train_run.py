@@ -1,0 +1,94 @@
+"""What `tlu train` does: load the data, settle the core, train it, test it, and report.
+
+Libraries that are slow to import are imported only by the options that need them.
+"""
+
+from copy import copy
+from dataclasses import replace
+
+from tlu.cli import progress
+from tlu.cli.train import Wanted
+from tlu.errors import InputError
+from tlu.options import DataOptions, TrainingOptions
+from tlu.report import as_json, repeats, summary
+from tlu.report.labels import with_class_names
+from tlu.report.printing import print_json, say
+from tlu.report.trace import Trace
+from tlu.training import session
+from tlu.training.inference import infer
+from tlu.training.job import Job
+from tlu.training.repeats import train_split
+
+
+def train_once(source: str, chosen: DataOptions, options: TrainingOptions, wanted: Wanted) -> None:
+    job = Job.load(source, chosen, options)
+    if wanted.plot:
+        from tlu import plots
+
+        plots.require_drawable(wanted.plot, job, wanted.view)
+    filmed = wanted.plot and plots.is_animation(wanted.plot)
+    with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
+        keep_weights = (lambda model: copy) if filmed else None
+        watchers = session.Watchers(on_rows, keep_weights, wanted.trace, wanted.vcd)
+        if wanted.port is None:
+            training = session.train(job.settle(), job.train, options.simulator, watchers)
+        else:
+            from tlu.training import board
+
+            training = board.train(wanted.port, job, watchers)
+
+    diverged = training.run.stopped == "diverged"
+    if wanted.save and not diverged:
+        from tlu import model_file
+
+        model_file.save(training.model, wanted.save)
+    tester = "golden" if wanted.port else training.simulator
+    test = infer(training.model, job.test, tester) if job.test else None
+
+    shown = replace(training, model=with_class_names(training.model, source))
+    written = [wanted.vcd, wanted.plot, wanted.save]
+    if wanted.vcd:
+        from tlu.sim.signal_list import write_lists
+
+        written[1:1] = write_lists(wanted.vcd)
+    if wanted.plot:
+        plots.draw_training(wanted.plot, shown, job.train, wanted.view)
+    if wanted.clocks:
+        from tlu.report import clocks
+
+        timeline = clocks.timeline_of(training.run.opening)
+
+    if wanted.as_json:
+        content = as_json.summarize(job, training, test)
+        content |= {"trace": list(Trace.of(training))} if wanted.trace else {}
+        print_json(content | (clocks.records(timeline) if wanted.clocks else {}))
+    else:
+        if wanted.trace:
+            say(*Trace.of(shown).lines(), "")
+        if wanted.clocks:
+            say(*clocks.lines(timeline, training.run.opening.settings), "")
+        if not diverged:
+            say(*summary.lines(source, job, shown, test))
+            say(*(f"Wrote {path}" for path in written if path))
+    if diverged:
+        raise InputError(training.divergence)
+
+
+def train_splits(
+    source: str, chosen: DataOptions, options: TrainingOptions, wanted: Wanted
+) -> None:
+    if wanted.plot:
+        from tlu import plots
+
+        plots.require_still(wanted.plot, "--repeats")
+    first_seed = options.seed or 0
+    seeds = range(first_seed, first_seed + (wanted.repeats or 1))
+    with progress.bar(0, None) as on_rows:
+        jobs = (Job.load(source, chosen, replace(options, seed=seed)) for seed in seeds)
+        splits = [train_split(job, on_rows) for job in jobs]
+    if wanted.plot:
+        plots.draw_splits(wanted.plot, splits)
+    if wanted.as_json:
+        print_json(repeats.summarize(splits))
+    else:
+        say(*repeats.lines(source, splits), *([f"Wrote {wanted.plot}"] if wanted.plot else []))
