@@ -51,8 +51,9 @@ def bits_of(which):
             "diabetes",
             bits_of("weight_format"),
         ),
+        ("inputs.REACH_UNDER_PRODUCTS", None, "heavy_tail --regress --degree 2 --epochs 5", rmse),
         ("plan.DELTA_MOST_ROWS", 0, "their_difference --regress", rmse),
-        ("settle.finer_margin", lambda *_: None, "closer_gauges", wrong),
+        ("rule.finer_margin", lambda *_: None, "closer_gauges", wrong),
     ],
 )
 def test_a_case_needs_the_rule(cli, files, monkeypatch, rule, switched_off, job, cost):

@@ -19,13 +19,13 @@ def bare_core(**given):
     return core_for(CoreOptions.of(typed), ShapeOptions.of(typed))[0]
 
 
-@pytest.mark.parametrize(("degree", "most"), [(2, 0.23), (3, 0.23), (4, 0.35)])
-def test_a_higher_degree_fits_a_parabola_as_well(degree, most):
+@pytest.mark.parametrize("degree", [2, 3, 4])
+def test_a_higher_degree_fits_a_parabola_as_well(degree):
     random = np.random.default_rng(degree)
     x = random.normal(size=(400, 1))
     y = 2 * x[:, 0] ** 2 - x[:, 0] + random.normal(0, 0.2, 400)
     fitted = TLURegressor(simulator="golden", degree=degree).fit(x, y)
-    assert np.std(fitted.predict(x) - y) < most
+    assert np.std(fitted.predict(x) - y) < 0.23
 
 
 @pytest.mark.parametrize("inputs", [1, 2, 8, 30])

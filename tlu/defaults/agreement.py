@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
+from tlu.defaults.request import Request
 from tlu.defaults.summary import Summary, labelled_targets
 from tlu.defaults.wiring import wire_to_format
 from tlu.errors import InputError, OptionError, spelled
-from tlu.model import Model
 from tlu.model.encoding import quantize
 from tlu.options import BuildOptions, TrainingOptions
 from tlu.settings import CoreSettings
@@ -16,10 +16,9 @@ REBUILD = "leave it out, or build the board for this job"
 RETRAIN = "leave it out, or train a new model"
 
 
-def require_same_meaning(
-    typed: TrainingOptions, shape: Shape, saved: Model | None, board: CoreSettings | None
-) -> None:
+def require_same_meaning(typed: TrainingOptions, request: Request) -> None:
     """The weights of a saved model or a board must stand for what they always did."""
+    shape, saved, board = request.shape, request.saved, request.board
     if board:
         _require_same(shape, board.shape, Shape.names(), "the board", REBUILD)
     if not saved:

@@ -7,15 +7,13 @@ from typing import Literal
 import numpy as np
 
 from tlu import limits
-from tlu.defaults.summary import Summary, labelled_targets
+from tlu.defaults.request import Request
+from tlu.defaults.summary import labelled_targets
 from tlu.errors import InputError, OptionError
 from tlu.machine import Array
 from tlu.model.encoding import as_written
-from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings
-from tlu.spec import Shape
 from tlu.spec.formats import Format
-from tlu.spec.rule import RuleName
 
 Base = Literal[2, 10]
 
@@ -26,20 +24,22 @@ FINE_PLACES = 40
 """Binary places where nothing can be exact: twelve decimal digits, to keep six through training."""
 
 
-def choose_base(
-    options: TrainingOptions, shape: Shape, rule: RuleName, start_step: Fraction
-) -> Base:
+def choose_base(request: Request, start_step: Fraction) -> Base:
     """Decimal steps make a perceptron on written numbers exact. Nothing makes the delta rule so."""
+    options, shape = request.options, request.shape
     binary = options.input_format or options.weight_format or shape.raw_input or options.scale
-    if not options.exact or binary or rule == "delta" or shape.tables:
+    if not options.exact or binary or request.rule == "delta" or shape.tables:
         return 2
     return 2 if exact_places([options.rate or Fraction(1), start_step], 10) is None else 10
 
 
-def choose_target_format(
-    options: TrainingOptions, shape: Shape, summary: Summary, inputs: Format
-) -> Format:
+def choose_target_format(request: Request, inputs: Format) -> Format | None:
     """The format of a regression's values to fit."""
+    options, shape, summary = request.options, request.shape, request.summary
+    if options.target_format or not shape.regress:
+        return options.target_format
+    if request.kept:
+        return request.kept.target_format
     if not summary.data:
         return options.weight_format or PLAIN_WEIGHTS
     if options.exact:
@@ -50,7 +50,7 @@ def choose_target_format(
         net_places = weights.places + (0 if shape.tables else inputs.places * shape.degree)
         places = min(targets.places, net_places)
         targets = Format(max(2, targets.width - targets.places + places), places)
-    return targets
+    return no_narrower(targets, request.before.target_format if request.before else None)
 
 
 def exact_places(values: Array | list[Fraction], base: Base) -> int | None:

@@ -8,28 +8,25 @@ from contextlib import suppress
 import numpy as np
 
 from tlu.defaults.columns import FAR_GAP
+from tlu.defaults.request import Request
 from tlu.defaults.summary import Summary
 from tlu.errors import spelled
 from tlu.machine import Array
-from tlu.model import Model
 from tlu.model.encoding import Gaps, Placeholder
-from tlu.options import TrainingOptions
-from tlu.spec import Shape
 from tlu.wording import quoted
 
 _NINES = re.compile(r"-?9{3,}(\.9+)?")
 
 
-def choose_gaps(
-    options: TrainingOptions, shape: Shape, summary: Summary, saved: Model | None
-) -> tuple[Gaps, list[str]]:
+def choose_gaps(request: Request) -> tuple[Gaps, list[str]]:
     """Also gives a note on each placeholder that was guessed."""
+    summary, saved = request.summary, request.saved
     if not (summary.schema and summary.data):
-        return saved.gaps if saved else Gaps((0.0,) * shape.inputs), []
+        return saved.gaps if saved else Gaps((0.0,) * request.shape.inputs), []
     if saved and saved.schema.missing == summary.schema.missing:
         return saved.gaps, []
     # A core that takes raw codes would see the nines themselves.
-    may_guess = bool(options.scale) and not shape.raw_input
+    may_guess = bool(request.options.scale) and not request.shape.raw_input
     return find_gaps(summary, may_guess=may_guess)
 
 

@@ -10,19 +10,18 @@ from tlu.data import Dataset, Schema
 from tlu.defaults import formats, least_squares, scaling
 from tlu.defaults.columns import Columns, sample_rows
 from tlu.defaults.formats import Base
+from tlu.defaults.request import Request
 from tlu.defaults.scaling import STANDARD
-from tlu.defaults.summary import Summary, labelled_targets
+from tlu.defaults.summary import labelled_targets
 from tlu.errors import InputError, OptionError, spelled
 from tlu.golden_model.stages import slide
 from tlu.machine import Array
-from tlu.model import Model
 from tlu.model.encoding import Scaling, quantize
 from tlu.model.metrics import real
 from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec import Shape
 from tlu.spec.formats import Format
-from tlu.spec.rule import RuleName
 from tlu.spec.stages import Window
 from tlu.wording import counted, listed, quoted
 
@@ -32,6 +31,8 @@ NARROW = Format(4, 0)
 UNROUNDED_PLACES = 32
 TOO_FEW_LEVELS, ENOUGH_LEVELS = 5, 10
 """The values that rounding leaves to the middle half of a column. In Q4.4 a normal one has 21."""
+REACH_UNDER_PRODUCTS = 1.5
+"""The delta rule's rate must suit the longest row, and powers make a far row much longer still."""
 PLACES_UNMEASURED = 10
 """For a regression with too many weights, or too few rows, to measure what it needs."""
 
@@ -60,16 +61,10 @@ class Inputs:
         return real(self.windows(data, window, rows), self.format.one)
 
 
-def choose_inputs(
-    options: TrainingOptions,
-    shape: Shape,
-    rule: RuleName,
-    summary: Summary,
-    saved: Model | None,
-    kept: CoreSettings | None,
-    base: Base,
-) -> Inputs:
+def choose_inputs(request: Request, base: Base) -> Inputs:
     """A saved model's weights depend on its scaling. A board leaves the scaling to the host."""
+    options, shape, summary = request.options, request.shape, request.summary
+    saved, kept = request.saved, request.kept
     if options.input_format and saved:
         _require_usable(options.input_format, saved.settings)
     decimal = kept and kept.weight_format.base == 10
@@ -81,25 +76,22 @@ def choose_inputs(
     if saved:
         earlier = saved.settings.input_format
         if not (fixed or shape.tables or options.scale):
-            assert summary.data
-            fixed = formats.no_narrower(
-                _unscaled_format(options, rule, summary.data, base), earlier
-            )
+            fixed = formats.no_narrower(_unscaled_format(request, base), earlier)
         return Inputs.of(saved.settings.raw_input, saved.scaling, fixed or earlier)
     if kept and kept.raw_input:
         return Inputs.of(kept.raw_input, None, fixed or kept.input_format)
     if not (summary.schema and summary.data):
         return _full_scale(shape, fixed or STANDARD)
     if options.scale:
-        scaled = replace(options, input_format=fixed)
-        return scaled_inputs(scaled, shape, summary)
+        return scaled_inputs(replace(request, options=replace(options, input_format=fixed)))
     code, count = shape.raw_input, shape.inputs
     unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
-    return Inputs(fixed or _unscaled_format(options, rule, summary.data, base), None, unit_gain)
+    return Inputs(fixed or _unscaled_format(request, base), None, unit_gain)
 
 
-def scaled_inputs(options: TrainingOptions, shape: Shape, summary: Summary) -> Inputs:
+def scaled_inputs(request: Request) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
+    options, shape, summary = request.options, request.shape, request.summary
     assert summary.schema
     assert summary.data
     schema, data, columns = summary.schema, summary.data, summary.columns
@@ -108,7 +100,11 @@ def scaled_inputs(options: TrainingOptions, shape: Shape, summary: Summary) -> I
     if _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
-    chosen = scaling.standardize(columns, whole_centres=bool(shape.raw_input))
+    products = request.rule == "delta" and shape.degree > 1 and options.rate is None
+    most_reach = REACH_UNDER_PRODUCTS if products else None
+    chosen = scaling.standardize(
+        columns, whole_centres=bool(shape.raw_input), most_reach=most_reach
+    )
     notes = [_outlier_note(schema, k, columns) for k in columns.outliers]
 
     why_wider = None
@@ -132,11 +128,13 @@ def _require_usable(asked: Format, saved: CoreSettings) -> None:
         raise OptionError("input_format", problem, asked)
 
 
-def _unscaled_format(options: TrainingOptions, rule: RuleName, data: Dataset, base: Base) -> Format:
-    if not options.exact:
+def _unscaled_format(request: Request, base: Base) -> Format:
+    data = request.summary.data
+    assert data
+    if not request.options.exact:
         return formats.resolving_format("input_format", data.x, STANDARD.places)
     # The delta rule's rate is rounded to as many bits as the inputs have.
-    least = formats.FINE_PLACES if rule == "delta" else 0
+    least = formats.FINE_PLACES if request.rule == "delta" else 0
     return formats.exact_format("input_format", data.x, base, least)
 
 

@@ -11,13 +11,12 @@ import numpy as np
 
 from tlu.defaults import formats, least_squares
 from tlu.defaults.inputs import Inputs
-from tlu.defaults.summary import Summary, labelled_targets
+from tlu.defaults.request import Request
+from tlu.defaults.summary import labelled_targets
 from tlu.golden_model.stages import real_features
 from tlu.machine import Array
-from tlu.options import TrainingOptions
 from tlu.spec import Shape
 from tlu.spec.formats import Format
-from tlu.spec.rule import RuleName
 
 ASSUMED_ROWS = 128
 WEIGHT_PER_TARGET = 64
@@ -46,15 +45,9 @@ class Magnitudes:
         return Fraction(2) ** -math.ceil(math.log2(self.curvature))
 
 
-def measure(
-    options: TrainingOptions,
-    shape: Shape,
-    rule: RuleName,
-    batch: int,
-    summary: Summary,
-    inputs: Inputs,
-    levels: tuple[Fraction, Fraction],
-) -> Magnitudes:
+def measure(request: Request, inputs: Inputs, levels: tuple[Fraction, Fraction]) -> Magnitudes:
+    options, shape, summary = request.options, request.shape, request.summary
+    rule, batch = request.rule, request.batch
     assert summary.data
     # Scaled features are each about 1 in size, and a table's input is exactly 1.
     sizes = Magnitudes(rows=summary.rows, typical_length=shape.active_weights)

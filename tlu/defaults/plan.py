@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from tlu.defaults.request import Request
 from tlu.errors import OptionError
 from tlu.options import TrainingOptions
 from tlu.options.parsing import Noise
 from tlu.settings import CoreSettings
-from tlu.spec import Shape
-from tlu.spec.rule import RuleName
 
 MOST_EPOCHS = 1000
 DELTA_MOST_ROWS = 10_000_000
@@ -55,15 +54,9 @@ class Plan:
 
 
 def choose_plan(
-    options: TrainingOptions,
-    settings: CoreSettings,
-    rows: int,
-    stable_rate: Fraction,
-    finer_margin: Fraction | None,
-    *,
-    on_board: bool,
-    is_kept: bool,
+    request: Request, settings: CoreSettings, stable_rate: Fraction, finer_margin: Fraction | None
 ) -> Plan:
+    options, rows, on_board = request.options, request.summary.rows, bool(request.board)
     if options.balance and (settings.spec.regression or settings.nodes > 1):
         raise OptionError("balance", "needs the classes of one target")
     # A board scores by counting wrong rows, and has no room for a second copy of tables.
@@ -75,7 +68,7 @@ def choose_plan(
     if patience and options.patience == "auto":
         more_patience = max(patience, min(200, 300_000 // rows))
     return Plan(
-        epochs=most_epochs(options, settings.shape, settings.rule, rows),
+        epochs=most_epochs(request),
         stops_early=options.epochs is None,
         patience=patience,
         shuffle=bool(options.shuffle),
@@ -87,12 +80,14 @@ def choose_plan(
         stable_rate=stable_rate
         if settings.rule == "delta" and settings.rate > stable_rate
         else None,
-        may_widen_weights=not (is_kept or options.weight_format or settings.tables),
+        may_widen_weights=not (request.kept or options.weight_format or settings.tables),
         candidate=Candidate(finer_margin, more_patience) if finer_margin else None,
     )
 
 
-def most_epochs(options: TrainingOptions, shape: Shape, rule: RuleName, rows: int) -> int:
+def most_epochs(request: Request) -> int:
+    options, shape, rule = request.options, request.shape, request.rule
+    rows = request.summary.rows
     if options.epochs is not None:
         return options.epochs
     if shape.tables and rule == "delta":

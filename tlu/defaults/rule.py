@@ -9,10 +9,10 @@ from tlu.defaults import formats
 from tlu.defaults.inputs import Inputs
 from tlu.defaults.magnitudes import Magnitudes
 from tlu.defaults.plan import most_epochs
+from tlu.defaults.request import Request
 from tlu.defaults.scaling import STANDARD
-from tlu.defaults.summary import Summary
 from tlu.errors import OptionError
-from tlu.options import TrainingOptions, parsing
+from tlu.options import parsing
 from tlu.settings import CoreSettings
 from tlu.spec import Shape
 from tlu.spec.formats import Format
@@ -43,19 +43,12 @@ class Constants(NamedTuple):
     max_shift: int
 
 
-def choose_constants(
-    options: TrainingOptions,
-    shape: Shape,
-    rule: RuleName,
-    batch: int,
-    summary: Summary,
-    sizes: Magnitudes,
-    before: CoreSettings | None,
-    kept: CoreSettings | None,
-) -> Constants:
+def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
     """Those of the core `before` hold if its rule does. Unless it is `kept`, it may slow down."""
+    options, shape, summary = request.options, request.shape, request.summary
+    rule, batch, before = request.rule, request.batch, request.before
     same = before if before and before.rule == rule else None
-    must_suit_rows = rule == "delta" and options.rate is None and not (same and kept)
+    must_suit_rows = rule == "delta" and options.rate is None and not (same and request.kept)
 
     rate = options.rate if options.rate is not None else same.rate if same else Fraction(1)
     if must_suit_rows:
@@ -74,8 +67,7 @@ def choose_constants(
     if options.decay != "auto":
         decay = options.decay
     elif must_suit_rows and summary.for_training and options.max_shift != 0:
-        epochs = most_epochs(options, shape, rule, sizes.rows)
-        decay = TABLES_DECAY if shape.tables else _decay(rate, batch, sizes, epochs)
+        decay = TABLES_DECAY if shape.tables else _decay(rate, batch, sizes, most_epochs(request))
 
     max_shift = options.max_shift
     if max_shift is None:
@@ -84,22 +76,20 @@ def choose_constants(
     return Constants(rule, batch, rate, margin, decay, max_shift)
 
 
-def finer_margin(
-    options: TrainingOptions, shape: Shape, constants: Constants, inputs: Inputs
-) -> Fraction | None:
+def finer_margin(request: Request, constants: Constants, inputs: Inputs) -> Fraction | None:
     """Where the inputs needed more places, the usual margin may drown what those places hold."""
     more_places = inputs.format.places - STANDARD.places if inputs.why_wider else 0
-    if not (more_places and constants.margin and options.margin == "auto") or shape.tables:
+    is_chosen = request.options.margin == "auto" and not (request.before or request.shape.tables)
+    if not (more_places and constants.margin and is_chosen):
         return None
     return constants.margin / 4**more_places  # a net grows with the square of the inputs' size
 
 
-def choose_levels(
-    options: TrainingOptions, rule: RuleName, summary: Summary, kept: CoreSettings | None
-) -> Levels:
+def choose_levels(request: Request) -> Levels:
     """The delta rule's targets. An exact run takes two numeric labels as they are written."""
+    options, summary, kept = request.options, request.summary, request.kept
     classes = set(summary.schema.classes) if summary.schema else set()
-    if not (rule == "delta" and options.exact and len(classes) == 1):
+    if not (request.rule == "delta" and options.exact and len(classes) == 1):
         return kept.levels if kept else LEVELS
     try:
         low, high = map(parsing.real, classes.pop())
@@ -112,9 +102,8 @@ def choose_levels(
     return levels
 
 
-def choose_threshold(
-    options: TrainingOptions, levels: Levels, before: CoreSettings | None
-) -> Fraction:
+def choose_threshold(request: Request, levels: Levels) -> Fraction:
+    options, before = request.options, request.before
     if options.threshold is not None:
         return options.threshold
     return before.threshold if before and before.levels == levels else (levels[0] + levels[1]) / 2

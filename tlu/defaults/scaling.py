@@ -14,7 +14,7 @@ NEW_ROWS_REACH = 10
 """A regression follows a new row this many times the training range beyond either end of it."""
 
 
-def standardize(columns: Columns, *, whole_centres: bool) -> Scaling:
+def standardize(columns: Columns, *, whole_centres: bool, most_reach: float | None) -> Scaling:
     """To mean 0 and deviation 1, but for columns that this would stretch too far.
 
     A core that scales codes can only subtract `whole_centres`.
@@ -29,10 +29,11 @@ def standardize(columns: Columns, *, whole_centres: bool) -> Scaling:
     deviations = np.where(rare, reach / SPARSE_REACH, deviations)
     Scaling.of(centres, deviations)  # refuses what floats cannot scale
 
-    # Halving a column costs little, so a tail must be longer than that to get more bits.
-    most_reach = float(STANDARD.highest * STANDARD.step) * 0.99
-    while (reach / deviations).max() > 2 * most_reach:
-        most_reach *= 2
+    if most_reach is None:
+        # Halving a column costs little, so a tail must be longer than that to get more bits.
+        most_reach = float(STANDARD.highest * STANDARD.step) * 0.99
+        while (reach / deviations).max() > 2 * most_reach:
+            most_reach *= 2
     return Scaling.of(centres, np.maximum(deviations, reach / most_reach))
 
 

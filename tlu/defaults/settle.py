@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from tlu.defaults import agreement, formats, magnitudes, weights
+from tlu.defaults import agreement, formats, magnitudes, rule, weights
 from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import choose_inputs
 from tlu.defaults.plan import Plan, choose_plan
-from tlu.defaults.rule import choose_constants, choose_levels, choose_threshold, finer_margin
-from tlu.defaults.shape import choose_batch, choose_rule_name, choose_shape
+from tlu.defaults.request import Request
 from tlu.defaults.summary import Summary
 from tlu.defaults.wiring import choose_wiring
 from tlu.errors import OptionError, spelled
@@ -66,44 +65,30 @@ def settle(
     Its formats may widen and its delta rule slow down to suit new data, unless `keep_core` is set.
     Nothing can change on a `board`.
     """
-    options = typed.with_preset()
-    before = board or (saved.settings if saved else None)
-    kept = before if board or keep_core or not summary.data else None
-
-    # What the weights stand for
-    rule = choose_rule_name(options, summary, before)
-    shape = choose_shape(options, summary, rule, before)
-    agreement.require_same_meaning(typed, shape, saved, board)
-    batch = choose_batch(options, summary, before, board)
-    start = weights.choose_start(options, shape, summary, saved, board)
+    request = Request(typed.with_preset(), summary, saved, board, keep_core)
+    options, shape, before = request.options, request.shape, request.before
+    agreement.require_same_meaning(typed, request)
+    start = weights.choose_start(request)
 
     # The way from a raw row to the features
-    gaps, notes = choose_gaps(options, shape, summary, saved)
-    summary = summary.filled(gaps)
-    base = formats.choose_base(options, shape, rule, start.step if start else Fraction(1))
-    inputs = choose_inputs(options, shape, rule, summary, saved, kept, base)
-    tables = before.tables if before else choose_wiring(options, shape, summary, inputs)
+    gaps, notes = choose_gaps(request)
+    if (filled := summary.filled(gaps)) is not summary:
+        request = replace(request, summary=filled)
+    base = formats.choose_base(request, start.step if start else Fraction(1))
+    inputs = choose_inputs(request, base)
+    tables = choose_wiring(request, inputs)
 
-    # What the rule aims at, and how fast it learns
-    levels = choose_levels(options, rule, summary, kept)
-    target_format = options.target_format or (kept.target_format if kept else None)
-    if shape.regress and not target_format:
-        target_format = formats.choose_target_format(options, shape, summary, inputs.format)
-        target_format = formats.no_narrower(target_format, before.target_format if before else None)
+    # What the rule aims at, how fast it learns, and the room that its weights need
+    levels = rule.choose_levels(request)
+    target_format = formats.choose_target_format(request, inputs.format)
     if summary.data:
-        sizes = magnitudes.measure(options, shape, rule, batch, summary, inputs, levels)
+        sizes = magnitudes.measure(request, inputs, levels)
     else:
-        sizes = magnitudes.assume(shape, batch, inputs.format, target_format)
-    constants = choose_constants(options, shape, rule, batch, summary, sizes, before, kept)
-
-    # The room that the weights need
-    weight_format = options.weight_format or (kept.weight_format if kept else None)
-    if not weight_format:
-        room = weights.choose_room(
-            options, shape, constants, summary, sizes, inputs.format, start, base
-        )
-        weight_format = room.as_format(shape, inputs.format, target_format, base)
-        weight_format = formats.no_narrower(weight_format, before.weight_format if before else None)
+        sizes = magnitudes.assume(shape, request.batch, inputs.format, target_format)
+    constants = rule.choose_constants(request, sizes)
+    weight_format = weights.choose_weight_format(
+        request, constants, sizes, start, inputs.format, target_format, base
+    )
 
     chosen: dict[str, Any] = {
         "inputs": shape.inputs,
@@ -116,7 +101,7 @@ def settle(
         "input_format": inputs.format,
         "tables": tables,
         "target_format": target_format,
-        "threshold": choose_threshold(options, levels, before),
+        "threshold": rule.choose_threshold(request, levels),
         "levels": levels,
         "reversible": bool(options.noise and options.noise.update),
         "weight_format": weight_format,
@@ -140,16 +125,8 @@ def settle(
         scaling=None if inputs.raw_input else inputs.scaling,
         options=typed.to_remember(),
     )
-    finer = None if before else finer_margin(options, shape, constants, inputs)
-    plan = choose_plan(
-        options,
-        settings,
-        summary.rows,
-        sizes.stable_rate,
-        finer,
-        on_board=bool(board),
-        is_kept=bool(kept),
-    )
+    finer_margin = rule.finer_margin(request, constants, inputs)
+    plan = choose_plan(request, settings, sizes.stable_rate, finer_margin)
     return Settled(model=model, plan=plan, notes=tuple(notes), why_wider=inputs.why_wider)
 
 

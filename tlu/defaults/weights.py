@@ -9,13 +9,12 @@ from tlu.defaults import formats
 from tlu.defaults.formats import PLAIN_WEIGHTS, Base
 from tlu.defaults.magnitudes import Magnitudes
 from tlu.defaults.plan import most_epochs
+from tlu.defaults.request import Request
 from tlu.defaults.rule import Constants
-from tlu.defaults.summary import Summary, labelled_targets
+from tlu.defaults.summary import labelled_targets
 from tlu.errors import OptionError
-from tlu.model import Model
-from tlu.options import TrainingOptions
 from tlu.seeds import stream
-from tlu.settings import CoreSettings, RawWeights
+from tlu.settings import RawWeights
 from tlu.spec import Shape
 from tlu.spec.formats import Format, is_dyadic
 
@@ -53,14 +52,10 @@ class Start(NamedTuple):
         return [f"{moved:,} of the start weights were rounded to {weights}, {by}"] if moved else []
 
 
-def choose_start(
-    options: TrainingOptions,
-    shape: Shape,
-    summary: Summary,
-    saved: Model | None,
-    board: CoreSettings | None,
-) -> Start | None:
+def choose_start(request: Request) -> Start | None:
     """`None` stands for zeros."""
+    options, shape, summary = request.options, request.shape, request.summary
+    saved, board = request.saved, request.board
     units, size = shape.units, shape.weights_per_unit
     if saved:
         return Start(saved.settings.start_weights, saved.settings.weight_format.step)
@@ -90,40 +85,37 @@ class Room(NamedTuple):
     largest: Fraction
     places: int
 
-    def as_format(self, shape: Shape, inputs: Format, targets: Format | None, base: Base) -> Format:
-        """The narrowest with this room, in which a net can also equal any of the `targets`."""
-        places = self.places
-        if targets:
-            places = max(places, targets.places - (0 if shape.tables else inputs.places))
-        # A little less, so that a power of two does not cost a bit of its own.
-        largest = self.largest - Fraction(2, base**places)
-        return formats.holding("weight_format", largest, places, base)
 
-
-def choose_room(
-    options: TrainingOptions,
-    shape: Shape,
+def choose_weight_format(
+    request: Request,
     rule: Constants,
-    summary: Summary,
     sizes: Magnitudes,
-    inputs: Format,
     start: Start | None,
+    inputs: Format,
+    targets: Format | None,
     base: Base,
-) -> Room:
+) -> Format:
+    options, shape, before = request.options, request.shape, request.before
+    if fixed := options.weight_format or (request.kept.weight_format if request.kept else None):
+        return fixed
     # Codes that nobody has centred need more room than Q8.8 to learn for long under a margin.
-    if not (summary.for_training or shape.tables or (shape.raw_input and rule.margin)):
+    if not (request.summary.for_training or shape.tables or (shape.raw_input and rule.margin)):
         # A rate that is chosen here brings the places that its small steps need.
         more = formats.bits_below_one(rule.rate) if options.rate is None else 0
-        return Room(-PLAIN_WEIGHTS.lowest * PLAIN_WEIGHTS.step, PLAIN_WEIGHTS.places + more)
-
-    start = start or Start(((0,),), Fraction(1))
-    if options.exact and not shape.tables:
-        epochs = most_epochs(options, shape, rule.rule, sizes.rows)
-        largest, places = _exact_room(shape, rule, sizes, inputs, start, epochs, base)
+        largest, places = -PLAIN_WEIGHTS.lowest * PLAIN_WEIGHTS.step, PLAIN_WEIGHTS.places + more
     else:
-        largest, places = _usual_room(shape, rule, sizes, inputs)
-    # Table weights are meant to saturate. Others must be able to grow from where they start.
-    return Room(max(largest, start.largest * (1 if shape.tables else 2)), places)
+        start = start or Start(((0,),), Fraction(1))
+        if options.exact and not shape.tables:
+            largest, places = _exact_room(request, rule, sizes, inputs, start, base)
+        else:
+            largest, places = _usual_room(shape, rule, sizes, inputs)
+        # Table weights are meant to saturate. Others must be able to grow from where they start.
+        largest = max(largest, start.largest * (1 if shape.tables else 2))
+    if targets:  # which a net must be able to equal
+        places = max(places, targets.places - (0 if shape.tables else inputs.places))
+    # A little less, so that a power of two does not cost a bit of its own.
+    needed = formats.holding("weight_format", largest - Fraction(2, base**places), places, base)
+    return formats.no_narrower(needed, before.weight_format if before else None)
 
 
 def _usual_room(shape: Shape, rule: Constants, sizes: Magnitudes, inputs: Format) -> Room:
@@ -144,15 +136,10 @@ def _usual_room(shape: Shape, rule: Constants, sizes: Magnitudes, inputs: Format
 
 
 def _exact_room(
-    shape: Shape,
-    rule: Constants,
-    sizes: Magnitudes,
-    inputs: Format,
-    start: Start,
-    epochs: int,
-    base: Base,
+    request: Request, rule: Constants, sizes: Magnitudes, inputs: Format, start: Start, base: Base
 ) -> Room:
     """So much that a perceptron never rounds or saturates, and the delta rule hardly does."""
+    shape, epochs = request.shape, most_epochs(request)
     if rule.rule == "delta":
         places = _places_of_error(rule, sizes) + formats.FINE_PLACES
         return Room(1024 * sizes.largest_weight, places)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from tlu.defaults.inputs import MANY_INPUTS, Inputs
-from tlu.defaults.summary import Summary
+from tlu.defaults.request import Request
 from tlu.machine import Array
-from tlu.options import CoreOptions
 from tlu.seeds import stream
 from tlu.spec import Shape
 from tlu.spec.formats import Format
@@ -20,12 +19,11 @@ ROWS = 4096
 """The rows that are enough to draw from."""
 
 
-def choose_wiring(
-    options: CoreOptions, shape: Shape, summary: Summary, inputs: Inputs
-) -> Tables | None:
-    if not shape.tables:
-        return None
-    seed = options.wiring_seed or 0
+def choose_wiring(request: Request, inputs: Inputs) -> Tables | None:
+    shape, summary = request.shape, request.summary
+    if request.before or not shape.tables:
+        return request.before.tables if request.before else None
+    seed = request.options.wiring_seed or 0
     if not summary.data:
         return wire_to_format(shape, inputs.format, seed)
     rows = stream(seed, "rows to wire").permutation(summary.rows)[:ROWS]

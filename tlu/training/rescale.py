@@ -9,6 +9,7 @@ from tlu.data import Dataset
 from tlu.defaults import Summary, formats, least_squares
 from tlu.defaults.gaps import find_gaps
 from tlu.defaults.inputs import Inputs, scaled_inputs
+from tlu.defaults.request import Request
 from tlu.defaults.scaling import STANDARD
 from tlu.defaults.weights import Start
 from tlu.model import Model
@@ -46,7 +47,7 @@ def follow_range(
     if not moved.any():
         return model
 
-    fresh = scaled_inputs(options, settings.shape, summary)
+    fresh = scaled_inputs(Request(options, summary, model))
     assert fresh.scaling
     scaling = Scaling.of(
         np.where(moved, fresh.scaling.means, means),
