@@ -245,7 +245,7 @@ def test_refused(save, content, message):
 def test_missing_file_and_folder(tmp_path):
     with pytest.raises(InputError, match=r"irs: no such file.*iris"):
         load("irs")
-    with pytest.raises(InputError, match="cannot be read"):
+    with pytest.raises(InputError, match="holds no data files"):
         load(str(tmp_path))
 
 

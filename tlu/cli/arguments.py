@@ -97,9 +97,12 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON
 
 def require_distinct(inputs: Iterable[str | Path | None], outputs: dict[str, Path | None]) -> None:
     """Refuse to write over an input, or to write two results to one place."""
+    from tlu.data.recordings import is_recording
+
     taken = {Path(name).resolve() for name in inputs if name}
     for option, path in outputs.items():
-        if path and path.resolve() in taken:
+        in_a_folder = path and not taken.isdisjoint(path.resolve().parents) and is_recording(path)
+        if path and (path.resolve() in taken or in_a_folder):
             raise InputError(f"{option} would write over {path}, which this command also uses")
         if path:
             taken.add(path.resolve())

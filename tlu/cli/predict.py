@@ -15,12 +15,16 @@ from tlu.report.text import printable
 
 @click.command("predict")
 @click.argument("model_path", metavar="MODEL")
-@click.argument("source", metavar="DATA")
+@click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @declared("reading", FileOptions)
 @declared("running", SimulatorOptions)
 @json_flag
 def command(
-    model_path: str, source: str, reading: FileOptions, running: SimulatorOptions, as_json: bool
+    model_path: str,
+    sources: tuple[str, ...],
+    reading: FileOptions,
+    running: SimulatorOptions,
+    as_json: bool,
 ) -> None:
     """Print a label for each row, computed by the simulated core.
 
@@ -30,7 +34,7 @@ def command(
     from tlu.training.inference import infer
 
     model = model_file.load(model_path)
-    rows = data.load_like(model.schema, source, reading, labelled=False, exact=model.textbook)
+    rows = data.load_like(model.schema, sources, reading, labelled=False, exact=model.textbook)
     if reading.missing:
         model = replace(model, gaps=replace(model.gaps, placeholders=()))
     inference = infer(model, rows, running.simulator)

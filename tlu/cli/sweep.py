@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 
 @click.command("sweep", cls=Sectioned)
-@click.argument("source", metavar="DATA")
+@click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @declared("grid", SweepOptions)
 @declared("chosen", DataOptions)
 @declared("options", TrainingOptions, without=("input_format", "weight_format", "model"))
 @output_file("--plot", help="Draw the table.")
 @json_flag
 def command(
-    source: str,
+    sources: tuple[str, ...],
     grid: SweepOptions,
     chosen: DataOptions,
     options: TrainingOptions,
@@ -38,12 +38,12 @@ def command(
     from tlu.training.job import Job
     from tlu.training.word_lengths import sweep
 
-    require_distinct([source, chosen.test], {"--plot": plot})
+    require_distinct([*sources, chosen.test], {"--plot": plot})
     if not chosen.test:
         chosen = replace(chosen, holdout=chosen.holdout or 0.3)
     options = replace(options, simulator=options.simulator or "golden")
     seeds = range(options.seed or 0, (options.seed or 0) + grid.repeats)
-    splits = [Job.load(source, chosen, replace(options, seed=seed)) for seed in seeds]
+    splits = [Job.load(sources, chosen, replace(options, seed=seed)) for seed in seeds]
     for line in splits[0].train.notes:
         note(line)
     if plot:

@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
     common="--target --holdout --test --textbook --tables --trace --plot --save",
     own="Running and showing",
 )
-@click.argument("source", metavar="DATA")
+@click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @declared("chosen", DataOptions)
 @declared("options", TrainingOptions)
 @click.option(
@@ -53,21 +53,24 @@ class Wanted(NamedTuple):
 @output_file("--save", metavar="MODEL", help="Save the model.")
 @click.option("--port", metavar="DEVICE", help="Train on the board at this serial port.")
 @json_flag
-def command(source: str, chosen: DataOptions, options: TrainingOptions, **others: Any) -> None:
+def command(
+    sources: tuple[str, ...], chosen: DataOptions, options: TrainingOptions, **others: Any
+) -> None:
     """Train the simulated hardware, and check it against the golden model.
 
-    DATA is a file, a classic (and, or, nand, xor, worked-example, homework, spirals), or one of
-    scikit-learn's sets (iris, wine, digits, breast_cancer, diabetes).
+    DATA is a file, several files, a folder of recordings, a classic (and, or, nand, xor,
+    worked-example, homework, spirals), or one of scikit-learn's sets (iris, wine, digits,
+    breast_cancer, diabetes).
     """
     from tlu.cli.train_run import train_once, train_splits
 
     wanted = Wanted(**others)
     files = {"--vcd": wanted.vcd, "--plot": wanted.plot}
-    require_distinct([source, chosen.test], files | {"--save": wanted.save})
+    require_distinct([*sources, chosen.test], files | {"--save": wanted.save})
     require_distinct([options.model], files)
     _require_possible(wanted, chosen, options)
     try:
-        (train_splits if wanted.repeats else train_once)(source, chosen, options, wanted)
+        (train_splits if wanted.repeats else train_once)(sources, chosen, options, wanted)
     except MismatchError as error:
         if wanted.as_json:
             print_json({"matches_golden_model": False, "mismatch": str(error)})

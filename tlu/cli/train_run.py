@@ -20,8 +20,10 @@ from tlu.training.job import Job
 from tlu.training.repeats import train_split
 
 
-def train_once(source: str, chosen: DataOptions, options: TrainingOptions, wanted: Wanted) -> None:
-    job = Job.load(source, chosen, options)
+def train_once(
+    sources: tuple[str, ...], chosen: DataOptions, options: TrainingOptions, wanted: Wanted
+) -> None:
+    job = Job.load(sources, chosen, options)
     if wanted.plot:
         from tlu import plots
 
@@ -45,7 +47,7 @@ def train_once(source: str, chosen: DataOptions, options: TrainingOptions, wante
     tester = "golden" if wanted.port else training.simulator
     test = infer(training.model, job.test, tester) if job.test else None
 
-    shown = replace(training, model=with_class_names(training.model, source))
+    shown = replace(training, model=with_class_names(training.model, job.source))
     written = [wanted.vcd, wanted.plot, wanted.save]
     if wanted.vcd:
         from tlu.sim.signal_list import write_lists
@@ -68,14 +70,14 @@ def train_once(source: str, chosen: DataOptions, options: TrainingOptions, wante
         if wanted.clocks:
             say(*clocks.lines(timeline, training.run.opening.settings), "")
         if not diverged:
-            say(*summary.lines(source, job, shown, test))
+            say(*summary.lines(job.source, job, shown, test))
             say(*(f"Wrote {path}" for path in written if path))
     if diverged:
         raise InputError(training.divergence)
 
 
 def train_splits(
-    source: str, chosen: DataOptions, options: TrainingOptions, wanted: Wanted
+    sources: tuple[str, ...], chosen: DataOptions, options: TrainingOptions, wanted: Wanted
 ) -> None:
     if wanted.plot:
         from tlu import plots
@@ -84,11 +86,14 @@ def train_splits(
     first_seed = options.seed or 0
     seeds = range(first_seed, first_seed + (wanted.repeats or 1))
     with progress.bar(0, None) as on_rows:
-        jobs = (Job.load(source, chosen, replace(options, seed=seed)) for seed in seeds)
+        jobs = (Job.load(sources, chosen, replace(options, seed=seed)) for seed in seeds)
         splits = [train_split(job, on_rows) for job in jobs]
     if wanted.plot:
         plots.draw_splits(wanted.plot, splits)
     if wanted.as_json:
         print_json(repeats.summarize(splits))
     else:
-        say(*repeats.lines(source, splits), *([f"Wrote {wanted.plot}"] if wanted.plot else []))
+        say(
+            *repeats.lines(splits[0].job.source, splits),
+            *([f"Wrote {wanted.plot}"] if wanted.plot else []),
+        )

@@ -1,8 +1,9 @@
 """Turns people's files, the classic examples and scikit-learn's bundled sets into arrays.
 
-`loading` is the place to start. It has `readers` make a `Table` of `Column`s, whatever the format.
-Then `targets` makes y, `holdout` sets rows aside, and `features` makes x. A `Schema` records those
-choices, and `matching` applies them to a later file.
+`loading` is the place to start. `readers` makes a `Table` of `Column`s from any format, and
+`recordings` joins several. `roles` says what each column is for. Then `targets` makes y, `holdout`
+sets rows aside, and `features` makes x. A `Schema` records those choices, and `matching` finds its
+columns in a later file.
 """
 
 from tlu.data.loading import load, load_frame, load_frame_like, load_like

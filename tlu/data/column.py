@@ -23,14 +23,35 @@ Cells: TypeAlias = "np.ndarray | pl.Series"
 
 
 @dataclass(frozen=True, eq=False)
+class Places:
+    """Where the rows came from: the line of each and, among several `files`, its file's index."""
+
+    lines: np.ndarray
+    unit: str = "line"
+    files: tuple[str, ...] = ()
+    file_indices: np.ndarray | None = None
+
+    @property
+    def file_of_row(self) -> np.ndarray:
+        return np.zeros(len(self.lines), int) if self.file_indices is None else self.file_indices
+
+    def rows(self, keep: np.ndarray) -> Self:
+        indices = self.file_of_row[keep] if self.files else None
+        return replace(self, lines=self.lines[keep], file_indices=indices)
+
+    def first(self, rows: np.ndarray) -> str:
+        """Where the first of the marked rows is."""
+        row = rows.argmax()
+        file = f" of {self.files[self.file_of_row[row]]}" if self.files else ""
+        return f"{self.unit} {self.lines[row]}{file}"
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     position: int
     cells: Cells
-    lines: np.ndarray
-    """The line of the file that each cell is on."""
-    line_word: str = "line"
-    """What messages call a line: "row", where the source is not text."""
+    places: Places
     decimal: str = "."
     nominal: bool = False
     """The source says that the values are categories, even if they are numbers."""
@@ -44,22 +65,18 @@ class Column:
         return self.name if self.name == unnamed(self.position) else f"column {quoted(self.name)}"
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.cells)
 
-    def rows(self, keep: np.ndarray, lines: np.ndarray | None = None) -> Self:
-        """The marked rows. Several columns can share the `lines` of those rows."""
+    def rows(self, keep: np.ndarray, places: Places | None = None) -> Self:
+        """The marked rows. Several columns can share the `places` of those rows."""
         if keep.all():
             return self
         cells = self.cells[keep] if isinstance(self.cells, np.ndarray) else self.cells.filter(keep)
-        return replace(self, cells=cells, lines=self.lines[keep] if lines is None else lines)
+        return replace(self, cells=cells, places=places or self.places.rows(keep))
 
     def with_values(self, words: Iterable[str]) -> Self:
         """This column, with words such as `NA` as values and not as missing ones."""
         return replace(self, missing_words=self.missing_words - set(words) | {""})
-
-    def place(self, rows: np.ndarray) -> str:
-        """Where the first of the marked rows is."""
-        return f"{self.line_word} {self.lines[rows.argmax()]}"
 
     def text(self, rows: np.ndarray) -> str:
         """What the first of the marked cells holds."""
@@ -67,7 +84,7 @@ class Column:
 
     def cell(self, rows: np.ndarray) -> str:
         text = self.text(rows)
-        return f"{self.place(rows)}, {self}: {quoted(text) if text else 'the empty cell'}"
+        return f"{self.places.first(rows)}, {self}: {quoted(text) if text else 'the empty cell'}"
 
     def error(self, rows: np.ndarray, problem: str) -> InputError:
         return InputError(f"{self.cell(rows)} {problem}")

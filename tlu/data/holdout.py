@@ -45,7 +45,7 @@ def choose(
     window: int | None,
     notes: list[str],
 ) -> np.ndarray:
-    """Mark the rows to hold out: whole groups, stretches of a series, or else rows at random."""
+    """Mark the rows to hold out: whole groups or files, stretches of a series, or random rows."""
     assert options.holdout
     fraction = float(options.holdout)
     if group:
@@ -56,6 +56,14 @@ def choose(
         names = group.rows(held).labels
         notes.append(f"held out {len(names):,} of the {groups}: {listed(names)}")
         return held
+    places = columns[0].places
+    if places.files:
+        held = whole_groups(places.file_of_row, strata, fraction, seed, at_least=1)
+        # With too few files, a class would lack a test or lose far more than its share.
+        if set(strata[held].tolist()) == set(strata[~held].tolist()) and held.mean() < 2 * fraction:
+            count = len(np.unique(places.file_of_row[held]))
+            notes.append(f"held out {count:,} of the {len(places.files):,} files, each one whole")
+            return held
     if window or options.series:
         notes.append("held out unbroken stretches of the series")
     elif options.series is None and is_series(columns, strata):
@@ -72,12 +80,14 @@ def random_rows(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
     return _lowest(stream(seed, "holdout").random(len(strata)), strata, fraction)
 
 
-def whole_groups(groups: np.ndarray, strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+def whole_groups(
+    groups: np.ndarray, strata: np.ndarray, fraction: float, seed: int, at_least: int = 0
+) -> np.ndarray:
     """Mark that share of the groups: of each class's, where a group has only one class."""
     _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
     kinds = strata[first_rows] + 1
     kinds[groups[strata != strata[first_rows][groups]]] = 0  # the groups with several classes
-    return random_rows(kinds, fraction, seed)[groups]
+    return _lowest(stream(seed, "holdout").random(len(kinds)), kinds, fraction, at_least)[groups]
 
 
 def stretches(
@@ -161,11 +171,11 @@ def part(rows: Dataset, chosen: np.ndarray) -> Dataset:
     return replace(rows, x=rows.x[kept], y=rows.y[kept], labelled=labelled, starts=starts)
 
 
-def _lowest(keys: np.ndarray, strata: np.ndarray, fraction: float) -> np.ndarray:
+def _lowest(keys: np.ndarray, strata: np.ndarray, fraction: float, at_least: int = 0) -> np.ndarray:
     """Mark that share of each stratum, by lowest key, and leave it at least one to train on."""
     sizes = np.bincount(strata)
     # Rounding the running total keeps both each share and their sum within a row of the ideal.
-    quotas = np.diff(np.rint(sizes.cumsum() * fraction), prepend=0).clip(max=sizes - 1)
+    quotas = np.diff(np.rint(sizes.cumsum() * fraction), prepend=0).clip(at_least, sizes - 1)
     return _ranks(keys, strata) < quotas[strata]
 
 

@@ -1,26 +1,26 @@
-"""From a file, a name or a DataFrame to rows of numbers."""
+"""From files, a name or a DataFrame to rows of numbers."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tlu.data import features, holdout, readers, targets
-from tlu.data.column import Column
-from tlu.data.matching import find_columns
+from tlu.data import features, holdout, readers, recordings, targets
+from tlu.data.column import Column, Places
+from tlu.data.matching import find_columns, lacks_labels
 from tlu.data.readers.arrays import read_frame
-from tlu.data.roles import Roles
+from tlu.data.roles import Roles, class_is_by_file
 from tlu.data.schema import Dataset, Field, Schema
 from tlu.data.spelling import are_codes
 from tlu.data.table import Hints, Table
 from tlu.errors import InputError, spelled
 from tlu.options import DataOptions, FileOptions
+from tlu.wording import listed
 
 
 def load(
-    source: str,
+    sources: str | Sequence[str],
     options: DataOptions | None = None,
     *,
     exact: bool = False,
@@ -33,21 +33,31 @@ def load(
     `window` or frame, rows are successive samples: see `Dataset.labelled`. The notes on the whole
     file come with the training rows.
     """
-    options = options or DataOptions()
-    if readers.is_builtin(source):  # the points of `spirals` are in order, but are no series
-        options = replace(options, series=options.series or False)
-    with _named_in_errors(source):
-        schema, rows, held = _load(source, options, exact, seed, window)
+    sources, options = [sources] if isinstance(sources, str) else sources, options or DataOptions()
+    hints = Hints(options.header, options.decimal, None, window is not None, exact)
+    table = recordings.read(sources, hints)
+    if options.series is None and (table.sampling or readers.is_builtin(sources[0])):
+        # Sound is a series however it looks, and the ordered points of `spirals` are none.
+        options = replace(options, series=bool(table.sampling))
+    with recordings.named_in_errors(recordings.described(sources)):
+        if by_file := class_is_by_file(table, options):
+            classes = recordings.class_column(table, sources)
+            table = replace(table, columns=(*table.columns, classes), maybe_cut=())
+            table = table.noting("took the classes from the names of the files or their folders")
+            options = replace(options, target=(classes.name,))
+        schema, rows, held = _encode(table, options, exact, seed, window)
+    schema = replace(schema, class_by_file=by_file, sampling=table.sampling)
+    del table  # to make room for the parts' copy of x
     if held is None:
         return schema, rows, None
     return schema, holdout.part(rows, ~held), replace(holdout.part(rows, held), notes=())
 
 
-def _load(
-    source: str, options: DataOptions, exact: bool, seed: int, window: int | None
+def _encode(
+    table: Table, options: DataOptions, exact: bool, seed: int, window: int | None
 ) -> tuple[Schema, Dataset, np.ndarray | None]:
+    """The schema, all the rows, and which of them to hold out."""
     as_samples = window is not None
-    table = readers.read(source, Hints(options.header, options.decimal, None, as_samples, exact))
     notes = list(table.notes)
     roles = Roles.of(table, options)
     table = _prepared(table, roles, options, notes)
@@ -67,7 +77,7 @@ def _load(
     group = None if roles.group is None else table.columns[roles.group]
     if group and group.missing.any():
         raise group.error(group.missing, f"is missing, and {spelled('group')} needs every row's")
-    starts = _starts(group)
+    starts = _starts(inputs[0].places, group)
     held = None
     if options.holdout:
         strata = holdout.strata_of(y if classes else y[:, :0], labelled)
@@ -92,7 +102,7 @@ def _load(
 
 def load_like(
     schema: Schema,
-    source: str,
+    sources: str | Sequence[str],
     options: FileOptions | None = None,
     *,
     labelled: bool,
@@ -103,13 +113,21 @@ def load_like(
 
     Every row is kept, unless rows must be `labelled` and there is no `window`.
     """
-    options = options or FileOptions()
+    sources, options = [sources] if isinstance(sources, str) else sources, options or FileOptions()
     as_samples = window is not None
     hints = Hints(options.header, options.decimal, schema, as_samples or not labelled, exact)
-    with _named_in_errors(source):
-        table = readers.read(source, hints)
-        schema = replace(schema, missing=tuple(options.missing) or schema.missing)
-        return _encode_like(schema, table, labelled=labelled, exact=exact, as_samples=as_samples)
+    table = recordings.read(sources, hints)
+    schema = replace(schema, missing=tuple(options.missing) or schema.missing)
+    with recordings.named_in_errors(recordings.described(sources)):
+        notes = list(table.notes)
+        by_file = lacks_labels(schema, table)
+        has_labels = False if by_file else labelled or None
+        found = find_columns(schema, table, labelled=has_labels, notes=notes)
+        if labelled and by_file:
+            if len(schema.classes) != 1:
+                raise InputError(f"the files lack the model's {listed(schema.target_names)}")
+            found[schema.targets[0]] = recordings.class_column(table, sources, schema.classes[0])
+        return _encode_like(schema, table, found, notes, labelled, exact, as_samples)
 
 
 def load_frame(
@@ -143,7 +161,10 @@ def load_frame(
 
 def load_frame_like(schema: Schema, frame: Any, *, exact: bool = False) -> Dataset:
     """Encode another frame's features as the training frame's, or the training file's, were."""
-    return _encode_like(schema, read_frame(frame), labelled=False, exact=exact, as_samples=False)
+    table = read_frame(frame)
+    notes: list[str] = []
+    found = find_columns(schema, table, labelled=None, notes=notes)
+    return _encode_like(schema, table, found, notes, exact=exact)
 
 
 def _prepared(table: Table, roles: Roles, options: DataOptions, notes: list[str]) -> Table:
@@ -172,11 +193,14 @@ def _has_na_among_codes(column: Column) -> bool:
 
 
 def _encode_like(
-    schema: Schema, table: Table, *, labelled: bool, exact: bool, as_samples: bool
+    schema: Schema,
+    table: Table,
+    found: dict[Field, Column],
+    notes: list[str],
+    labelled: bool = False,
+    exact: bool = False,
+    as_samples: bool = False,
 ) -> Dataset:
-    notes = list(table.notes)
-    found = find_columns(schema, table, labelled=labelled, notes=notes)
-
     def column(field: Field, known_values: Sequence[str] | None) -> Column:
         return replace(found[field].with_values(known_values or ()), placeholders=schema.missing)
 
@@ -191,26 +215,21 @@ def _encode_like(
         )
         y = targets.encode(schema.classes, outputs, has_label, exact=exact)
         if not as_samples:
-            lines = outputs[0].lines[has_label]
-            inputs, y = [each.rows(has_label, lines) for each in inputs], y[has_label]
+            places = inputs[0].places.rows(has_label)
+            inputs, y = [each.rows(has_label, places) for each in inputs], y[has_label]
             group = group and group.rows(has_label)
     x = features.encode(schema.features, inputs, exact=exact, notes=notes)
-    return Dataset(x, y, tuple(notes), has_label if as_samples else None, _starts(group))
+    starts = _starts(inputs[0].places, group)
+    return Dataset(x, y, tuple(notes), has_label if as_samples else None, starts)
 
 
-def _starts(group: Column | None) -> tuple[int, ...]:
-    if not group:
-        return (0,)
-    return (0, *(np.flatnonzero(np.diff(group.indices(group.labels))) + 1).tolist())
+def _starts(places: Places, group: Column | None) -> tuple[int, ...]:
+    """The rows at which another file or another group begins."""
+    changes = np.diff(places.file_of_row) != 0
+    if group:
+        changes |= np.diff(group.indices(group.labels)) != 0
+    return (0, *(np.flatnonzero(changes) + 1).tolist())
 
 
 def _fields(columns: Iterable[Column]) -> tuple[Field, ...]:
     return tuple(Field(column.name, column.position) for column in columns)
-
-
-@contextmanager
-def _named_in_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

@@ -22,6 +22,7 @@ _ID_NAME = re.compile(
 _CLOCK = "time|timestamp|datetime|uptime|clock|millis|micros|ms|ticks?|index|idx|take|trial|counter"
 _BESIDE_CLOCK = "t|[mnuµ]?s|sec|seconds|elapsed|unix|utc|stamp|row|sample|frame|no|nr|num|number"
 _CLOCK_NAME = re.compile(rf"(?i)(({_BESIDE_CLOCK}|{_CLOCK})?[\W_]*+){{1,4}}|.*timestamp.*")
+_FEW_LABELS = 16
 
 
 @dataclass(frozen=True)
@@ -128,3 +129,27 @@ def _is_clock(column: Column) -> bool:
         readings = column.spellings[1]
     steps = np.diff(readings[~column.missing].astype(float))
     return bool((steps > 0).sum() > 2 * (steps < 0).sum())
+
+
+def class_is_by_file(table: Table, options: DataOptions) -> bool:
+    """Whether the table holds recordings, and none of their columns is the label."""
+    places = table.columns[0].places
+    if not (places.files or table.sampling) or options.target or options.regress:
+        return False
+    taken = table.positions("ignore", options.ignore)
+    taken += table.positions("group", [options.group] if options.group else [])
+    last = next((c for c in reversed(table.columns) if c.position not in taken), None)
+    if table.sampling or not last or last.position in table.positions("features", options.features):
+        return True
+    if is_text(last, table):
+        return False
+    numbers, files = last.numbers[~last.missing], places.file_of_row[~last.missing]
+    is_fixed_in_each_file = not (np.diff(numbers) != 0)[np.diff(files) == 0].any()
+    are_few = last.variety <= min(_FEW_LABELS, len(last) // 3) or is_fixed_in_each_file
+    if last.variety > 1 and are_few and (numbers == numbers.round()).all() and not options.features:
+        raise InputError(
+            f"{last} has a few whole numbers, so it may be the label or a feature: give "
+            f"{spelled('target', last.position + 1)}, or {spelled('features')} to take the classes "
+            "from the files' names"
+        )
+    return True

@@ -61,6 +61,17 @@ class Feature(Field):
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """How a WAV file was recorded. At another rate or size, the same sound is other numbers."""
+
+    rate: int
+    encoding: str
+
+    def __str__(self) -> str:
+        return f"{self.encoding} at {self.rate:,} Hz"
+
+
+@dataclass(frozen=True)
 class Schema:
     """How to read further files the way the training file was read.
 
@@ -68,6 +79,7 @@ class Schema:
     `named` says that the names came from the file, so that another file's header can be matched.
     `missing` holds the words that were given in place of the usual ones for a missing value.
     `group` is the column, among those left out, that says who or what each row came from.
+    `class_by_file` says that the target was no column, but the names of the files or their folders.
     """
 
     features: tuple[Feature, ...]
@@ -77,6 +89,8 @@ class Schema:
     left_out: tuple[Field, ...] = ()
     missing: tuple[str, ...] = ()
     group: Field | None = None
+    class_by_file: bool = False
+    sampling: Sampling | None = None
 
     def __post_init__(self) -> None:
         limits.require_between("the number of inputs", len(self.feature_names), 1, limits.INPUTS)

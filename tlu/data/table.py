@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from tlu import limits
-from tlu.data.column import Cells, Column, unnamed
-from tlu.data.schema import Schema
+from tlu.data.column import Cells, Column, Places, unnamed
+from tlu.data.schema import Sampling, Schema
 from tlu.data.spelling import bare_name, tidy, unquoted
 from tlu.errors import InputError, OptionError, spelled
 from tlu.wording import listed, quoted
@@ -34,25 +34,26 @@ class Table:
     notes: tuple[str, ...] = ()
     header_in_doubt: bool = False
     """The first row was taken for data on a guess."""
-    may_be_cut: bool = False
-    """No newline follows the last row, so its writer may have been stopped in mid-line."""
+    maybe_cut: tuple[int, ...] = ()
+    """The rows that no newline follows, whose writer may have been stopped in mid-line."""
+    sampling: Sampling | None = None
     from_python: bool = False
     """The source is a DataFrame, whose user has no options for choosing columns."""
 
     @classmethod
     def of(
-        cls, names: Sequence[str] | None, cells: Sequence[Cells], lines: np.ndarray, **traits: Any
+        cls, names: Sequence[str] | None, cells: Sequence[Cells], places: Places, decimal: str = "."
     ) -> Self:
-        """Columns under distinct names. `traits` are further fields of `Column`."""
-        require_size(len(lines), len(cells))
-        if not (len(lines) and cells):
+        """Columns under distinct names."""
+        require_size(len(places.lines), len(cells))
+        if not (len(places.lines) and cells):
             raise InputError("it has a header but no rows" if names else "it is empty")
         columns: dict[str, Column] = {}
         for position, typed in enumerate(names or [""] * len(cells)):
             name = unquoted(tidy(typed)) or unnamed(position)
             while name in columns:
                 name = f"{name} ({unnamed(position)})"
-            columns[name] = Column(name, position, cells[position], lines, **traits)
+            columns[name] = Column(name, position, cells[position], places, decimal)
         return cls(tuple(columns.values()), named=names is not None)
 
     def __len__(self) -> int:
@@ -61,8 +62,8 @@ class Table:
     def rows(self, keep: np.ndarray) -> Self:
         if keep.all():
             return self
-        lines = self.columns[0].lines[keep]
-        return replace(self, columns=tuple(column.rows(keep, lines) for column in self.columns))
+        places = self.columns[0].places.rows(keep)
+        return replace(self, columns=tuple(column.rows(keep, places) for column in self.columns))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*notes, *self.notes))

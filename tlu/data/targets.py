@@ -8,7 +8,7 @@ import numpy as np
 from tlu import limits
 from tlu.data.column import Column, text_cells
 from tlu.data.features import is_text, spelling_notes
-from tlu.data.spelling import as_label, folded
+from tlu.data.spelling import as_label
 from tlu.data.table import Table
 from tlu.errors import InputError, spelled
 from tlu.wording import counted, listed, quoted
@@ -55,15 +55,12 @@ def labelled_rows(
     if unlabelled.any():
         rows = f"{counted(unlabelled.sum(), 'row')} without a label"
         done = f"kept {rows} as samples" if as_samples else f"left out {rows}"
-        notes.append(f"{done}, from {targets[0].place(unlabelled)}")
+        notes.append(f"{done}, from {targets[0].places.first(unlabelled)}")
     for column in targets:
-        if table.may_be_cut and column.position == len(table.columns) - 1 and column.words[-1]:
-            is_last = np.arange(len(column)) == len(column) - 1
-            last, others = column.text(is_last), [*column.rows(~is_last).labels, *known]
-            is_new = folded(last) not in map(folded, others)
-            if is_new and any(other.startswith(last) for other in others):
-                notes.append(f"left out {column.cell(is_last)} is a label cut short")
-                unlabelled[-1] = True
+        if table.maybe_cut and column.position == len(table.columns) - 1 and column.words.any():
+            if (cut := _cut_short(column, table.maybe_cut, known)).any():
+                notes.append(f"{column.cell(cut)} is a label cut short, so its row has none")
+            unlabelled |= cut
     return ~unlabelled
 
 
@@ -104,6 +101,15 @@ def encode(
         if classes and (unknown := y[labelled, at] < 0).any():
             raise column.error(unknown, f"is not one of the model's classes, {listed(classes[at])}")
     return y
+
+
+def _cut_short(column: Column, last_rows: Sequence[int], known: Sequence[str]) -> np.ndarray:
+    """Which of the files' last rows have a label that is only the start of a class."""
+    is_last = np.isin(np.arange(len(column)), last_rows)
+    classes = [*column.rows(~is_last).labels, *known]
+    ends = column.rows(is_last & column.words & (column.indices(classes) < 0)).labels
+    stubs = [end for end in ends if any(label.startswith(end) for label in classes)]
+    return is_last & (column.indices(stubs) >= 0)
 
 
 def _require_classes(column: Column, table: Table) -> None:

@@ -35,4 +35,4 @@ class DataOptions(FileOptions):
     series: bool | None = switch(
         "Whether rows follow each other in time, so that --holdout takes stretches.", None
     )
-    test: str | None = option(str, "FILE", "Test on this file.")
+    test: str | None = option(str, "DATA", "Test on this file or folder.")

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from tlu import data
 from tlu.data import Dataset, Field, Schema
+from tlu.data.recordings import described
 from tlu.defaults import Settled, Summary, settle
 from tlu.errors import InputError, OptionError, spelled
 from tlu.model import Model
@@ -20,11 +22,20 @@ class Job:
     train: Dataset
     test: Dataset | None
     previous: Model | None
+    source: str = ""
+    """The data's name, for the report."""
 
     @classmethod
-    def load(cls, source: str, chosen: DataOptions, options: TrainingOptions) -> Self:
+    def load(
+        cls, sources: str | Sequence[str], chosen: DataOptions, options: TrainingOptions
+    ) -> Self:
+        sources = [sources] if isinstance(sources, str) else sources
+        source = described(sources)
         if chosen.holdout and chosen.test:
             raise InputError(f"give {spelled('holdout')} or {spelled('test')}, not both")
+        around_test = Path(chosen.test).resolve().parents if chosen.test else ()
+        if any(Path(each).resolve() in around_test for each in sources):
+            raise OptionError("test", "lies in a training folder: move it out", chosen.test)
         previous = test = None
         if options.model:
             from tlu import model_file
@@ -37,14 +48,14 @@ class Job:
         if previous:
             _require_same_columns(chosen, previous)
             schema = replace(previous.schema, missing=chosen.missing or previous.schema.missing)
-            train = data.load_like(schema, source, chosen, labelled=True, **reading)
+            train = data.load_like(schema, sources, chosen, labelled=True, **reading)
         else:
             chosen = replace(chosen, regress=chosen.regress or source == "diabetes")
-            schema, train, test = data.load(source, chosen, seed=options.seed or 0, **reading)
+            schema, train, test = data.load(sources, chosen, seed=options.seed or 0, **reading)
         if chosen.test:
             test = data.load_like(schema, chosen.test, chosen, labelled=True, **reading)
             train, test = _named_in_notes(train, source), _named_in_notes(test, chosen.test)
-        return cls(options, schema, train, test, previous)
+        return cls(options, schema, train, test, previous, source)
 
     def settle(self, board: CoreSettings | None = None) -> Settled:
         return settle(self.options, Summary.of(self.schema, self.train), self.previous, board=board)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tlu.data.column import Cells, text_cells
+from tlu.data.column import Cells, Places, text_cells
 from tlu.data.table import Table, require_size
 from tlu.errors import InputError
 
@@ -72,4 +72,4 @@ def _cells(values: Any) -> Cells:
 
 def _table(names: Any, cells: list[Cells]) -> Table:
     rows = np.arange(len(cells[0]) if cells else 0) + 1
-    return Table.of(names, cells, rows, line_word="row")
+    return Table.of(names, cells, Places(rows, "row"))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tlu.data.column import Places
 from tlu.data.table import Table
 from tlu.seeds import stream
 
@@ -77,5 +78,5 @@ def _spirals(points: int = 500, turns: int = 2) -> np.ndarray:
 
 
 def _table(features: list[str], rows: np.ndarray, *, named: bool) -> Table:
-    table = Table.of([*features, "target"], list(rows.T), np.arange(1, len(rows) + 1))
+    table = Table.of([*features, "target"], list(rows.T), Places(np.arange(len(rows)) + 1))
     return Table(table.columns, named)

@@ -73,7 +73,9 @@ def find_table(
         names, cells = names[used[0] : used[-1] + 1], cells[used[0] : used[-1] + 1]
     table = as_table(names if header else None, cells, lines, hints).noting(*notes)
     in_doubt = not header and hints.header is None
-    return replace(table, header_in_doubt=in_doubt, may_be_cut=may_be_cut)
+    return replace(
+        table, header_in_doubt=in_doubt, maybe_cut=(len(table) - 1,) if may_be_cut else ()
+    )
 
 
 def empty_cells(cells: Cells) -> np.ndarray:

@@ -1,0 +1,164 @@
+"""Joins a folder, or several files, into one table, with a class for each file from its name."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tlu.data import readers
+from tlu.data.column import Cells, Column, Places, text_cells
+from tlu.data.spelling import as_number
+from tlu.data.table import Hints, Table, require_size
+from tlu.errors import InputError, spelled
+from tlu.wording import counted, listed
+
+_RECORDING = re.compile(
+    r"(?i)(?!readme|licen[cs]e|copying)"
+    r"([^.]+|.+\.(csv|tsv|txt|log|dat|data|wav|npy|parquet|jsonl|ndjson|xlsx?|ods|arff|svm))(\.gz)?"
+)
+_HIDDEN = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def read(sources: Sequence[str], hints: Hints) -> Table:
+    """The rows of one file or built-in set, or those of several recordings one after another."""
+    if len(sources) == 1 and (readers.is_builtin(sources[0]) or not os.path.isdir(sources[0])):
+        with named_in_errors(sources[0]):
+            table = readers.read(sources[0], hints)
+        if os.path.isdir(sources[0]):
+            return table.noting(f"took the built-in set, not the folder; {sources[0]}/ gives that")
+        return table
+    files, strays = _files_in(sources)
+    tables: list[Table] = []
+    rows = 0
+    for file in files:
+        with named_in_errors(file):
+            table = readers.read(file, hints)
+            tables.append(_like_first(table, tables[0], files[0]) if tables else table)
+            rows += len(table)
+            require_size(rows, len(table.columns))
+    joined = _joined(tables, files)
+    return joined.noting(f"skipped {listed(strays)}: not data") if strays else joined
+
+
+def is_recording(path: Path) -> bool:
+    return path.is_file() and _RECORDING.fullmatch(path.name) is not None
+
+
+def class_column(table: Table, sources: Sequence[str], known: Sequence[str] = ()) -> Column:
+    """Each row's class: its file's folder or, if all share one, its name less a number."""
+    places = table.columns[0].places
+    files = [Path(os.path.abspath(file)) for file in places.files or sources]
+    given = {Path(os.path.abspath(source)) for source in sources}
+    folders = {file.parent for file in files}
+    in_subfolders = [not {file, file.parent} & given for file in files]
+    if any(in_subfolders) and not all(in_subfolders):
+        loose = files[in_subfolders.index(False)].name
+        raise InputError(f"{loose!r} is beside the classes' folders: move it into one, or away")
+    stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
+    names = [re.sub(r"[\W_]*\d+\)?$", "", stem) or stem for stem in stems]
+    is_known_folder = files[0].parent.name in known and not set(names) <= set(known)
+    if len(folders) > 1 or any(in_subfolders) or is_known_folder:
+        names = [file.parent.name for file in files]
+    if len(set(names)) == 1 and not known:
+        cure = f"give each class a folder, or name the label's column with {spelled('target')}"
+        raise InputError(f"the files' names give only one class, {names[0]!r}: {cure}")
+    name = "file's class" if table.called("class") else "class"
+    column = Column(name, len(table.columns), text_cells(names)[places.file_of_row], places)
+    return replace(column.with_values(names), nominal=True)
+
+
+@contextmanager
+def named_in_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def described(sources: Sequence[str]) -> str:
+    return sources[0] + (f" and {len(sources) - 1:,} more" if sources[1:] else "")
+
+
+def _files_in(sources: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The recordings, each once, and the names of the other files in the folders."""
+    files: dict[str, Path] = {}
+    strays = []
+    for source in map(Path, sources):
+        found = [source]
+        if source.is_dir():
+            subfolders = {path.name.lower(): path for path in source.iterdir() if path.is_dir()}
+            if {"train", "test"} <= set(subfolders):
+                cure = f"give {subfolders['train']} {spelled('test', subfolders['test'])}"
+                raise InputError(f"{source}: it has folders for training and testing: {cure}")
+            inside = list(_walk(source))
+            strays += [path.name for path in inside if not is_recording(path)]
+            if not (found := list(filter(is_recording, inside))):
+                raise InputError(f"{source}: the folder holds no data files")
+        files |= {os.path.realpath(path): path for path in found}
+    return list(map(str, files.values())), strays
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """The files that are not hidden, with take 2 before take 10."""
+    for path in sorted(folder.iterdir(), key=lambda p: re.sub(r"\d+", _padded, p.name)):
+        is_loop = path.is_symlink() and folder.resolve().is_relative_to(path.resolve())
+        if not (path.name.startswith(_HIDDEN) or is_loop):
+            yield from _walk(path) if path.is_dir() else [path]
+
+
+def _padded(number: re.Match[str]) -> str:
+    return number[0].zfill(20)
+
+
+def _like_first(table: Table, first: Table, first_file: str) -> Table:
+    """The table with its columns in the first recording's order, if the two are of one kind."""
+    if table.sampling != first.sampling:
+        own, other = (each.sampling or "not WAV" for each in (table, first))
+        raise InputError(f"it is {own}, but {first_file} is {other}")
+    if len(table.columns) != len(first.columns):
+        own = counted(len(table.columns), "channel" if table.sampling else "column")
+        raise InputError(f"it has {own}, but {first_file} has {len(first.columns)}")
+    matched = [column for each in first.columns if (column := table.called(each.name))]
+    if len(set(matched)) < len(first.columns):
+        own, other = (listed(column.name for column in each.columns) for each in (table, first))
+        raise InputError(f"its columns are {own}, but those of {first_file} are {other}")
+    return replace(table, columns=tuple(matched))
+
+
+def _joined(tables: list[Table], files: list[str]) -> Table:
+    lengths = list(map(len, tables))
+    first = tables[0].columns[0].places
+    lines = np.concatenate([table.columns[0].places.lines for table in tables])
+    places = Places(lines, first.unit, tuple(files), np.repeat(np.arange(len(files)), lengths))
+    columns = tuple(
+        replace(parts[0], cells=_concatenated(parts), places=places, decimal=".")
+        for parts in zip(*(table.columns for table in tables), strict=True)
+    )
+    files_with = defaultdict(list)
+    for table, file in zip(tables, files, strict=True):
+        for note in table.notes:
+            files_with[note].append(file)
+    notes = tuple(f"in {described(where)}, {note}" for note, where in files_with.items())
+    ends = (np.cumsum(lengths) - 1).tolist()
+    maybe_cut = tuple(end for end, table in zip(ends, tables, strict=True) if table.maybe_cut)
+    return replace(tables[0], columns=columns, notes=notes, maybe_cut=maybe_cut)
+
+
+def _concatenated(parts: Sequence[Column]) -> Cells:
+    if all(isinstance(part.cells, np.ndarray) for part in parts):
+        return np.concatenate([part.cells for part in parts])
+    import polars as pl
+
+    def text(part: Column) -> "pl.Series":
+        if isinstance(part.cells, pl.Series) and part.decimal == ".":
+            return part.cells
+        spellings, codes = part.spellings
+        mark = part.decimal if isinstance(part.cells, pl.Series) else "."
+        return pl.Series([as_number(cell, mark) or cell for cell in spellings])[codes]
+
+    return pl.concat(map(text, parts))
