@@ -50,9 +50,8 @@ def test_empty_cells_are_a_row_inside_the_table(save, schema, text, a):
     assert [row[0] for row in values(load_like(schema, save(text), labelled=False))] == a
 
 
-def test_empty_rows_above_a_table_with_no_header_are_noted(save, schema):
-    rows = load_like(schema, save(",\n1,red\n"), labelled=False)
-    assert (values(rows), rows.notes) == ([[1, 1]], ("took line 2 as the first row",))
+def test_empty_rows_above_a_table_are_no_rows(save, schema):
+    assert values(load_like(schema, save(",\n1,red\n"), labelled=False)) == [[1, 1]]
 
 
 def test_one_empty_cell_as_pandas_writes_it(save):

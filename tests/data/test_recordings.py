@@ -54,7 +54,7 @@ def test_a_file_or_its_folder_names_the_class(folder, moving, still):
         schema, rows, _ = load(sources)
         assert (schema.classes, rows.y[:, 0].tolist()) == ((("moving", "still"),), [0, 0, 0, 1, 1])
         assert (values(rows)[2:4], rows.starts) == ([[6.5, 2], [1.5, 5.25]], (0, 3))
-    assert load(name)[1].notes[1] == "skipped 'README', 'README.txt', 'photo.jpg': not data"
+    assert load(name)[1].notes[0] == "skipped 'README', 'README.txt', 'photo.jpg': not data"
 
 
 def test_takes_come_in_counting_order_and_once(folder):

@@ -17,17 +17,15 @@ _HALFWAY = "0.5, halfway between its two values"
 _BLOCK_VALUES = 1 << 19  # few enough to stay in the processor's cache
 
 
-def fit(
-    columns: Sequence[Column], table: Table, training: np.ndarray, *, exact: bool, notes: list[str]
-) -> tuple[Feature, ...]:
+def fit(columns: Sequence[Column], table: Table, training: np.ndarray) -> tuple[Feature, ...]:
     """Describe each column. Categories come from the `training` rows alone."""
-    features = []
+    features, notes = [], table.notes
     for column in columns:
         if column.missing[training].all():
             cure = table.how_to_ignore(column)
             raise column.error(training, f"is missing, as in every training row: use {cure}")
         if is_text(column, table):
-            features.append(_fit_text(column, training, exact=exact))
+            features.append(_fit_text(column, training, exact=table.hints.exact))
             notes += spelling_notes(column)
         else:
             features.append(Feature(column.name, column.position))
@@ -39,19 +37,17 @@ def fit(
     return tuple(features)
 
 
-def encode(
-    features: Sequence[Feature], columns: Sequence[Column], *, exact: bool, notes: list[str]
-) -> np.ndarray:
+def encode(features: Sequence[Feature], columns: Sequence[Column], table: Table) -> np.ndarray:
     """rows × inputs."""
     rows, width = len(columns[0]), sum(len(feature.input_names) for feature in features)
     require_size(rows, width)
-    inputs = []
+    inputs, exact = [], table.hints.exact
     for feature, column in zip(features, columns, strict=True):
         if exact and column.missing.any():
             problem = f"is a missing value, and {spelled('textbook')} fills none"
             raise column.error(column.missing, problem)
         if feature.categories:
-            inputs += _encode_text(feature, column, notes)
+            inputs += _encode_text(feature, column, table.notes)
         else:
             inputs.append(column.values(exact=exact))
     if exact:
@@ -74,13 +70,11 @@ def is_text(column: Column, table: Table) -> bool:
     if not are_strays and not (column.variety > 3 and all(map(is_quantity, words.spellings[0]))):
         return True
     cure = "correct it, make the column a category, or drop the column"
-    if not table.from_python:
+    if table.sources:
         categorical = spelled("categorical", column.position + 1)
         cure = f"correct it, or use {categorical} or {table.how_to_ignore(column)}"
         if are_strays and words.variety == 1:
             cure += f", or {spelled('missing')} if it means a missing value"
-    if table.header_in_doubt and column.words[0] and len(words) == 1:
-        cure += f", or {spelled('header', True)} if that line names the columns"
     raise column.error(column.words, f"is not a number: {cure}")
 
 

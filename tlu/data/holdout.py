@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from tlu.data.column import Column
+from tlu.data.readers import is_builtin
 from tlu.data.schema import Dataset
+from tlu.data.table import Table
 from tlu.errors import OptionError, spelled
 from tlu.options import DataOptions
 from tlu.seeds import stream
@@ -36,18 +38,16 @@ def strata_of(y: np.ndarray, labelled: np.ndarray) -> np.ndarray:
 
 
 def choose(
-    columns: Sequence[Column],
+    table: Table,
+    measured: Sequence[Column],
     strata: np.ndarray,
     group: Column | None,
-    starts: Sequence[int],
     options: DataOptions,
     seed: int,
-    window: int | None,
-    notes: list[str],
 ) -> np.ndarray:
     """Mark the rows to hold out: whole groups or files, stretches of a series, or random rows."""
     assert options.holdout
-    fraction = float(options.holdout)
+    fraction, notes = float(options.holdout), table.notes
     if group:
         held = whole_groups(group.indices(group.labels), strata, fraction, seed)
         groups = f"{counted(len(group.labels), 'group')} in {group}"
@@ -56,28 +56,25 @@ def choose(
         names = group.rows(held).labels
         notes.append(f"held out {len(names):,} of the {groups}: {listed(names)}")
         return held
-    places = columns[0].places
-    if places.files:
-        held = whole_groups(places.file_of_row, strata, fraction, seed, at_least=1)
+    if files := table.places.files:
+        held = whole_groups(table.places.file_of_row, strata, fraction, seed, at_least=1)
         # With too few files, a class would lack a test or lose far more than its share.
         if set(strata[held].tolist()) == set(strata[~held].tolist()) and held.mean() < 2 * fraction:
-            count = len(np.unique(places.file_of_row[held]))
-            notes.append(f"held out {count:,} of the {len(places.files):,} files, each one whole")
+            count = len(np.unique(table.places.file_of_row[held]))
+            notes.append(f"held out {count:,} of the {len(files):,} files, each one whole")
             return held
-    if window or options.series:
+    # The points of `spirals` lie in order along its arms, but no built-in set is a series.
+    may_guess = options.series is None and not is_builtin(table.sources[0])
+    if table.hints.window or options.series or (may_guess and table.sampling):
         notes.append("held out unbroken stretches of the series")
-    elif options.series is None and is_series(columns, strata):
+    elif may_guess and is_series(measured, strata):
         notes.append(
             "held out unbroken stretches, since neighbouring rows are alike, as in a series; "
             f"{spelled('series', False)} takes rows at random"
         )
     else:
-        return random_rows(strata, fraction, seed)
-    return stretches(strata, starts, fraction, seed, window or 1)
-
-
-def random_rows(strata: np.ndarray, fraction: float, seed: int) -> np.ndarray:
-    return _lowest(stream(seed, "holdout").random(len(strata)), strata, fraction)
+        return _lowest(stream(seed, "holdout").random(len(strata)), strata, fraction)
+    return stretches(strata, table.starts(None), fraction, seed, table.hints.window or 1)
 
 
 def whole_groups(
@@ -141,22 +138,25 @@ def is_series(columns: Sequence[Column], strata: np.ndarray) -> bool:
     return bool(2 * alike.sum() > len(alike))
 
 
-def require_both_sides(
-    held: np.ndarray, usable: np.ndarray, strata: np.ndarray, fraction: float, window: int | None
-) -> None:
-    rows = counted(len(held), "row") + (f", in windows of {window:,}," if window else "")
-    if not usable[held].any():
-        raise OptionError("holdout", f"of {rows} leaves none to test on", fraction)
-    if not np.isin(strata, strata[usable & ~held]).all():
-        raise OptionError("holdout", f"of {rows} leaves a label with none to train on", fraction)
-
-
-def whole_windows(held: np.ndarray, starts: Sequence[int], window: int) -> np.ndarray:
-    """Which rows end a window that no cut between training and test rows runs through."""
-    rows = np.arange(len(held))
+def usable(
+    table: Table,
+    held: np.ndarray,
+    labelled: np.ndarray,
+    strata: np.ndarray,
+    group: Column | None,
+    fraction: float,
+) -> np.ndarray:
+    """The labelled rows whose window no cut between training and test rows runs through."""
+    window, starts, rows = table.hints.window or 1, table.starts(group), np.arange(len(held))
     last_cut = np.maximum.accumulate(rows * np.diff(held, prepend=held[0]))
     last_start = np.repeat(starts, np.diff(starts, append=len(held)))
-    return (last_cut <= last_start) | (rows - last_cut >= window - 1)
+    whole = labelled & ((last_cut <= last_start) | (rows - last_cut >= window - 1))
+    of = f"of {counted(len(held), 'row')}" + (f", in windows of {window:,}," if window > 1 else "")
+    if not whole[held].any():
+        raise OptionError("holdout", f"{of} leaves none to test on", fraction)
+    if not np.isin(strata, strata[whole & ~held]).all():
+        raise OptionError("holdout", f"{of} leaves a label with none to train on", fraction)
+    return whole
 
 
 def part(rows: Dataset, chosen: np.ndarray) -> Dataset:

@@ -24,34 +24,40 @@ _RECORDING = re.compile(
 _HIDDEN = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
-def read(sources: Sequence[str], hints: Hints) -> Table:
-    """The rows of one file or built-in set, or those of several recordings one after another."""
-    if len(sources) == 1 and (readers.is_builtin(sources[0]) or not os.path.isdir(sources[0])):
-        with named_in_errors(sources[0]):
-            table = readers.read(sources[0], hints)
-        if os.path.isdir(sources[0]):
-            return table.noting(f"took the built-in set, not the folder; {sources[0]}/ gives that")
-        return table
-    files, strays = _files_in(sources)
+@contextmanager
+def opened(sources: str | Sequence[str], hints: Hints) -> Iterator[Table]:
+    """The rows of a file or a built-in set, or those of recordings one after another.
+
+    An error in the block names the sources.
+    """
+    sources = [sources] if isinstance(sources, str) else sources
+    is_one = len(sources) == 1 and (readers.is_builtin(sources[0]) or not os.path.isdir(sources[0]))
+    files, strays = (list(sources), []) if is_one else _files_in(sources)
     tables: list[Table] = []
     rows = 0
     for file in files:
-        with named_in_errors(file):
+        with _named_in_errors(file):
             table = readers.read(file, hints)
             tables.append(_like_first(table, tables[0], files[0]) if tables else table)
             rows += len(table)
             require_size(rows, len(table.columns))
-    joined = _joined(tables, files)
-    return joined.noting(f"skipped {listed(strays)}: not data") if strays else joined
+    table = tables[0] if is_one else _joined(tables, files)
+    del tables
+    if strays:
+        table.notes.append(f"skipped {listed(strays)}: not data")
+    if is_one and os.path.isdir(sources[0]):
+        table.notes.append(f"took the built-in set, not the folder; {sources[0]}/ gives that")
+    with _named_in_errors(described(sources)):
+        yield replace(table, hints=hints, sources=sources)
 
 
 def is_recording(path: Path) -> bool:
     return path.is_file() and _RECORDING.fullmatch(path.name) is not None
 
 
-def class_column(table: Table, sources: Sequence[str], known: Sequence[str] = ()) -> Column:
+def class_column(table: Table, known: Sequence[str] = ()) -> Column:
     """Each row's class: its file's folder or, if all share one, its name less a number."""
-    places = table.columns[0].places
+    places, sources = table.places, table.sources
     files = [Path(os.path.abspath(file)) for file in places.files or sources]
     given = {Path(os.path.abspath(source)) for source in sources}
     folders = {file.parent for file in files}
@@ -73,7 +79,7 @@ def class_column(table: Table, sources: Sequence[str], known: Sequence[str] = ()
 
 
 @contextmanager
-def named_in_errors(source: str) -> Iterator[None]:
+def _named_in_errors(source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -95,7 +101,7 @@ def _files_in(sources: Sequence[str]) -> tuple[list[str], list[str]]:
             if {"train", "test"} <= set(subfolders):
                 cure = f"give {subfolders['train']} {spelled('test', subfolders['test'])}"
                 raise InputError(f"{source}: it has folders for training and testing: {cure}")
-            inside = list(_walk(source))
+            inside = sorted(_visible_files(source), key=_in_counting_order)
             strays += [path.name for path in inside if not is_recording(path)]
             if not (found := list(filter(is_recording, inside))):
                 raise InputError(f"{source}: the folder holds no data files")
@@ -103,16 +109,16 @@ def _files_in(sources: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(map(str, files.values())), strays
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """The files that are not hidden, with take 2 before take 10."""
-    for path in sorted(folder.iterdir(), key=lambda p: re.sub(r"\d+", _padded, p.name)):
+def _visible_files(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
         is_loop = path.is_symlink() and folder.resolve().is_relative_to(path.resolve())
         if not (path.name.startswith(_HIDDEN) or is_loop):
-            yield from _walk(path) if path.is_dir() else [path]
+            yield from _visible_files(path) if path.is_dir() else [path]
 
 
-def _padded(number: re.Match[str]) -> str:
-    return number[0].zfill(20)
+def _in_counting_order(path: Path) -> str:
+    """A key that puts take 2 before take 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))
 
 
 def _like_first(table: Table, first: Table, first_file: str) -> Table:
@@ -132,9 +138,9 @@ def _like_first(table: Table, first: Table, first_file: str) -> Table:
 
 def _joined(tables: list[Table], files: list[str]) -> Table:
     lengths = list(map(len, tables))
-    first = tables[0].columns[0].places
-    lines = np.concatenate([table.columns[0].places.lines for table in tables])
-    places = Places(lines, first.unit, tuple(files), np.repeat(np.arange(len(files)), lengths))
+    lines = np.concatenate([table.places.lines for table in tables])
+    file_indices = np.repeat(np.arange(len(files)), lengths)
+    places = Places(lines, tables[0].places.unit, tuple(files), file_indices)
     columns = tuple(
         replace(parts[0], cells=_concatenated(parts), places=places, decimal=".")
         for parts in zip(*(table.columns for table in tables), strict=True)
@@ -143,7 +149,7 @@ def _joined(tables: list[Table], files: list[str]) -> Table:
     for table, file in zip(tables, files, strict=True):
         for note in table.notes:
             files_with[note].append(file)
-    notes = tuple(f"in {described(where)}, {note}" for note, where in files_with.items())
+    notes = [f"in {described(where)}, {note}" for note, where in files_with.items()]
     ends = (np.cumsum(lengths) - 1).tolist()
     maybe_cut = tuple(end for end, table in zip(ends, tables, strict=True) if table.maybe_cut)
     return replace(tables[0], columns=columns, notes=notes, maybe_cut=maybe_cut)

@@ -1,15 +1,17 @@
 """Decides what each column is for: a target, a feature, the group, or nothing."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
-from typing import Self
 
 import numpy as np
 
 from tlu.data.column import Column, unnamed
 from tlu.data.features import is_text
+from tlu.data.spelling import are_codes
 from tlu.data.table import Table
+from tlu.data.targets import with_blank_class
 from tlu.errors import InputError, spelled
 from tlu.options import DataOptions
 from tlu.wording import counted
@@ -25,62 +27,104 @@ _CLOCK_NAME = re.compile(rf"(?i)(({_BESIDE_CLOCK}|{_CLOCK})?[\W_]*+){{1,4}}|.*ti
 _FEW_LABELS = 16
 
 
-@dataclass(frozen=True)
-class Roles:
-    """The positions of the columns, as the options give them."""
+def positions(table: Table, options: DataOptions) -> tuple[list[int], list[int], list[int]]:
+    """The positions of the targets, of the candidates for features, and of any group column."""
+    given = _given(table, options)
+    for one, other in combinations(given, 2):
+        for column in table.at(set(given[one]) & set(given[other])):
+            raise InputError(f"{column} is given to both {spelled(one)} and {spelled(other)}")
+    free = sorted(set(range(len(table.columns))).difference(*given.values()))
+    targets = given["target"] or free[-1:]
+    features = sorted(given["features"]) or [at for at in free if at not in targets]
+    if not (targets and features):
+        raise InputError(
+            f"it has {counted(len(targets + features), 'column')} to use, and training needs "
+            "a feature and a label, separated by a comma, semicolon, tab, bar or space"
+        )
+    return targets, features, given["group"]
 
-    targets: list[int]
-    features: list[int]
-    """Unless they are `named`, these are only candidates."""
-    named: bool = False
-    categorical: frozenset[int] = frozenset()
-    group: int | None = None
 
-    @classmethod
-    def of(cls, table: Table, options: DataOptions) -> Self:
-        given = {
-            "target": table.positions("target", options.target),
-            "features": table.positions("features", options.features),
-            "group": table.positions("group", [options.group] if options.group else []),
-            "ignore": table.positions("ignore", options.ignore),
-        }
-        for one, other in combinations(given, 2):
-            for at in set(given[one]) & set(given[other]):
-                both = f"{spelled(one)} and {spelled(other)}"
-                raise InputError(f"{table.columns[at]} is given to both {both}")
-        taken = {at for positions in given.values() for at in positions}
-        free = [column.position for column in table.columns if column.position not in taken]
-        targets = given["target"] or free[-1:]
-        features = sorted(given["features"]) or [at for at in free if at not in targets]
-        if not (targets and features):
-            raise InputError(
-                f"it has {counted(len(targets + features), 'column')} to use, and training needs "
-                "a feature and a label, separated by a comma, semicolon, tab, bar or space"
-            )
-        categorical = frozenset(table.positions("categorical", options.categorical))
-        group = given["group"][0] if options.group else None
-        return cls(targets, features, bool(options.features), categorical, group)
+def class_is_by_file(table: Table, options: DataOptions) -> bool:
+    """Whether the table holds recordings, and none of their columns is the label."""
+    if not (table.places.files or table.sampling) or options.target or options.regress:
+        return False
+    given = _given(table, options)
+    unused = given["ignore"] + given["group"]
+    last = next((c for c in reversed(table.columns) if c.position not in unused), None)
+    if table.sampling or not last or last.position in given["features"]:
+        return True
+    if is_text(last, table):
+        return False
+    is_fixed_in_each_file = not np.diff(last.numbers)[np.diff(table.places.file_of_row) == 0].any()
+    are_few = last.variety <= min(_FEW_LABELS, len(last) // 3) or is_fixed_in_each_file
+    if last.variety > 1 and are_few and not (last.numbers % 1 > 0).any() and not options.features:
+        raise InputError(
+            f"{last} has a few whole numbers, so it may be the label or a feature: give "
+            f"{spelled('target', last.position + 1)}, or {spelled('features')} to take the classes "
+            "from the files' names"
+        )
+    return True
 
-    def useful_features(
-        self, table: Table, *, classifying: bool, exact: bool, notes: list[str]
-    ) -> list[Column]:
-        """The features, without the candidates that would teach nothing or give the label away."""
-        useful = []
-        for column in (table.columns[at] for at in self.features):
-            insisted = self.named or column.nominal
-            reason = None if insisted else _reason_to_leave_out(column, table, classifying)
-            ignore = table.how_to_ignore(column)
-            if reason and not exact:
-                notes.append(f"left out {column}: {reason}")
-                continue
-            if reason and column.words.any():
-                raise InputError(f"{column} is no feature, as {reason}: use {ignore}")
-            if reason or (not insisted and _resembles_ids(column)):
-                notes.append(f"kept {column}, which looks like an id; {ignore} leaves it out")
-            useful.append(column)
-        if not useful:
-            raise InputError("; ".join(["no column is left to use as a feature", *notes]))
-        return useful
+
+def with_meanings(table: Table, options: DataOptions, target_at: list[int]) -> Table:
+    """Settle, for each column, whether it holds categories and what counts as missing."""
+    categorical = table.positions("categorical", options.categorical)
+    columns = []
+    for column in table.columns:
+        if column.position in categorical:
+            column = replace(column, nominal=True)
+        if options.missing:
+            column = replace(column, placeholders=tuple(options.missing))
+        elif _has_na_among_codes(column):
+            column = column.with_values(["NA"])
+            cure = f"{spelled('missing', 'NA')} makes it missing"
+            table.notes.append(f"took 'NA' in {column} as a value; {cure}")
+        if column.position in target_at and not options.regress:
+            column = with_blank_class(column)
+        columns.append(column)
+    return replace(table, columns=tuple(columns))
+
+
+def useful_features(
+    table: Table, candidates: Iterable[int], options: DataOptions, *, classifying: bool
+) -> list[Column]:
+    """The candidates, without those that would teach nothing or give the label away."""
+    useful = []
+    for column in table.at(candidates):
+        insisted = options.features or column.nominal
+        reason = None if insisted else _reason_to_leave_out(column, table, classifying)
+        ignore = table.how_to_ignore(column)
+        if reason and not table.hints.exact:
+            table.notes.append(f"left out {column}: {reason}")
+            continue
+        if reason and column.words.any():
+            raise InputError(f"{column} is no feature, as {reason}: use {ignore}")
+        if reason or (not insisted and _resembles_ids(column)):
+            table.notes.append(f"kept {column}, which looks like an id; {ignore} leaves it out")
+        useful.append(column)
+    if not useful:
+        raise InputError("; ".join(["no column is left to use as a feature", *table.notes]))
+    return useful
+
+
+def group_column(table: Table, position: int) -> Column:
+    group = table.columns[position]
+    if group.missing.any():
+        raise group.error(group.missing, f"is missing, and {spelled('group')} needs every row's")
+    return group
+
+
+def _given(table: Table, options: DataOptions) -> dict[str, list[int]]:
+    names = {role: getattr(options, role) for role in ("target", "features", "ignore")}
+    names["group"] = [options.group] if options.group else []
+    return {role: table.positions(role, choices) for role, choices in names.items()}
+
+
+def _has_na_among_codes(column: Column) -> bool:
+    """Beside `EU` and `AS`, `NA` is North America."""
+    if not (column.words.any() and column.missing.any()):
+        return False
+    return "NA" in column.rows(column.missing).spellings[0] and are_codes(column.labels)
 
 
 def _reason_to_leave_out(column: Column, table: Table, classifying: bool) -> str | None:
@@ -129,27 +173,3 @@ def _is_clock(column: Column) -> bool:
         readings = column.spellings[1]
     steps = np.diff(readings[~column.missing].astype(float))
     return bool((steps > 0).sum() > 2 * (steps < 0).sum())
-
-
-def class_is_by_file(table: Table, options: DataOptions) -> bool:
-    """Whether the table holds recordings, and none of their columns is the label."""
-    places = table.columns[0].places
-    if not (places.files or table.sampling) or options.target or options.regress:
-        return False
-    taken = table.positions("ignore", options.ignore)
-    taken += table.positions("group", [options.group] if options.group else [])
-    last = next((c for c in reversed(table.columns) if c.position not in taken), None)
-    if table.sampling or not last or last.position in table.positions("features", options.features):
-        return True
-    if is_text(last, table):
-        return False
-    numbers, files = last.numbers[~last.missing], places.file_of_row[~last.missing]
-    is_fixed_in_each_file = not (np.diff(numbers) != 0)[np.diff(files) == 0].any()
-    are_few = last.variety <= min(_FEW_LABELS, len(last) // 3) or is_fixed_in_each_file
-    if last.variety > 1 and are_few and (numbers == numbers.round()).all() and not options.features:
-        raise InputError(
-            f"{last} has a few whole numbers, so it may be the label or a feature: give "
-            f"{spelled('target', last.position + 1)}, or {spelled('features')} to take the classes "
-            "from the files' names"
-        )
-    return True

@@ -1,7 +1,7 @@
 """What every reader gives: cells, column by column, with nothing decided about their meaning."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,9 +21,14 @@ class Hints:
 
     header: bool | None = None
     decimal: str | None = None
-    like: Schema | None = None
-    keep_empty_rows: bool = False
     exact: bool = False
+    window: int | None = None
+    like: Schema | None = None
+    predicting: bool = False
+
+    @property
+    def keep_empty_rows(self) -> bool:
+        return self.predicting or self.window is not None
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,16 @@ class Table:
     columns: tuple[Column, ...]
     named: bool
     """The names are the file's own."""
-    notes: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    """The report's lines on the data, to which each step of loading adds."""
+    hints: Hints = Hints()
+    sources: Sequence[str] = ()
+    """The files and folders as the user gave them. A DataFrame has none."""
     header_in_doubt: bool = False
     """The first row was taken for data on a guess."""
     maybe_cut: tuple[int, ...] = ()
     """The rows that no newline follows, whose writer may have been stopped in mid-line."""
     sampling: Sampling | None = None
-    from_python: bool = False
-    """The source is a DataFrame, whose user has no options for choosing columns."""
 
     @classmethod
     def of(
@@ -59,17 +66,28 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0])
 
+    @property
+    def places(self) -> Places:
+        return self.columns[0].places
+
     def rows(self, keep: np.ndarray) -> Self:
         if keep.all():
             return self
-        places = self.columns[0].places.rows(keep)
+        places = self.places.rows(keep)
         return replace(self, columns=tuple(column.rows(keep, places) for column in self.columns))
 
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*notes, *self.notes))
+    def at(self, positions: Iterable[int]) -> list[Column]:
+        return [self.columns[position] for position in positions]
+
+    def starts(self, group: Column | None) -> tuple[int, ...]:
+        """The rows at which another file or another group begins."""
+        changes = np.diff(self.places.file_of_row) != 0
+        if group:
+            changes |= np.diff(group.indices(group.labels)) != 0
+        return (0, *(np.flatnonzero(changes) + 1).tolist())
 
     def how_to_ignore(self, column: Column) -> str:
-        return "X.drop(columns=...)" if self.from_python else spelled("ignore", column.position + 1)
+        return spelled("ignore", column.position + 1) if self.sources else "X.drop(columns=...)"
 
     def called(self, name: str) -> Column | None:
         """The column with this name, or else the only one that nearly has it."""

@@ -34,20 +34,9 @@ def with_blank_class(column: Column, classes: Sequence[str] | None = None) -> Co
     return replace(column, cells=cells, nominal=True)
 
 
-def labelled_rows(
-    targets: Sequence[Column],
-    table: Table,
-    known: Sequence[str] = (),
-    *,
-    exact: bool,
-    as_samples: bool,
-    notes: list[str],
-) -> np.ndarray:
-    """Which rows have a label. The others are to be left out, or kept `as_samples`."""
-    for column in targets:
-        if exact and not as_samples and column.missing.any():
-            problem = f"is a missing label, and {spelled('textbook')} drops no row"
-            raise column.error(column.missing, problem)
+def labelled_rows(table: Table, positions: list[int]) -> tuple[Table, np.ndarray]:
+    """The table, and which rows have a label. The others stay only as samples for a window."""
+    targets, as_samples = table.at(positions), table.hints.window is not None
     unlabelled: np.ndarray = np.any([column.missing for column in targets], axis=0)
     if unlabelled.all():
         names = " and ".join(map(str, targets))
@@ -55,19 +44,23 @@ def labelled_rows(
     if unlabelled.any():
         rows = f"{counted(unlabelled.sum(), 'row')} without a label"
         done = f"kept {rows} as samples" if as_samples else f"left out {rows}"
-        notes.append(f"{done}, from {targets[0].places.first(unlabelled)}")
+        table.notes.append(f"{done}, from {table.places.first(unlabelled)}")
     for column in targets:
-        if table.maybe_cut and column.position == len(table.columns) - 1 and column.words.any():
-            if (cut := _cut_short(column, table.maybe_cut, known)).any():
-                notes.append(f"{column.cell(cut)} is a label cut short, so its row has none")
+        if table.hints.exact and not as_samples and column.missing.any():
+            problem = f"is a missing label, and {spelled('textbook')} drops no row"
+            raise column.error(column.missing, problem)
+        if (cut := _cut_short(column, table)).any():
+            table.notes.append(f"{column.cell(cut)} is a label cut short, so its row has none")
             unlabelled |= cut
-    return ~unlabelled
+    labelled = ~unlabelled
+    return (table, labelled) if as_samples else (table.rows(labelled), labelled[labelled])
 
 
 def find_classes(
-    targets: Sequence[Column], table: Table, notes: list[str]
+    targets: list[Column], labelled: np.ndarray, table: Table
 ) -> tuple[tuple[str, ...], ...]:
     """Each target's classes."""
+    targets, notes = [column.rows(labelled) for column in targets], table.notes
     for column in targets:
         _require_classes(column, table)
         if len(targets) > 1 and len(column.labels) > 2:
@@ -103,10 +96,13 @@ def encode(
     return y
 
 
-def _cut_short(column: Column, last_rows: Sequence[int], known: Sequence[str]) -> np.ndarray:
-    """Which of the files' last rows have a label that is only the start of a class."""
-    is_last = np.isin(np.arange(len(column)), last_rows)
-    classes = [*column.rows(~is_last).labels, *known]
+def _cut_short(column: Column, table: Table) -> np.ndarray:
+    """Which of the files' last rows end in a label that is only the start of a class."""
+    if not (table.maybe_cut and column is table.columns[-1] and column.words.any()):
+        return np.zeros(len(column), bool)
+    is_last = np.isin(np.arange(len(column)), table.maybe_cut)
+    like = table.hints.like
+    classes = like.classes[-1] if like and like.classes else column.rows(~is_last).labels
     ends = column.rows(is_last & column.words & (column.indices(classes) < 0)).labels
     stubs = [end for end in ends if any(label.startswith(end) for label in classes)]
     return is_last & (column.indices(stubs) >= 0)
@@ -133,13 +129,11 @@ def _require_classes(column: Column, table: Table) -> None:
 
 def _is_measurement(column: Column) -> bool:
     distinct, rows = column.variety, len(column)
-    if column.nominal or column.words.any():
-        return not column.nominal and distinct > max(rows // 3, 10)
-    if (abs(np.modf(column.numbers)[0]) > 0).any() and distinct > min(max(rows // 2, 2), 10):
-        return True
+    has_fractions = not column.words.any() and (column.numbers % 1 > 0).any()
+    most = min(max(rows // 2, 2), 10) if has_fractions else max(rows // 3, 10)
     # A class per row is a textbook's way with digits or letters, but those count up by one.
     is_scattered = distinct == rows > 5 and np.ptp(column.numbers.astype(float)) >= rows
-    return is_scattered or distinct > max(rows // 3, 10)
+    return (distinct > most or is_scattered) and not column.nominal
 
 
 def _suggestion(target: Column, table: Table) -> str:

@@ -39,9 +39,7 @@ def read(source: str, hints: Hints) -> Table:
     if content.startswith(b"PAR1\x15"):
         return arrays.read_parquet(content)
     if content.startswith((b"RIFF", b"RF64")) and content[8:12] == b"WAVE":
-        from tlu.data.readers import wav
-
-        return wav.read(content)
+        return arrays.read_wav(content)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from tlu.data.readers import workbook
 

@@ -1,6 +1,7 @@
-"""Reads sources whose columns already have types: `.npy`, Parquet and pandas's DataFrames."""
+"""Reads sources whose columns already have types: WAV, `.npy`, Parquet and pandas's DataFrames."""
 
 import io
+import warnings
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -8,8 +9,34 @@ from typing import Any
 import numpy as np
 
 from tlu.data.column import Cells, Places, text_cells
-from tlu.data.table import Table, require_size
+from tlu.data.schema import Sampling
+from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
+
+
+def read_wav(content: bytes) -> Table:
+    """A column for each channel, with the samples' codes as they are stored."""
+    from scipy.io import wavfile
+
+    try:
+        # SciPy warns of the tags that recorders add, and of a length that they never filled in.
+        with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
+            rate, samples = wavfile.read(io.BytesIO(content))
+    except Exception as error:  # SciPy's parser lets many kinds through
+        raise InputError(f"it is a damaged or compressed WAV file ({error})") from None
+    if not samples.size:
+        raise InputError("it has no samples")
+    channels = np.atleast_2d(samples.T)
+    bits = 8 * samples.itemsize
+    # SciPy gives 24-bit samples at the top of 32 bits. The format chunk has their real size.
+    at = content.index(b"fmt ") + 20
+    if samples.dtype.kind == "i" and content[at] == 3 * len(channels):
+        channels, bits = channels >> 8, 24
+    is_float = samples.dtype.kind == "f"
+    names = [f"channel {number}" for number in range(1, len(channels) + 1)]
+    table = _table(names, list(map(_cells, channels)), "sample")
+    sampling = Sampling(rate, f"{bits}-bit float" if is_float else f"{bits}-bit")
+    return replace(table, named=False, sampling=sampling)
 
 
 def read_npy(content: bytes) -> Table:
@@ -40,7 +67,7 @@ def read_parquet(content: bytes) -> Table:
     return _table(names, [_cells(c.to_numpy() if c.dtype.is_numeric() else c) for c in columns])
 
 
-def read_frame(frame: Any) -> Table:
+def read_frame(frame: Any, hints: Hints) -> Table:
     """pandas itself is not imported, and need not be installed."""
     named = all(isinstance(name, str) for name in frame.columns)
     cells = [
@@ -52,7 +79,7 @@ def read_frame(frame: Any) -> Table:
     table = _table(list(frame.columns) if named else None, cells)
     nominal = [dtype == "category" for dtype in frame.dtypes]
     columns = tuple(replace(column, nominal=nominal[column.position]) for column in table.columns)
-    return replace(table, columns=columns, from_python=True)
+    return replace(table, columns=columns, hints=hints)
 
 
 def as_cell(value: object) -> str:
@@ -70,6 +97,6 @@ def _cells(values: Any) -> Cells:
     return text_cells(map(as_cell, values))
 
 
-def _table(names: Any, cells: list[Cells]) -> Table:
+def _table(names: Any, cells: list[Cells], unit: str = "row") -> Table:
     rows = np.arange(len(cells[0]) if cells else 0) + 1
-    return Table.of(names, cells, Places(rows, "row"))
+    return Table.of(names, cells, Places(rows, unit))

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -85,7 +86,7 @@ def as_table(
     """A table of cells that people typed, with either decimal mark."""
     decimal = hints.decimal or _decimal_mark(cells, lines)
     table = Table.of(names, cells, Places(lines), decimal)
-    return table.noting("read commas as decimal marks") if decimal == "," else table
+    return replace(table, notes=["read commas as decimal marks"] if decimal == "," else [])
 
 
 def _numeric(blocks: Iterator[pl.DataFrame]) -> list[str]:

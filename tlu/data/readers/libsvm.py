@@ -38,7 +38,7 @@ def read(text: bytes, hints: Hints) -> Table:
     names.insert(label_at, "label")
     cells.insert(label_at, y)
     table = Table.of(names, cells, Places(np.array(list(rows))))
-    return replace(table, named=False, notes=(note,) if is_wider else ())
+    return replace(table, named=False, notes=[note] if is_wider else [])
 
 
 def _layout(model: Schema, written: range) -> tuple[range, int]:

@@ -73,7 +73,9 @@ def read_serial_log(text: bytes, hints: Hints) -> Table | None:
 
     cells, lines = gather(rows(), len(usual), hints)
     table = as_table(usual, cells, lines, hints)
-    return table.noting(f"skipped all above line {lines[0]}") if differs(sample[0][1]) else table
+    if differs(sample[0][1]):
+        table.notes.append(f"skipped all above line {lines[0]}")
+    return table
 
 
 def _named_values(text: bytes) -> Iterator[tuple[int, tuple[str, ...], list[str]]]:

@@ -32,9 +32,9 @@ def read(content: bytes, hints: Hints) -> Table:
         _fill_merged(rows[top : bottom + 1], left, right)
     table = find_table(enumerate(([_shown(cell) for cell in row] for row in rows), 1), hints)
     if sum(sheet.height > 0 for sheet in sheets) > 1:
-        table = table.noting(f"read the largest sheet, {sheet.name!r}")
+        table.notes.append(f"read the largest sheet, {sheet.name!r}")
     if any(isinstance(cell, time | timedelta) for cell in rows[-1]):
-        table = table.noting("read times and durations as seconds")
+        table.notes.append("read times and durations as seconds")
     return table
 
 
