@@ -108,6 +108,7 @@ NAMED = {
     "offset": each_line(",,{},{},{}"),
     "totals": "id,a,b,label\n1,1.5,-2,né\n2,0.25,1200,yes\n3,3,4.5,né\nTotal,4.75,1202.5,\n",
     "pandas": ",a,b,label\n0,1.5,-2,né\n1,0.25,1200,yes\n2,3,4.5,né\n",
+    "R's write.table": '"a" "b" "label"\n"7" 1.5 -2 "né"\n"2" 0.25 1200 "yes"\n"3" 3 4.5 "né"\n',
     "R": '"","a","b","label"\n"7",1.5,-2,"né"\n"2",0.25,1200,"yes"\n"3",3,4.5,"né"\n',
     "arff": "% about\n" + ARFF_HEAD + BODY + "% the end\n",
     "arff types": ARFF_HEAD.replace("a real", "'a'\tContinuous").replace("real", "INTEGER") + BODY,
@@ -386,6 +387,7 @@ def test_a_comment_without_its_space_is_no_row(save):
 def test_a_comment_header_names_the_columns_for_a_model(save):
     schema = load(save("# a b label\n1 2 0\n3 4 1\n"))[0]
     assert load_like(schema, save("# b a label\n2 1 0\n"), labelled=True).x.tolist() == [[1, 2]]
+    assert load_like(schema, save("# the test set\n1 2 0\n"), labelled=True).x.tolist() == [[1, 2]]
 
 
 def test_a_name_may_start_with_a_number_sign(save):

@@ -68,3 +68,9 @@ def test_no_window_spans_two_groups(cli):
     assert run["sse"] == 3 * (1 + 1 + 1 + 36)
     steps = cli.json(f"train {data} --group who {earlier} --epochs 1 --no-shuffle --trace")["trace"]
     assert [step["row"] for step in steps] == [[1, 0], [2, 1], [3, 2], [9, 3]] * 3
+
+
+def test_groups_that_take_turns_are_refused_under_a_window(cli):
+    data = cli.csv([("who", "x", "y"), *[("ab"[k % 2], k % 7, k % 3) for k in range(40)]])
+    assert "sort the rows" in cli.error(f"train {data} --group who --window 4")
+    cli(f"train {data} --group who --epochs 1 --simulator golden")

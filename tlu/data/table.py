@@ -84,6 +84,10 @@ class Table:
         changes = np.diff(self.places.file_of_row) != 0
         if group:
             changes |= np.diff(group.indices(group.labels)) != 0
+            visits = changes.sum() + 1
+            if visits > 2 * group.variety and visits * (self.hints.window or 1) > len(self):
+                problem = "has groups that take turns, so no window or frame lies within one"
+                raise InputError(f"{group} {problem}: sort the rows by that column")
         return (0, *(np.flatnonzero(changes) + 1).tolist())
 
     def how_to_ignore(self, column: Column) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tlu.data.column import Cells
 from tlu.data.readers.cells import SAMPLE_ROWS, Row, as_table, gather
-from tlu.data.spelling import as_label, folded, is_number, is_word, tidy
+from tlu.data.spelling import as_label, bare_name, folded, is_number, is_word, tidy
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError, spelled
 from tlu.wording import counted
@@ -65,6 +65,11 @@ def find_table(
         notes.append(f"skipped the totals on line {lines[-1]}")
         cells, lines = [column[:-1] for column in cells], lines[:-1]
 
+    if header and len(header) == width - 1 and len(set(cells[0])) == len(lines):
+        # R's write.table puts no name over the row names. But where every row has an empty cell,
+        # the extra column comes from a trailing separator, or from tabs that align the others.
+        has_gap = np.any([empty_cells(column) for column in cells], axis=0)
+        header = header if has_gap.all() else ["", *header]
     names = ((header or []) + [""] * width)[:width]
     unnamed = cells[len(header) :] if header else []
     if header and (any(header[width:]) or not all(empty_cells(c).all() for c in unnamed)):
@@ -162,7 +167,7 @@ def _first_row(sample: list[list[str]], width: int, hints: Hints) -> tuple[int, 
         if _is_header(sample[at], sample[at + 1 :], hints):
             return at, _uncommented(sample[at])
     for at in reversed(range(start)):
-        if _is_comment(sample[at]) and (names := _names_in_comment(sample[at], usual)):
+        if _is_comment(sample[at]) and (names := _names_in_comment(sample[at], usual, hints)):
             return at, names
     return start, sample[start] if hints.header else None
 
@@ -171,13 +176,18 @@ def _uncommented(row: list[str]) -> list[str]:
     return [_COMMENT_MARK.sub("", row[0]), *row[1:]]
 
 
-def _names_in_comment(comment: list[str], count: int) -> list[str] | None:
+def _names_in_comment(comment: list[str], count: int, hints: Hints) -> list[str] | None:
     """NumPy's `savetxt` writes the header as a comment, with any separator that its user typed."""
     cells = [cell for cell in _uncommented(comment) if cell.strip("#")]
     text = " ".join(cells)
     for names in (re.split(" ?[,;] ?", text), cells, text.split()):
         if len(set(names)) == len(names) == count and all(map(_may_be_name, names)):
-            return names
+            # A remark may have a word for each column by chance, but not the model's words.
+            known = hints.like.fields if hints.like and hints.like.named else []
+            is_remark = known and not {bare_name(f.name) for f in known} & set(
+                map(bare_name, names)
+            )
+            return None if is_remark else names
     return None
 
 
