@@ -1,5 +1,6 @@
 """`tlu verify --verilog` on designs with ports and protocols of their own."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -7,7 +8,14 @@ import pytest
 
 from tests.emitted import needs
 from tests.verify import lab_designs
-from tests.verify.lab_designs import LEARNER_PORTS, OUT_OF_SCALE, gate, learner, pipeline
+from tests.verify.lab_designs import (
+    LEARNER_PORTS,
+    OUT_OF_SCALE,
+    free_running,
+    gate,
+    learner,
+    pipeline,
+)
 
 pytestmark = needs("iverilog")
 LEARNER = f"verify {LEARNER_PORTS} --rows 300 --verilog"
@@ -214,8 +222,82 @@ def test_more_that_does_not_fit(cli, command, message):
 def test_a_latency_is_given_just_when_there_is_no_o_valid(cli):
     assert "or give --latency" in cli.error(f"{CHIP} --verilog", pipeline())
     assert "this has finished" in cli.error(LEARNER, learner(), "--latency", 2)
-    for option in ("--latency 0", "--connect rst=a", "--input-format UQ8.0"):
+    assert "this has finished" in cli.error(LEARNER, learner(), "--settle", 2)
+    assert "cannot go with" in cli.error(f"{CHIP} --latency 2 --settle 2 --verilog", pipeline())
+    assert "leave out --settle" in cli.error(f"{GATE} --settle 2 --verilog", gate())
+    for option in ("--latency 0", "--settle 1", "--connect rst=a", "--input-format UQ8.0"):
         assert "goes with --verilog" in cli.error(f"verify {option}")
+
+
+MAC = "verify --frozen --input-format Q4.0 --rows 200 --connect i_x=x --connect o_class=y"
+SHORT_MAC = f"{MAC} --init 3,-2,1"
+STAY_STILL = "Likely cause: the design needs its inputs to stay still"
+
+
+@pytest.mark.slow
+def test_a_design_that_needs_its_inputs_to_stay_still(cli):
+    assert "or --settle" in cli.error(f"{SHORT_MAC} --verilog", free_running())
+    for too_soon in ("--latency 3", "--settle 4"):
+        said = cli(f"{SHORT_MAC} {too_soon} --verilog", free_running(), status=1).stderr
+        assert STAY_STILL in said
+        assert "With --settle 6 " in said
+    # At worst it has just read input 0: two clocks end that round, and the next takes three.
+    for clocks in (5, 6, 50):
+        said = cli(f"{SHORT_MAC} --settle {clocks} --verilog", free_running()).stdout
+        assert f"has stayed for {clocks} clocks" in said
+
+
+def test_a_long_loop_gets_a_settling_time_that_works(cli):
+    command = f"{MAC} --inputs 12 --init {'3,-2,' * 6}1 --verilog"
+    said = cli(command, free_running(inputs=12), "--latency", 13, status=1).stderr
+    cli(command, "design.v", *re.findall(r"(--settle) (\d+)", said)[0])
+
+
+def test_settling_hides_no_fault(cli):
+    said = cli(f"{SHORT_MAC} --settle 6 --verilog", free_running(bias=2), status=1).stderr
+    assert "wrong class" in said
+    assert STAY_STILL not in said
+
+
+def test_a_learner_with_a_start_and_no_done_can_settle(cli):
+    command = LEARNER.replace("--connect o_valid=finished", "--settle 3")
+    assert cli.json(command, learner())["reached"]["updates"] > 50
+    assert cli.json(command, learner(compare=">="), status=1)["mismatch"]["causes"]
+
+
+def test_nets_that_are_off_by_a_power_of_two(cli):
+    command = f"{SHORT_MAC} --settle 6 --connect o_net=net --verilog"
+    said = " ".join(cli(command, free_running(), status=1).stderr.split())
+    assert "the nets are off by a power of two. Each is 1/256 times" in said
+    assert "--weight-format Q8.0" in said
+    cli(command, free_running(), "--weight-format", "Q8.0")
+    assert "power of two" not in cli(command, free_running(bias=3), status=1).stderr
+
+
+TABLE = "verify --frozen --input-format UQ1.0 --data data.csv"
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (-1, 1), ("off", "on")])
+def test_a_truth_table(cli, labels):
+    cli.csv([("a", "b", "y"), *((a, b, labels[a ^ b]) for a in (0, 1) for b in (0, 1))])
+    command = f"{TABLE} --connect i_x=a,b --connect o_class=y --verilog"
+    assert "matches data.csv on 4 rows" in cli(command, gate(rule="a ^ b")).stdout
+    said = cli(command, gate(rule="a | b"), status=1).stderr
+    assert said.startswith("Mismatch: row 4: wrong class: got 1, expected 0")
+    assert "golden" not in said
+    assert "--input-format UQ1.0" in cli.error(command.replace("UQ1.0", "Q4.4"), gate())
+    assert "gives no nets" in cli.error(command, gate(), "--connect", "o_net=y")
+
+
+@pytest.mark.parametrize("outputs", ["sum,carry", "count"])
+def test_a_truth_table_of_several_bits_or_of_numbers(cli, outputs):
+    rows = [(*bits, sum(bits)) for bits in itertools.product((0, 1), repeat=3)][1:]
+    cli.csv([("a", "b", "c", "count", "sum", "carry"), *((*r, r[3] % 2, r[3] // 2) for r in rows)])
+    others = "count" if outputs != "count" else "sum,carry"
+    command = f"{TABLE} --target {outputs} --ignore {others} --connect i_x=a,b,c"
+    command += " --connect o_class=sum,carry --verilog"
+    cli(command, lab_designs.adder())
+    assert cli.json(command, lab_designs.adder(carry="a & b"), status=1)["mismatch"]["row"] == 3
 
 
 CASES = {

@@ -97,3 +97,25 @@ def always_learning():
             b <= kept(i_target ? b + 1 : b - 1);
           end
         endmodule""")
+
+
+def free_running(*, inputs=2, bias=1):
+    """Sums a product a clock for ever, with weights 3, -2, 3, ... It never latches its inputs."""
+    return saved(f"""
+        module Mac(input CLK, RST, input [{4 * inputs - 1}:0] X, output reg Y,
+                   output reg signed [11:0] NET);
+          reg [7:0] k;
+          reg signed [11:0] sum;
+          wire signed [3:0] x = X[4*k +: 4], w = k[0] ? -2 : 3;
+          always @(posedge CLK)
+            if (RST) {{k, sum, Y, NET}} <= 0;
+            else if (k < {inputs}) begin sum <= sum + w * x; k <= k + 1; end
+            else begin NET <= sum + {bias}; Y <= sum + {bias} > 0; {{k, sum}} <= 0; end
+        endmodule""")
+
+
+def adder(*, carry="a & b | c & (a ^ b)"):
+    return saved(f"""
+        module adder(input a, b, c, output sum, carry);
+          assign sum = a ^ b ^ c, carry = {carry};
+        endmodule""")

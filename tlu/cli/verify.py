@@ -28,7 +28,7 @@ MOST_LATENCY = 10_000
     metavar="FILE",
     multiple=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Check this implementation instead. Repeat it for a design in several files.",
+    help="Check this Verilog or VHDL instead. Repeat it for a design in several files.",
 )
 @click.option("--top", metavar="NAME", help="Its module. Default: tlu_core, or the only top one.")
 @click.option(
@@ -46,7 +46,18 @@ MOST_LATENCY = 10_000
     type=click.IntRange(0, MOST_LATENCY),
     help="If it has no o_valid: the clocks from a row to its result.",
 )
-@click.option("--data", "source", metavar="FILE", help="Present these rows, and no random ones.")
+@click.option(
+    "--settle",
+    metavar="N",
+    type=click.IntRange(1, MOST_LATENCY),
+    help="Or, if its inputs must stay still: hold each row for N clocks, then read the result.",
+)
+@click.option(
+    "--data",
+    "source",
+    metavar="FILE",
+    help="Present these rows, not random ones. With --frozen and no weights: a truth table.",
+)
 @click.option(
     "--rows",
     metavar="N",
@@ -78,7 +89,7 @@ def command(
     reading: DataOptions,
     **of_a_design: Any,
 ) -> None:
-    """Check the core, or any Verilog, against the golden model."""
+    """Check the core, or any Verilog or VHDL, against the golden model."""
     from tlu.defaults import core_for
     from tlu.verify import report
     from tlu.verify.checks import Job, default_rows, verify_core, verify_design
@@ -97,16 +108,30 @@ def command(
     vcd = vcd or Path("tlu-verify.vcd")
     require_distinct([*files, options.model, source], {"--vcd": vcd})
 
-    data = DataFile(source, reading, options, shape, frozen=freezing.frozen) if source else None
-    settings, model = core_for(options, data.shape if data else shape, freezing)
+    is_truth_table = bool(
+        files
+        and source
+        and freezing.frozen
+        and not (options.model or options.init or freezing.nets)
+    )
+    data = source and DataFile(
+        source, reading, options, shape, frozen=freezing.frozen, is_truth_table=is_truth_table
+    )
+    shape = data.shape if data else shape
+    if is_truth_table:  # whose core only gives the ports their widths, so any weights will do
+        settings, model = core_for(options, shape)
+        settings = replace(settings, frozen=True, init=settings.start_weights)
+    else:
+        settings, model = core_for(options, shape, freezing)
     if unsigned and settings.raw_input:
         raise InputError("an unsigned --input-format cannot go with --raw-input, which sets i_x")
     seed = options.seed or 0
-    job = Job(settings, rows or default_rows(settings, own=not files), seed, vcd)
+    request = Request(**of_a_design, unsigned=unsigned)
+    count = rows or default_rows(settings, own=not files, settle=request.settle)
+    job = Job(settings, count, seed, vcd, is_truth_table=is_truth_table)
     if data:
         job = job._replace(data=data.presented(settings, model, rows=rows, unsigned=unsigned))
 
-    request = Request(**of_a_design, unsigned=unsigned)
     verification = verify_design(job, files, request) if files else verify_core(job)
     report.show(verification, seed=seed, source=source, as_json=as_json)
 

@@ -1,13 +1,14 @@
 """The Verilog bench, which `tlu verify` runs and `tlu verilog --testbench` writes out."""
 
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from amaranth import Shape
 
 from tlu.hdl import ports
 from tlu.hdl.timing import timing_of
-from tlu.verify.hookup import Hookup, Protocol, identifier
+from tlu.verify.hookup import Hookup, Protocol, escaped
 from tlu.verify.script import ALWAYS, Script
 from tlu.verify.vectors import Columns
 
@@ -35,14 +36,8 @@ def bench_text(
     latency, _, slowest = timing_of(script.settings)
     patience += 4 * (slowest + latency + row_beats + result_beats) + hookup.latency
     weight_port = ports.weight_port(script.settings.spec).members
-    template = jinja2.Template(
-        Path(__file__).with_name("bench.v.jinja").read_text(),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    return template.render(
+    return rendered(
+        "bench.v",
         name=name,
         script=script,
         hookup=hookup,
@@ -54,7 +49,19 @@ def bench_text(
         weight_port={name: Shape.cast(each.shape).width for name, each in weight_port.items()},
         patience=patience + 2 * max(spell.clocks for spell in script.traffic),
         logs=logs,
-        identifier=identifier,
+        identifier=escaped if logs else str,
         Protocol=Protocol,
         ALWAYS=ALWAYS,
     )
+
+
+def rendered(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["escaped"] = escaped
+    return environment.get_template(f"{template}.jinja").render(**values)

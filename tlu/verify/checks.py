@@ -17,7 +17,7 @@ from tlu.settings import CoreSettings
 from tlu.sim import compiler
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.pysim import PySimulator
-from tlu.verify import icarus
+from tlu.verify import icarus, vhdl
 from tlu.verify.causes import likely_causes
 from tlu.verify.connections import Request, hook_up
 from tlu.verify.hookup import Hookup, pins_named
@@ -38,11 +38,14 @@ class Job(NamedTuple):
     """where the waveform of a failure goes"""
     data: tuple[Rows, Array] | None = None
     """rows and their schedule, in place of made-up ones"""
+    is_truth_table: bool = False
+    """Whether those rows' targets are the expected results."""
 
     def script(self, ports: Iterable[str], *, unsigned: bool = False) -> Script:
         lacking = OPTIONAL_PORTS.difference(ports)
-        settings, rows, seed, _, data = self
-        return write_script(settings, rows, seed, lacking=lacking, unsigned=unsigned, data=data)
+        settings, rows, seed, _, data, _ = self
+        script = write_script(settings, rows, seed, lacking=lacking, unsigned=unsigned, data=data)
+        return script.as_truth_table() if self.is_truth_table else script
 
 
 class Verification(NamedTuple):
@@ -53,9 +56,10 @@ class Verification(NamedTuple):
     """of someone's own design"""
 
 
-def default_rows(settings: CoreSettings, *, own: bool) -> int:
+def default_rows(settings: CoreSettings, *, own: bool, settle: int | None) -> int:
     """Enough to saturate Q8.8 weights both ways, and fewer where a row is slow to simulate."""
     work = (settings.build.lanes + 4) * timing.cycles_per_row(settings, updating=True)
+    work = max(work, 4 * (settle or 0))
     rows = max(24 * settings.window, min(2500, 125_000 // work))
     return rows if own else 4 * rows  # one simulator to wait for, and less to see in each row
 
@@ -75,10 +79,16 @@ def verify_core(job: Job) -> Verification:
 
 def verify_design(job: Job, files: Sequence[Path], request: Request) -> Verification:
     """Anyone's implementation, through whichever ports it has."""
+    if not icarus.is_installed():
+        raise InputError(f"there is nothing to run the bench with: {icarus.HOW_TO_INSTALL}")
+    language = vhdl if any(file.suffix.lower() in vhdl.SUFFIXES for file in files) else icarus
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
-        hookup = hook_up(icarus.read_top(files, request.top, Path(folder)), job.settings, request)
+        design = language.read_design(files, request.top, Path(folder))
+        hookup = hook_up(design.module, job.settings, request)
+        if job.is_truth_table and "o_net" in hookup.pins:
+            raise InputError("a truth table gives no nets: leave o_net out, or give weights")
         script = job.script(hookup.pins, unsigned=request.unsigned)
-        check = VerilogCheck(script, hookup, files, Path(folder))
+        check = VerilogCheck(script, hookup, design, Path(folder))
         outcome = _run(check, job.vcd)
         if outcome.fault:
             outcome.causes = likely_causes(check, outcome)
@@ -101,10 +111,11 @@ def _in_each_simulator(script: Script, core: Component, vcd: Path) -> Iterator[O
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
         file = Path(folder, "core.v")
         file.write_text(to_verilog(core))
-        module = icarus.read_top([file], None, file.parent)
+        design = icarus.read_design([file], None, file.parent)
+        module = design.module
         pins = {port: pins_named(module, port) for port in module.ports if port != "clear"}
         hookup = Hookup(module, pins, refuses_rows_in_reset=True)
-        outcome = _run(VerilogCheck(script, hookup, [file], file.parent), vcd)
+        outcome = _run(VerilogCheck(script, hookup, design, file.parent), vcd)
     yield outcome
 
 

@@ -27,6 +27,7 @@ class Request(NamedTuple):
     hold: Sequence[str] = ()
     """each `PORT=VALUE`"""
     latency: int | None = None
+    settle: int | None = None
     unsigned: bool = False
 
 
@@ -41,18 +42,31 @@ def hook_up(module: TopModule, settings: CoreSettings, request: Request) -> Hook
     constants = _constants(module, request.hold)
     needs_nets = settings.show_nets or (spec.regression and "o_class" not in module.outputs)
     for port in Hookup(module, pins, constants).unused:
-        if port not in pins and (port in FOUND_BY_NAME or (port == "o_net" and needs_nets)):
-            pins[port] = pins_named(module, port)
+        signal = port.lower()
+        if signal not in pins and (signal in FOUND_BY_NAME or (signal == "o_net" and needs_nets)):
+            pins[signal] = pins_named(module, module.port_called(signal))
     if settings.frozen:
         pins = {signal: each for signal, each in pins.items() if signal not in FOR_LEARNING}
 
-    hookup = Hookup(module, pins, constants, request.latency or 0)
+    for signal in pins.keys() - {"o_net"}:
+        signed = {"i_x": not request.unsigned, "i_target": spec.regression}.get(signal, False)
+        width = widths[signal] // len(pins[signal])
+        pins[signal] = [_fitted(module, each, width, signed) for each in pins[signal]]
+
+    clocks = request.settle or request.latency or 0
+    hookup = Hookup(module, pins, constants, clocks, holds_rows=bool(request.settle))
     _require_signals(hookup, settings, request)
     _require_one_driver(hookup)
     for signal in pins:
         _require_direction(module, signal, pins[signal])
         _require_width(hookup, signal, widths[signal], spec)
     return hookup
+
+
+def _fitted(module: TopModule, pins: Pins, width: int, signed: bool) -> Pins:
+    """An integer port takes as many bits as its value has."""
+    is_integer = pins.port in module.integers and pins.width == 32 >= width > 0
+    return pins._replace(width=width, signed=signed) if is_integer else pins
 
 
 def _widths(spec: Spec, *, unsigned: bool) -> dict[str, int]:
@@ -77,7 +91,8 @@ def _pairs(option: str, texts: Iterable[str], example: str) -> dict[str, str]:
 
 def _constants(module: TopModule, texts: Iterable[str]) -> dict[str, int]:
     constants = {}
-    for port, text in _pairs("--hold", texts, "enable=1").items():
+    for name, text in _pairs("--hold", texts, "enable=1").items():
+        port = module.port_called(name)
         if port not in module.inputs:
             inputs = ", ".join(module.inputs)
             raise InputError(f"--hold: {module.name} has no input {port!r}: it has {inputs}")
@@ -107,21 +122,28 @@ def _require_signals(hookup: Hookup, settings: CoreSettings, request: Request) -
     if not settings.frozen:
         for signal in ("clk", "i_target"):
             require(signal, ", or give --frozen if the design does not learn")
-    if request.latency is None and "clk" in hookup.pins:
-        require("o_valid", ", or give --latency, the clocks from a row to its result")
+    timings = [f"--{name}" for name in ("latency", "settle") if getattr(request, name) is not None]
+    if len(timings) > 1:
+        raise InputError("--settle cannot go with --latency: each says when to read the result")
+    if not timings and "clk" in hookup.pins:
+        require(
+            "o_valid",
+            ", or give --latency, the clocks from a row to its result, "
+            "or --settle, the clocks for which a row must stay still",
+        )
     if hookup.protocol in (Protocol.START_DONE, Protocol.STREAM):
         require("i_valid")
-        if request.latency is not None:
+        if timings:
             done = hookup.name_of("o_valid")
-            raise InputError(f"--latency is for a design with no o_valid, and this has {done}")
-    if request.latency:
-        require("clk", ", or leave out --latency")
+            raise InputError(f"{timings[0]} is for a design with no o_valid, and this has {done}")
+    if hookup.latency:
+        require("clk", f", or leave out {timings[0]}")
 
 
 def _require_one_driver(hookup: Hookup) -> None:
     drivers: dict[tuple[str, int], str] = {}
     for signal, pins in hookup.pins.items():
-        for port, low, width, _ in pins:
+        for port, low, width, *_ in pins:
             for bit in range(low, low + width) if port in hookup.module.inputs else ():
                 if earlier := drivers.get((port, bit)):
                     raise InputError(f"--connect gives {port} to both {earlier} and {signal}")
@@ -144,6 +166,8 @@ def _require_width(hookup: Hookup, signal: str, width: int, spec: Spec) -> None:
     if signal == "i_x" and len(pins) == spec.inputs.size and len({p.width for p in pins}) > 1:
         raise InputError("the ports of i_x differ in width, but all inputs have one --input-format")
     cure = "give the --inputs, --input-format and --classes that it was built for"
+    if signal == "i_x" and actual == spec.inputs.size:
+        cure = "for inputs of one bit, give --input-format UQ1.0"
     if signal != "i_x" and actual > width:
         cure += f", or pick bits as in --connect {signal}={pins[0].port}[{width - 1}:0]"
     if actual != width:

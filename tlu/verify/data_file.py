@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tlu import data
+from tlu import data, limits
 from tlu.data import Dataset, Schema
 from tlu.errors import InputError, spelled
 from tlu.machine import Array, Rows, in_order
@@ -26,6 +26,7 @@ class DataFile:
         shape: ShapeOptions,
         *,
         frozen: bool,
+        is_truth_table: bool,
     ) -> None:
         self.source, self.reading, self.shape = source, reading, shape
         self._loaded: tuple[Schema, Dataset] | None = None
@@ -35,10 +36,12 @@ class DataFile:
             raise InputError(
                 f"{spelled(picked[0])} cannot go with --model, which names the columns"
             )
-        if not options.model and (picked or not frozen):
+        if not options.model and (picked or is_truth_table or not frozen):
             schema, rows, _ = data.load(
                 source, replace(reading, regress=shape.regress), exact=True, window=options.window
             )
+            if is_truth_table:
+                schema, rows = _with_labels_as_results(schema, rows, shape.classes)
             self._loaded, self.shape = (schema, rows), self._shape_of(schema)
 
     def presented(
@@ -82,3 +85,19 @@ class DataFile:
             if found.get(name, value) != value:
                 raise InputError(f"{spelled(name)} is {value}, but {self.source} has {found[name]}")
         return replace(self.shape, **found)  # type: ignore[arg-type]
+
+
+def _with_labels_as_results(
+    schema: Schema, rows: Dataset, classes: int | None
+) -> tuple[Schema, Dataset]:
+    """Labels that are whole numbers are `o_class` itself. Others count in the classes' order."""
+    if not schema.classes:
+        raise InputError("a truth table holds classes: with --regress, give --model or --init")
+    labels = schema.classes[0]
+    if len(schema.classes) > 1 or not all(label.isdecimal() for label in labels):
+        return schema, rows
+    values = np.array([int(label) for label in labels])
+    count = max(classes or 0, int(values.max()) + 1)
+    limits.require_between("a truth table's classes", count, 2, limits.CLASSES)
+    numbered = replace(schema, classes=(tuple(map(str, range(count))),))
+    return numbered, replace(rows, y=values[rows.y])

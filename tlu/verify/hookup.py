@@ -2,8 +2,9 @@
 
 import enum
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from tlu.errors import InputError
@@ -15,10 +16,25 @@ class TopModule(NamedTuple):
     name: str
     inputs: dict[str, int]
     outputs: dict[str, int]
+    integers: list[str] = []  # noqa: RUF012
+    """VHDL's integer ports. Each has 32 bits, and takes a value of any width up to that."""
 
     @property
     def ports(self) -> dict[str, int]:
         return self.inputs | self.outputs
+
+    def port_called(self, name: str) -> str:
+        """`name` itself, or else a port that differs from it only in case."""
+        alike = (port for port in self.ports if port.lower() == name.lower())
+        return name if name in self.ports else next(alike, name)
+
+
+class Design(NamedTuple):
+    module: TopModule
+    files: Sequence[Path]
+    """in Verilog"""
+    partner: Sequence[str] = ()
+    """A command that must run beside them, with its input and output piped to theirs."""
 
 
 class Pins(NamedTuple):
@@ -28,11 +44,14 @@ class Pins(NamedTuple):
     low: int
     width: int
     inverted: bool = False
+    signed: bool = False
+    """Whether the highest of these bits is repeated in the rest of the port."""
 
 
 class Protocol(enum.StrEnum):
     COMBINATIONAL = "combinational"
     FIXED_LATENCY = "fixed latency"
+    SETTLING = "settling"
     START_DONE = "start and done"
     STREAM = "valid and ready"
 
@@ -49,6 +68,8 @@ class Hookup:
     """Inputs that stay at a value other than 0."""
     latency: int = 0
     """Without `o_valid`, the clocks from a row to its result."""
+    holds_rows: bool = False
+    """Whether a row stays at the inputs for those clocks. Otherwise one may come on each."""
     refuses_rows_in_reset: bool = False
     """Whether `i_ready` must be low in reset. Otherwise no row is offered then."""
 
@@ -57,7 +78,7 @@ class Hookup:
         if "clk" not in self.pins:
             return Protocol.COMBINATIONAL
         if "o_valid" not in self.pins:
-            return Protocol.FIXED_LATENCY
+            return Protocol.SETTLING if self.holds_rows else Protocol.FIXED_LATENCY
         if "i_ready" not in self.pins and "o_ready" not in self.pins:
             return Protocol.START_DONE
         return Protocol.STREAM
@@ -83,18 +104,20 @@ class Hookup:
         parts = {bit: f"1'b{constant >> bit & 1}" for bit in range(size)}
         for signal, pins in self.pins.items():
             start = 0
-            for port, low, width, inverted in pins:
+            for port, low, width, inverted, signed in pins:
                 if port == input_port:
                     bits = signal if len(pins) == 1 else f"{signal}[{start} +: {width}]"
                     parts |= dict.fromkeys(range(low, low + width), "")
                     parts[low] = "~" * inverted + bits
+                    if signed:
+                        parts |= dict.fromkeys(range(width, size), f"{signal}[{start + width - 1}]")
                 start += width
         return _concatenated(list(filter(None, parts.values())))
 
     def outputs(self) -> dict[str, str]:
         """For each signal that the module drives, its value in terms of the wires `dut_PORT`."""
 
-        def bits(port: str, low: int, width: int, inverted: bool) -> str:
+        def bits(port: str, low: int, width: int, inverted: bool, signed: bool) -> str:
             whole = width == self.module.outputs[port]
             part = "" if whole else f"[{low + width - 1}:{low}]"
             return "~" * inverted + identifier(f"dut_{port}") + part
@@ -113,6 +136,7 @@ def pins_named(module: TopModule, text: str) -> list[Pins]:
         match = re.fullmatch(r"\s*([~!]?)(.*?)(?:\[(\d{1,9})(?::(\d{1,9}))?\])?\s*", item, re.S)
         assert match
         inverted, port, high, low = match.groups()
+        port = module.port_called(port)
         if port not in widths:
             raise InputError(f"{module.name} has no port {port!r}: it has {', '.join(widths)}")
         high, low = (int(high), int(low or high)) if high else (widths[port] - 1, 0)
@@ -123,8 +147,13 @@ def pins_named(module: TopModule, text: str) -> list[Pins]:
 
 
 def identifier(name: str) -> str:
-    """As Verilog must spell it."""
-    return name if re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else f"\\{name} "
+    """As Verilog must spell it, unless it is a keyword."""
+    return name if re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else escaped(name)
+
+
+def escaped(name: str) -> str:
+    """Any name, even a keyword such as `input`, which is a common port in VHDL."""
+    return f"\\{name} "
 
 
 def _concatenated(lowest_first: list[str]) -> str:

@@ -4,10 +4,13 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+from typing import Any
 
 from tlu.errors import InputError
-from tlu.verify.hookup import TopModule
+from tlu.verify.hookup import Design, TopModule
 
 HOW_TO_INSTALL = "install Icarus Verilog (Debian: apt install iverilog)"
 DEFAULT_TOP = "tlu_core"
@@ -24,10 +27,8 @@ def is_installed() -> bool:
     return bool(shutil.which("iverilog") and shutil.which("vvp"))
 
 
-def read_top(files: Sequence[Path], top: str | None, folder: Path) -> TopModule:
+def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
     """The module named `top`; without a name, `tlu_core` or the only top module."""
-    if not is_installed():
-        raise InputError(f"there is nothing to simulate Verilog with: {HOW_TO_INSTALL}")
     try:
         program = build(files, top or DEFAULT_TOP, folder)
     except InputError:
@@ -44,7 +45,7 @@ def read_top(files: Sequence[Path], top: str | None, folder: Path) -> TopModule:
         if direction != "INOUT":
             side = module.inputs if direction == "INPUT" else module.outputs
             side[_unquoted(port)] = int(width)
-    return module
+    return Design(module, files)
 
 
 def build(files: Sequence[Path], top: str | None, folder: Path) -> Path:
@@ -52,40 +53,61 @@ def build(files: Sequence[Path], top: str | None, folder: Path) -> Path:
     program = folder / "design.vvp"
     command = ["iverilog", "-grelative-include", "-o", str(program), *(["-s", top] if top else [])]
     sources = [str(file.absolute()) for file in files]
-    for language in ("-g2005", "-g2012"):
-        try:
-            built = subprocess.run(
-                [*command, language, *sources],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=SECONDS_TO_COMPILE,
-            )
-        except subprocess.TimeoutExpired:
-            raise InputError(f"Icarus was still compiling after {SECONDS_TO_COMPILE} s") from None
-        if not built.returncode:
-            return program
-    reasons = built.stderr.decode(errors="replace").splitlines()[:5]
-    raise InputError("\n".join(["Icarus cannot compile this design:", *reasons]))
+    try:
+        compiling([*command, "-g2005", *sources])
+    except InputError:
+        compiling([*command, "-g2012", *sources])
+    return program
 
 
-def run(program: Path, *arguments: str, heartbeat: Path) -> bool:
+def compiling(command: list[str], *, folder: Path | None = None, check: bool = True) -> str:
+    """What a compiler prints, on either stream."""
+    tool = "Icarus" if command[0] == "iverilog" else "GHDL"
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            timeout=SECONDS_TO_COMPILE,
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{tool} was still compiling after {SECONDS_TO_COMPILE} s") from None
+    said = done.stdout.decode(errors="replace")
+    if check and done.returncode:
+        raise InputError("\n".join([f"{tool} cannot compile this design:", *said.splitlines()[:5]]))
+    return said
+
+
+def run(command: list[str], partner: Sequence[str], heartbeat: Path, said: Path) -> bool:
     """Run for as long as `heartbeat` grows. Returns whether the simulation ended by itself."""
     heartbeat.write_bytes(b"")
-    quiet = subprocess.DEVNULL
-    command = ["vvp", "-n", str(program), *arguments]
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as simulation:
-        try:
-            written, loading = 0, program.stat().st_size / 1e6
-            while True:
-                try:
-                    simulation.wait(SECONDS_PER_CLOCK + loading)
-                    return True
-                except subprocess.TimeoutExpired:
-                    before, written = written, heartbeat.stat().st_size
-                    if written == before:
-                        return False
-        finally:
-            simulation.kill()
+    with ExitStack() as stack:
+
+        def started(command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+            # Without SIGPIPE, the bench lives to read why its partner stopped.
+            process = stack.enter_context(
+                subprocess.Popen(command, restore_signals=False, **streams)
+            )
+            stack.callback(process.kill)
+            return process
+
+        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
+        if partner:
+            other = started(partner, stdin=PIPE, stdout=PIPE, stderr=STDOUT)
+            kept = stack.enter_context(said.open("w"))
+            streams = {"stdin": other.stdout, "stdout": other.stdin, "stderr": kept}
+        simulation = started(["vvp", "-n", *command], **streams)
+        written, loading = 0, Path(command[0]).stat().st_size / 1e6
+        while True:
+            try:
+                simulation.wait(SECONDS_PER_CLOCK + loading)
+                return True
+            except subprocess.TimeoutExpired:
+                before, written = written, heartbeat.stat().st_size
+                if written == before:
+                    return False
 
 
 def _unquoted(name: str) -> str:

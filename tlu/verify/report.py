@@ -19,6 +19,7 @@ SIMULATORS = {
     "pysim": "Amaranth's simulator",
     "cxxrtl": "Compiled simulator",
     "icarus": "Verilog in Icarus",
+    "ghdl": "VHDL in GHDL",
 }
 SITUATIONS = {
     "extreme_inputs": "rows with an input at the end of its range",
@@ -57,10 +58,12 @@ def show(verification: Verification, *, seed: int, source: str | None, as_json: 
         )
     else:
         say(*(_how_it_is_driven(hookup) if hookup else ()))
-        say(*table([(SIMULATORS[each.simulator], _verdict(each)) for each in outcomes], left=2))
+        reference = source if script.is_truth_table else "the golden model"
+        verdicts = [(SIMULATORS[each.simulator], _verdict(each, reference)) for each in outcomes]
+        say(*table(verdicts, left=2))
     if failure:
         raise MismatchError("\n".join(failure.lines(seed)))
-    if not as_json:
+    if reached and not as_json:
         origin = f" of {source}" if source else f", with --seed {seed}"
         say("", f"Reached in {counted(len(script.schedule), 'row')}{origin}:")
         say(*(f"{count:>9,}  {SITUATIONS[name]}" for name, count in reached.items()))
@@ -71,9 +74,11 @@ def show(verification: Verification, *, seed: int, source: str | None, as_json: 
 
 def _how_it_is_driven(hookup: Hookup) -> list[str]:
     start, done = hookup.name_of("i_valid"), hookup.name_of("o_valid")
+    clocks = counted(hookup.latency, "clock")
     ways = {
         Protocol.COMBINATIONAL: "has no clk, so it is read as combinational",
-        Protocol.FIXED_LATENCY: f"is read {counted(hookup.latency, 'clock')} after each row",
+        Protocol.FIXED_LATENCY: f"is read {clocks} after each row",
+        Protocol.SETTLING: f"is read after each row has stayed for {clocks}",
         Protocol.START_DONE: f"gets a row at a time: a pulse on {start}, then a wait for {done}",
         Protocol.STREAM: "gets a stream of rows, with valid and ready",
     }
@@ -83,10 +88,10 @@ def _how_it_is_driven(hookup: Hookup) -> list[str]:
     return [*lines, ""]
 
 
-def _verdict(outcome: Outcome) -> str:
+def _verdict(outcome: Outcome, reference: str | None) -> str:
     if outcome.needs:
         return f"NOT RUN: {outcome.needs}"
-    passed = f"matches the golden model on {counted(outcome.rows, 'row')}"
+    passed = f"matches {reference} on {counted(outcome.rows, 'row')}"
     return "FAILED" if outcome.fault else passed
 
 
@@ -108,6 +113,9 @@ class _Failure:
         self.row, self.history = self.fault.row, script.history_before(self.fault.row)
         self.x, self.target = script.rows.x[self.row], script.rows.target[self.row]
         self.nets, self.learn = script.expected.nets[self.row], script.schedule["learn"][self.row]
+        if script.is_truth_table:
+            self.nets = self.nets[:0]
+            self.history = self.history._replace(weights=self.history.weights[:0])
         # The real value 1 of each kind of value, as a raw one.
         settings = script.settings
         self.x_one = 1 if settings.raw_input else settings.input_format.one
@@ -120,7 +128,8 @@ class _Failure:
         if not settings.frozen:
             facts.append(("target", _real_and_raw(self.target, self.target_one)))
             facts.append(("learn", str(int(self.learn))))
-        facts.append(("golden net", _real_and_raw(self.nets, self.net_one)))
+        if len(self.nets):
+            facts.append(("golden net", _real_and_raw(self.nets, self.net_one)))
         by_net = sorted(range(len(weights)), key=lambda unit: -self.nets[unit])
         order = "one from each table" if settings.tables else "the bias last"
         for unit in sorted(by_net[:MOST_UNITS]):

@@ -1,7 +1,7 @@
 """The stimulus for one core, with everything that the golden model makes of it."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -103,6 +103,17 @@ class Script:
     """Repeated for as long as rows flow."""
     reached: dict[str, int]
     """How many rows met each situation."""
+    is_truth_table: bool = False
+    """Whether the rows' targets are the expected classes, so that nets and weights mean nothing."""
+
+    def as_truth_table(self) -> "Script":
+        expected = self.expected._replace(classes=self.rows.target)
+        return replace(self, expected=expected, reached={}, is_truth_table=True)
+
+    def first(self, rows: int) -> "Script":
+        begun = (episode for episode in self.episodes if episode.start < rows)
+        cut = [e._replace(stop=min(e.stop, rows), awaited=min(e.awaited, rows)) for e in begun]
+        return replace(self, episodes=cut)
 
     @property
     def input_bits(self) -> int:

@@ -73,8 +73,7 @@ def episodes_for_pysim(script: Script, most_rows: int) -> list[Episode]:
     """
     plain = list(itertools.takewhile(lambda episode: not episode.written, script.episodes))
     if len(script.episodes) == 1:  # as with a file's rows, however many
-        stop = min(most_rows, len(script.schedule))
-        return [script.episodes[0]._replace(stop=stop, awaited=stop)]
+        return script.first(most_rows).episodes
     if script.episodes[0].weights.size > MOST_WEIGHTS_WRITTEN_SLOWLY:
         return _first(plain, most_rows)
     if most_rows >= len(script.schedule):

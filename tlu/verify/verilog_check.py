@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,7 +13,7 @@ from tlu.hdl import ports
 from tlu.spec.bits import split, wrapped
 from tlu.verify import icarus
 from tlu.verify.bench import bench_text
-from tlu.verify.hookup import Hookup, Protocol
+from tlu.verify.hookup import Design, Hookup, Protocol
 from tlu.verify.script import Answer, Fault, Outcome, Script
 from tlu.verify.vectors import Columns, packed, result_columns, row_columns, vector_file
 
@@ -27,8 +26,8 @@ MOST_VALUES_SHOWN = 100
 class VerilogCheck:
     """Works in `folder`."""
 
-    def __init__(self, script: Script, hookup: Hookup, files: Sequence[Path], folder: Path) -> None:
-        self.script, self.hookup, self.files, self.folder = script, hookup, files, folder
+    def __init__(self, script: Script, hookup: Hookup, design: Design, folder: Path) -> None:
+        self.script, self.hookup, self.design, self.folder = script, hookup, design, folder
         self._spec = spec = script.settings.spec
         self._net_bits = hookup.width_of("o_net") // spec.units if "o_net" in hookup.pins else None
         columns = row_columns(spec, script.rows, script.schedule, unsigned=script.unsigned)
@@ -37,7 +36,8 @@ class VerilogCheck:
 
     def run(self) -> Outcome:
         ended = self._simulate(self._columns)
-        outcome = Outcome("icarus", len(self.script.schedule), reached=self._situations())
+        simulator = "ghdl" if self.design.partner else "icarus"
+        outcome = Outcome(simulator, len(self.script.schedule), reached=self._situations())
         passed, next_row = False, 0
         with (self.folder / "bench.log").open(errors="replace") as log:
             for line in log:
@@ -53,28 +53,35 @@ class VerilogCheck:
                 passed = word == "PASS"
         if not (passed or outcome.fault):
             problem = "the design ended the simulation, as by $finish or $stop"
+            if self.design.partner:
+                said = (self.folder / "partner.log").read_text(errors="replace")
+                reasons = re.findall(r"(?:failure\)|:error):? ?(.*)", said) or ["it gave no reason"]
+                problem = f"GHDL stopped: {reasons[0]}"
             if not ended:
                 problem = "the simulation hangs within a clock, as in a zero-delay loop"
             outcome.fault = self._fault(next_row, problem)
         return outcome
 
-    def rerun(self, **changes: Any) -> Outcome:
+    def rerun(self, script: Script | None = None, **changes: Any) -> Outcome:
         """With these changes to the hookup."""
         hookup = replace(self.hookup, **changes)
-        return VerilogCheck(self.script, hookup, self.files, self.folder).run()
+        return VerilogCheck(script or self.script, hookup, self.design, self.folder).run()
 
     def record(self, vcd: Path, failed: Outcome) -> None:
         """A waveform up to the fault, with the golden model's values beside the design's."""
-        columns = self._columns | self._expected_values(rows=failed.clocks + 1)
+        shown = {} if self.script.is_truth_table else self._expected_values(rows=failed.clocks + 1)
         waveform = self.folder / "waveform.vcd"
-        self._simulate(columns, f"+waveform={waveform}", f"+clocks={max(failed.clocks, 1)}")
+        self._simulate(
+            self._columns | shown, f"+waveform={waveform}", f"+clocks={max(failed.clocks, 1)}"
+        )
         shutil.copyfile(waveform, vcd)
 
     def _situations(self) -> dict[str, int]:
         """A count of 0 for each that the design's ports allow."""
         pins, protocol = self.hookup.pins, self.hookup.protocol
         possible = {
-            "idles": "i_valid" in pins and protocol != Protocol.COMBINATIONAL,
+            "idles": "i_valid" in pins
+            and protocol not in (Protocol.COMBINATIONAL, Protocol.SETTLING),
             "stalls": "o_ready" in pins and protocol == Protocol.STREAM,
             "resets_in_flight": "rst" in pins and "clk" in pins,
         }
@@ -86,8 +93,9 @@ class VerilogCheck:
         text = bench_text(name, self.script, self.hookup, columns, patience=PATIENCE, logs=True)
         bench.write_text(f"`timescale 1ns / 1ps\n{text}")
         vectors.write_text(vector_file(columns))
-        program = icarus.build([bench, *self.files], name, self.folder)
-        return icarus.run(program, f"+vectors={vectors}", f"+log={log}", *arguments, heartbeat=log)
+        program = icarus.build([bench, *self.design.files], name, self.folder)
+        command = [str(program), f"+vectors={vectors}", f"+log={log}", *arguments]
+        return icarus.run(command, self.design.partner, log, self.folder / "partner.log")
 
     def _see_result(self, outcome: Outcome, number: str, *in_hex: str) -> int:
         """`in_hex` holds `o_class` and then `o_net`, or the one of them that is connected."""
