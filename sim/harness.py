@@ -3,7 +3,7 @@
 
 import enum
 
-from amaranth import Cat, ClockDomain, Module, Mux, Value
+from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -93,12 +93,15 @@ class Harness(wiring.Component):
 
     def _reply(self, m: Module) -> None:
         core, result = self.core, fields.unpack(self.core.o.payload)
+        record = Signal.like(self.reply)
         for member in self.result.members:
-            m.d.comb += fields.assign(member.slots(self.reply), result[member.name])
+            m.d.comb += fields.assign(member.slots(record), result[member.name])
         at_once = self._reads_counter() | self._asks(Mode.RESET)
         counter = choose(self.request, [getattr(core, name, 0) for name in Counters._fields])
-        with m.If(self.mode != Mode.ROW.value):
-            m.d.comb += self.reply[: 8 * self.value_size].eq(Mux(at_once, counter, core.w.value))
+        value = Signal(8 * self.value_size)
+        m.d.comb += value.eq(Mux(at_once, counter, core.w.value))
+        first = Mux(self.mode == Mode.ROW.value, record[: len(value)], value)
+        m.d.comb += self.reply.eq(Cat(first, record[len(value) :]))
         m.d.comb += [
             core.o.ready.eq(self.reply_ready),
             self.request_ready.eq(at_once | core.w.ready | core.i.ready & self._asks(Mode.ROW)),
