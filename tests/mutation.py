@@ -6,6 +6,7 @@ port picks the fault. A mutant that passes must be proved equivalent to the core
 """
 
 import json
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -35,7 +36,7 @@ SMALL = {
 WIRING = [(0, 0, 0, -1), (1, 1, 0, 2), (0, -1, 1, 0), (1, 0, 1, 1)]
 CORES = {
     "parallel": CoreSettings(inputs=2, logic_multipliers=True, **SMALL),
-    "folded": CoreSettings(inputs=3, lanes=1, **SMALL),
+    "folded": CoreSettings(inputs=3, lanes=1, init=((5, -6, 9, -1),), **SMALL),
     "tables": CoreSettings(
         inputs=2, tables=Tables(1, tuple(map(Comparison._make, WIRING))), lanes=1, **SMALL
     ),
@@ -44,27 +45,22 @@ PROVERS = {True: "dc2; pdr -T 10", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
 UNREAD_CONTROL = "the queue's copy of `learn` or `target`, in a chunk whose copy is never read"
-SPARE_BIT = "a high bit of the count of rows inside, which never gets that far"
-UNUSED_READ = "the guard on reading a word of the queue as it is written; no such read is used"
+QUEUE = r"rows_memory(\[\d+\]|_read_data)"
 EXPLAINED = {
     "folded": {
-        "_1676_": SPARE_BIT,
-        "_1816_": UNREAD_CONTROL,
-        "_1336_": UNREAD_CONTROL,
-        "_1380_": UNREAD_CONTROL,
+        rf"{QUEUE}\[[45]\]": UNREAD_CONTROL,
+        r"position_s\d_ends_group\[0\]": "with one group, the last tile's values win anyway",
+        r"(updating_rows_memory_read_data\S+ ?){4}": "its enable: no stall finds an update there",
     },
     "tables": {
-        "_909_": SPARE_BIT,
-        "_880_": UNREAD_CONTROL,
-        "_1017_": UNREAD_CONTROL,
-        "_1033_": UNREAD_CONTROL,
-        "_1126_": UNREAD_CONTROL,
-        "_1584_": UNUSED_READ,
+        rf"{QUEUE}\[[12]\]": UNREAD_CONTROL,
+        r"move_0_moves\[0\]": "with one unit, every update moves that unit",
+        r"threshold_units_controls_s3_\S+": "only a row's first chunk stalls, so it may load again",
     },
 }
-"""Gates whose mutants ABC runs out of time on, with why they make no difference.
+"""Mutants that ABC runs out of time on, by the registers that they feed. Each is harmless.
 
-Yosys numbers the gates, so a change to a core means tracing its survivors again.
+Unlike the gates' numbers, those names outlast a change to the core.
 """
 
 
@@ -78,12 +74,38 @@ def main(engines, mutants, seed):
         print(engine, end=": ", flush=True)
         with tempfile.TemporaryDirectory(prefix="tlu-") as scratch:
             survivors = examine(CORES[engine], mutants, seed, Path(scratch))
+            netlist = json.loads(Path(scratch, "gates.json").read_text())["modules"]["tlu_core"]
         for fault in survivors:
-            reason = EXPLAINED.get(engine, {}).get(fault.split(" -cell ")[1].split()[0])
-            print(f"{reason or 'unexplained'}: {fault}")
-            if not reason:
+            fed = registers_fed_by(fault.split(" -cell ")[1].split()[0], netlist)
+            known = EXPLAINED.get(engine, {})
+            reasons = [why for pattern, why in known.items() if re.fullmatch(pattern, fed)]
+            print(f"{reasons[0] if reasons else 'unexplained'}: {fault}, which feeds {fed}")
+            if not reasons:
                 unexplained.append(fault)
     sys.exit(bool(unexplained))
+
+
+def registers_fed_by(gate, netlist):
+    """The names of the flip-flops and outputs that a gate reaches within one clock."""
+
+    def bits(cell, direction):
+        ports = (port for port, flow in cell["port_directions"].items() if flow == direction)
+        return {bit for port in ports for bit in cell["connections"][port]}
+
+    ports = {bit for port in netlist["ports"].values() for bit in port["bits"]}
+    ends, waiting = set(), [netlist["cells"][gate]]
+    while waiting:
+        cell = waiting.pop()
+        (bit,) = bits(cell, "output")
+        if "DFF" in cell["type"] or bit in ports:
+            ends.add(bit)
+        if "DFF" not in cell["type"]:
+            waiting += [other for other in netlist["cells"].values() if bit in bits(other, "input")]
+    named = [(name, net["bits"]) for name, net in netlist["netnames"].items() if name[0] != "_"]
+    names = (
+        min((f"{n}[{b.index(end)}]" for n, b in named if end in b), default="?") for end in ends
+    )
+    return " ".join(sorted(names))
 
 
 def examine(settings, count, seed, folder):
@@ -133,7 +155,8 @@ def choose_faults(settings, count, seed, folder):
         # `mutate` parts a flip-flop from its start value, so all start at 0, set again afterwards.
         "zinit -all; dffunmap; simplemap; setattr -unset init; opt_clean; rename -enumerate",
         "select -write flops.txt t:$_DFF_P_",
-        f"write_rtlil gates.il; mutate -list {2 * count} -seed {seed} -o faults.txt",
+        "write_rtlil gates.il; write_json gates.json",
+        f"mutate -list {2 * count} -seed {seed} -o faults.txt",
     )
     listed = [line.split(" -src ")[0] for line in (folder / "faults.txt").read_text().splitlines()]
     # Neither the simulation nor the proof models a flip-flop with a clock of its own.

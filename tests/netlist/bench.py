@@ -27,6 +27,7 @@ OTHERS = ("o_class", "o_net", *COUNTERS, "idle", "clear", "w_ready", "w_value")
 INPUTS = ("clk", "i_x", "i_target", "i_learn", "w_valid", "w_write", "w_unit", "w_index", "w_data")
 PATIENCE = 250
 LONGEST_GAP = 24
+LONGEST_UPDATE = 32
 
 
 def script_for(settings, rows):
@@ -44,6 +45,11 @@ async def each_mutant_in_turn(dut):
     """Writes what went wrong with each, or None. Mutant 0 is the core itself."""
     given, verdicts, timeline = arguments(), {}, []
     for mutant in [0, *given["mutants"]]:
+        # A table's update outlasts a reset, so let the true core finish what a mutant left.
+        dut.mutant.value, dut.rst.value = 0, 1
+        for level in [0, 1] * LONGEST_UPDATE:
+            dut.clk.value = level
+            await Timer(5, "ns")
         dut.mutant.value = mutant
         try:
             await Session(dut, given["script"], timeline).run()
