@@ -11,7 +11,7 @@ from tlu.errors import InputError
 from tlu.golden_model import classes, epochs, integers, stages
 from tlu.golden_model.epochs import Examples, Method
 from tlu.golden_model.fixed_point import constants_of, rate_of
-from tlu.machine import Array, Counters, Results, Rows, in_order, integer_type
+from tlu.machine import Array, Counters, Results, Rows, in_order, integer_type, with_results
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Code
 from tlu.spec.stages import Vector
@@ -60,16 +60,16 @@ class GoldenModel:
     def reset(self) -> None:
         self._stages = stages.Stages(self._spec)
         self._counts: Array = np.zeros(4, self._types.wide)
-        self._clipped = 0
+        self._clipped = self._presented = 0
         if not self._spec.tables:  # which have no second copy to go back to
             self._load_start_weights()
 
     def step(
         self, x: Sequence[int], target: int | Sequence[int] | None = None, *, last: bool = False
-    ) -> Answer:
+    ) -> Answer | None:
         """Present one row, as the integers at the core's ports. It teaches if it has a `target`.
 
-        `last` ends an epoch, which matters to batches and decay.
+        `last` ends an epoch, which matters to batches and decay. A frame answers only at its end.
         """
         spec = self._spec
         targets = [0] * spec.outputs.nodes if target is None else np.ravel(target).tolist()
@@ -78,27 +78,30 @@ class GoldenModel:
         row = Rows(_at_port("x", list(x), spec.inputs), _at_port("target", targets, target_port))
         turn = in_order(1, learn=target is not None)
         turn["last"] = last
-        (nets,), (chosen,) = self.run(row, turn)
-        return Answer(nets.tolist(), chosen.tolist())
+        nets, chosen = self.run(row, turn)
+        return Answer(nets[0].tolist(), chosen[0].tolist()) if len(nets) else None
 
     def run(self, rows: Rows, schedule: Array) -> Results:
         if len(schedule) and schedule["row"].max() >= len(rows.x):
             raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
-        if self._spec.has_window:  # whose features depend on the order of the rows
-            ordered = Rows(rows.x[schedule["row"]], rows.target[schedule["row"]])
-            examples, clipped = self._prepare(ordered, self._stages)
-            schedule = schedule.copy()
+        order: Array | slice = schedule["row"]
+        if self._spec.has_window or self._spec.frame:  # whose features depend on the order
+            ordered, order = Rows(rows.x[order], rows.target[order]), slice(None)
+            ends = with_results(self._spec.rows_per_result, self._presented)
+            examples, clipped = self._prepare(ordered, self._stages, ends)
+            self._presented += len(schedule)
+            schedule = schedule[ends].copy()
             schedule["row"] = np.arange(len(schedule))
         else:
             examples, clipped = self._prepare_once(rows)
         if clipped is not None:
-            self._clipped += int(clipped[schedule["row"]].sum())
+            self._clipped += int(clipped[order].sum())
         return self._run(examples, schedule)
 
     def look(self, rows: Rows) -> Results:
         """What the present weights make of each row. Nothing is learned, counted or remembered."""
         examples, _ = self._prepare_once(rows)
-        return self._run(examples, in_order(len(rows.x), learn=False))
+        return self._run(examples, in_order(len(examples.features), learn=False))
 
     def read_weights(self) -> Array:
         return self._weights.copy()
@@ -130,18 +133,22 @@ class GoldenModel:
     def _prepare_once(self, rows: Rows) -> tuple[Examples, Array | None]:
         """Training presents the same rows in every epoch."""
         if rows not in self._prepared:
-            self._prepared[rows] = self._prepare(rows, stages.Stages(self._spec))
+            ends = with_results(self._spec.rows_per_result)
+            self._prepared[rows] = self._prepare(rows, stages.Stages(self._spec), ends)
         return self._prepared[rows]
 
-    def _prepare(self, rows: Rows, through: stages.Stages) -> tuple[Examples, Array | None]:
-        spec = self._spec
+    def _prepare(
+        self, rows: Rows, through: stages.Stages, ends: slice
+    ) -> tuple[Examples, Array | None]:
+        """An example for each row that `ends` a frame, which with no frame is every row."""
+        spec, target = self._spec, rows.target[ends]
         features, clipped = through.apply(rows.x)
         if spec.tables:
             features = stages.weight_indices(spec.tables, features)
         else:
             features = stages.with_bias(features, spec.feature_one, self._types.feature)
-        sides = classes.sides(spec, rows.target)
-        return Examples(features, self._targets(rows.target, sides), sides != 0), clipped
+        sides = classes.sides(spec, target)
+        return Examples(features, self._targets(target, sides), sides != 0), clipped
 
     def _targets(self, target: Array, sides: Array) -> Array:
         spec, dtype = self._spec, self._types.target

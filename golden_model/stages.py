@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from tlu.golden_model.frame import frame_features
 from tlu.machine import Array, integer_type
 from tlu.spec import Spec
 from tlu.spec.formats import Format
-from tlu.spec.stages import Products, RawScaling, Tables, Window
+from tlu.spec.stages import Frame, Products, RawScaling, Stage, Tables, Window
 
 
 class Stages:
-    """A core's stages, just after a reset. A window remembers rows from one call to the next."""
+    """A core's stages, just after a reset. A window or a frame keeps rows for the next call."""
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self._earlier: Array | None = None
 
-    def apply(self, x: Array) -> tuple[Array, Array | None]:
+    def apply(self, x: Array, up_to: Stage | None = None) -> tuple[Array, Array | None]:
         """The rows' features and, if the core scales them, how many of each row's it clipped."""
         spec, clipped = self.spec, None
         for stage, source, result in zip(spec.stages, spec.vectors, spec.vectors[1:], strict=False):
@@ -27,11 +28,17 @@ class Stages:
                     x, clipped = scale(stage, x)
                 case Window():
                     x, self._earlier = slide(stage, x.astype(dtype), self._earlier)
+                case Frame():
+                    x = x if self._earlier is None else np.vstack([self._earlier, x])
+                    self._earlier = x[len(x) - len(x) % stage.length :].copy()
+                    x = frame_features(stage, source.format.width, x)
                 case Products():
                     assert isinstance(source.format, Format)
                     x = multiply(stage, x.astype(dtype), one=source.format.one)
                 case Tables():
                     x = addresses(stage, x.astype(integer_type(source.format.width + 1)))
+            if stage is up_to:
+                break
         return x, clipped
 
 

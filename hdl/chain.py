@@ -1,5 +1,6 @@
 """A core is a chain of blocks, joined by streams."""
 
+import math
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Block(wiring.Component):
 
     latency = 0
     clocks_per_row = 1
+    rows_per_result = 1
 
     def __init__(self, source: ShapeLike, result: ShapeLike, **more_ports: wiring.Member) -> None:
         i, o = stream.Signature(source), stream.Signature(result)
@@ -49,8 +51,14 @@ class Chain(Block):
 
     @property
     def timing(self) -> Timing:
-        latencies, fastest, slowest = zip(*(p.timing for p in self.parts.values()), strict=True)
-        return Timing(sum(latencies), max(fastest), max(slowest))
+        """The slowest part sets the pace. Parts after a frame's stage work once for each frame."""
+        latency, fastest, slowest, rows = 0, 1, 1, 1
+        for part in self.parts.values():
+            latency += part.timing.latency
+            fastest = max(fastest, math.ceil(part.timing.fastest / rows))
+            slowest = max(slowest, math.ceil(part.timing.slowest / rows))
+            rows *= part.rows_per_result
+        return Timing(latency, fastest, slowest)
 
     def join(self, m: Module, *, power_up_clocks: int) -> Value:
         """Add the parts to `m`, held in reset for their first clocks. Returns whether they run."""

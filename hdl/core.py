@@ -31,7 +31,8 @@ class Core(Chain):
         (learn the wrong way). `i.ready` is low in reset and while `w.valid` is high.
     o
         A result per row, in order: the `decision` and each unit's `net`, from the weights before
-        that row's update. `timing` gives the latency and the clocks per row.
+        that row's update. `timing` gives the latency and the clocks per row. With a frame, only its
+        last row has a result, and only that row's controls count.
     w
         Raise `valid` with `unit` and `index` (and `write` with `data`), and hold them until
         `ready` pulses, when `value` has the weight. That is two clocks after the core is `idle`,
@@ -53,7 +54,8 @@ class Core(Chain):
         self.settings = settings
         spec, build = settings.spec, settings.build
         self._power_up_clocks = 0 if simulated else power_up_clocks(build, settings.part)
-        self.parts = {"scheduler": Scheduler(spec), **stages_of(spec, build)}
+        self.scheduler = Scheduler(spec)
+        self.parts = {"scheduler": self.scheduler, **stages_of(spec, build)}
         *_, before_engine = self.parts.values()
         self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.p.shape())
         self.parts["engine"] = self.engine
@@ -78,7 +80,7 @@ class Core(Chain):
         m = Module()
         running = self.join(m, power_up_clocks=self._power_up_clocks)
 
-        entrance = self.parts["scheduler"].i
+        entrance = self.scheduler.i
         admitting = running & ~self.w.valid
         m.d.comb += [
             entrance.payload.eq(self.i.payload),
@@ -107,7 +109,10 @@ class Core(Chain):
         # `i.ready` settles late in a clock, so an arrival is registered before it is counted.
         arrived, inside = Signal(), Signal(range(self.most_rows_inside + 1))
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)
-        m.d.sync += inside.eq(inside + arrived - (self.o.valid & self.o.ready))
+        remaining = inside + arrived - (self.o.valid & self.o.ready)
+        if "frame" in self.parts:
+            remaining -= self.parts["frame"].absorbed
+        m.d.sync += inside.eq(remaining)
         # The counters are two clocks behind the engine. Tables may still be busy after a reset.
         recently_busy = Signal(2, init=bool(self.settings.tables))
         m.d.sync += recently_busy.eq(recently_busy << 1 | self.engine.busy)

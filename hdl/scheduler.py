@@ -1,6 +1,6 @@
 """What happens to each row, as far as that does not depend on the weights."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Const, Module, Mux, Signal
 
 from tlu.hdl import ports
 from tlu.hdl.chain import Block
@@ -13,10 +13,15 @@ class Scheduler(Block):
 
     Going out, `learn` is low for a target past the last class, `last` marks the end of a batch
     where it marked the end of an epoch, and `shift` includes the decay and stops at its limit.
+    With a frame, only the controls of the row that `gives_result` count.
     """
 
     def __init__(self, spec: Spec) -> None:
         self.rule, self.classes = spec.rule, spec.outputs.classes
+        self.frame_length = spec.rows_per_result
+        self.in_frame = Signal(range(self.frame_length), name="in_frame")
+        """The samples that the present frame has so far."""
+        self.gives_result = self.in_frame == self.frame_length - 1 if spec.frame else Const(1)
         inside = ports.inner_row(ports.array_of(spec.inputs), ports.controls_layout(spec))
         super().__init__(ports.row_layout(spec), inside)
 
@@ -27,6 +32,9 @@ class Scheduler(Block):
         m.d.comb += self.o.payload.x.eq(row.x)
         m.d.comb += [out[name].eq(row[name]) for name, _ in out.shape()]
         passes = self.i.valid & self.i.ready
+        if self.frame_length > 1:
+            with m.If(passes):
+                passes &= count_round(m, self.in_frame, self.frame_length)
 
         if self.classes.bit_count() > 1:
             m.d.comb += out.learn.eq(row.learn & (row.target < self.classes))

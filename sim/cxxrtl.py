@@ -22,7 +22,7 @@ class CompiledSimulator(Simulator):
         library.tlu_close.argtypes, library.tlu_close.restype = [c_void_p], c_bool
         self._call = library.tlu_pump
         array, count = c_void_p, c_int64
-        self._call.argtypes = [c_void_p, c_uint32, array, array, count, array, count, array, count]
+        self._call.argtypes = [c_void_p, c_uint32, array, *(array, count) * 3, count]
         self._call.restype = count
         self._handle = library.tlu_open(os.fsencode(vcd or ""))
         self._free = weakref.finalize(self, library.tlu_close, self._handle)
@@ -44,5 +44,6 @@ class CompiledSimulator(Simulator):
             job.pauses.ctypes.data,
             len(job.pauses),
             job.replies.ctypes.data,
+            len(job.replies),
             job.patience,
         )

@@ -84,7 +84,8 @@ extern "C" bool tlu_close(Simulation *simulation) {
 
 extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_t *requests,
                             const Presentation *schedule, int64_t count, const uint8_t *pauses,
-                            int64_t pause_count, uint32_t *replies, int64_t patience) {
+                            int64_t pause_count, uint32_t *replies, int64_t reply_count,
+                            int64_t patience) {
     auto &top = simulation->top;
 #define COUNT(port) +1
 #define SEND(port) top.port.data[0] = *word++;
@@ -93,7 +94,7 @@ extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_
     top.p_mode.set(mode);
     int64_t sent = 0, received = 0, clocks = 0, waited = 0, next_pause = 0;
     bool offering = false;
-    while (received < count) {
+    while (sent < count || received < reply_count) {
         uint8_t pause = pauses[next_pause];
         if (++next_pause == pause_count) next_pause = 0;
         if (!offering && sent < count && !(pause & IDLE)) {
@@ -106,8 +107,9 @@ extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_
         top.p_request__valid.set(offering);
         top.p_reply__ready.set(!(pause & STALL));
         simulation->before_edge();
-        if (offering && now(top.p_request__ready)) offering = false, sent++;
+        if (offering && now(top.p_request__ready)) offering = false, sent++, waited = 0;
         if (now(top.p_reply__valid) && !(pause & STALL)) {
+            if (received == reply_count) return -1;
             REPLY_WORDS(RECEIVE)
             received++, waited = 0;
         }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tlu.errors import MismatchError
-from tlu.machine import Array, Counters, Machine, Results, Rows
+from tlu.machine import Array, Counters, Machine, Results, Rows, with_results
 
 
 class Lockstep:
@@ -13,7 +13,7 @@ class Lockstep:
         self.hardware, self.golden = hardware, golden
         self.settings = hardware.settings
         self.cycles = 0
-        self._presented = 0
+        self._presented = self._at_reset = 0
 
     def run(self, rows: Rows, schedule: Array) -> Results:
         got, expected = self.hardware.run(rows, schedule), self.golden.run(rows, schedule)
@@ -21,8 +21,13 @@ class Lockstep:
         if not ((got.nets == expected.nets).all() and (got.classes == expected.classes).all()):
             differs = (got.nets != expected.nets).any(axis=1)
             k = int(np.argmax(differs | (got.classes != expected.classes).any(axis=1)))
+            ends = with_results(
+                self.settings.spec.rows_per_result, self._presented - self._at_reset
+            )
+            turn = range(len(schedule))[ends][k]
             raise MismatchError(
-                f"row {schedule['row'][k] + 1} (number {self._presented + k + 1} to be presented): "
+                f"row {schedule['row'][turn] + 1} "
+                f"(number {self._presented + turn + 1} to be presented): "
                 f"the hardware gives {self._describe(got, k)}, "
                 f"the golden model {self._describe(expected, k)}"
             )
@@ -56,6 +61,7 @@ class Lockstep:
     def reset(self) -> None:
         self.hardware.reset()
         self.golden.reset()
+        self._at_reset = self._presented
 
     def _describe(self, results: Results, k: int) -> str:
         nets = ", ".join(str(net / self.settings.spec.net_one) for net in results.nets[k].tolist())

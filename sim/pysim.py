@@ -51,7 +51,7 @@ class PySimulator(Simulator):
         ctx.set(top.mode, mode.value)
         sent = received = clocks = waited = 0
         offering = False
-        while received < len(turns):
+        while sent < len(turns) or received < len(replies):
             pause = int(pauses[clocks % len(pauses)])
             if not offering and sent < len(turns) and not pause & IDLE:
                 row, control = turns[sent]
@@ -63,8 +63,10 @@ class PySimulator(Simulator):
             outputs = top.request_ready, top.reply_valid, top.reply
             *_, taken, answered, reply = await ctx.tick().sample(*outputs)
             if offering and taken:
-                offering, sent = False, sent + 1
+                offering, sent, waited = False, sent + 1, 0
             if answered and not pause & STALL:
+                if received == len(replies):
+                    return -1
                 replies[received] = np.frombuffer(
                     reply.to_bytes(replies.shape[1], "little"), np.uint8
                 )

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tlu.errors import MismatchError
-from tlu.machine import Array, Counters, Results, Rows, in_order
+from tlu.machine import Array, Counters, Results, Rows, in_order, with_results
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Harness, Mode
 from tlu.spec.bits import from_bytes, to_bytes
@@ -42,7 +42,7 @@ class Simulator(ABC):
 
     def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
         self.settings, self.vcd = settings, vcd
-        self.cycles = 0
+        self.cycles = self._presented = 0
         self.total_cycles = 0
         """`cycles`, and the clocks spent on weights and counters."""
         self.pauses: Array = NO_PAUSES
@@ -63,7 +63,7 @@ class Simulator(ABC):
 
     @abstractmethod
     def _pump(self, job: Exchange) -> int:
-        """Returns the clocks that `job` took, or -1 if its patience ran out."""
+        """Returns the clocks that `job` took, or -1 if its patience ran out or a reply is extra."""
 
     @abstractmethod
     def close(self) -> None:
@@ -81,13 +81,15 @@ class Simulator(ABC):
         if len(schedule) and schedule["row"].max() >= len(rows.x):
             raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
         requests, schedule = self._requests[rows], np.ascontiguousarray(schedule)
-        replies = self._room_for(schedule)
+        replies, received = self._room_for(schedule), 0
         for start in range(0, len(schedule), self._rows_per_call):
-            part = slice(start, start + self._rows_per_call)
-            self.cycles += self._exchange(
-                Mode.ROW, requests, schedule[part], self.pauses, replies[part]
-            )
-            self.on_rows(len(replies[part]))
+            part = schedule[start : start + self._rows_per_call]
+            due = len(part[with_results(self.settings.spec.rows_per_result, self._presented)])
+            room = replies[received : received + due]
+            self.cycles += self._exchange(Mode.ROW, requests, part, self.pauses, room)
+            self._presented, received = self._presented + len(part), received + due
+            self.on_rows(len(part))
+        replies = replies[:received]
 
         (decision, net), nodes = self.harness.result.members, self.settings.nodes
         classes = replies[:, : decision.size]
@@ -99,7 +101,8 @@ class Simulator(ABC):
     def abandon(self, rows: Rows, schedule: Array, *, clocks: int) -> None:
         """Offer `rows` again and take no result, so that a `reset` finds some in flight."""
         stalled, replies = np.full(1, STALL, np.uint8), self._room_for(schedule)
-        self._pump(Exchange(Mode.ROW, self._requests[rows], schedule, stalled, replies, clocks - 1))
+        requests = self.harness.row.pack(x=rows.x, target=rows.target)
+        self._pump(Exchange(Mode.ROW, requests, schedule, stalled, replies, clocks - 1))
         self.total_cycles += clocks
 
     def read_weights(self) -> Array:
@@ -114,6 +117,7 @@ class Simulator(ABC):
 
     def reset(self) -> None:
         self._ask(Mode.RESET, self._each_counter[:1])
+        self._presented = 0
 
     def _padded(self, requests: Array) -> Array:
         return np.pad(requests, [(0, 0), (0, self.harness.row.size - requests.shape[1])])

@@ -4,6 +4,8 @@ import itertools
 import math
 from fractions import Fraction
 
+from tlu.spec.formats import Format
+
 
 def on_paper(rows, *, rate=1, tie=0, epochs=1):
     """The plain perceptron rule from zero. Returns the weights and each epoch's mistakes."""
@@ -26,6 +28,16 @@ def rounded(value, held):
     return round(value / held.step) * held.step
 
 
+def frame_features(stage, samples, step):
+    def fires(kernel, t):
+        signed_lags = zip((1, -1, 1, -1), (0, *kernel.lags), strict=False)
+        terms = [sign * samples[t - lag][kernel.channel] for sign, lag in signed_lags if lag <= t]
+        return sum(terms) > kernel.threshold * step
+
+    counts = [sum(fires(k, t) for t in range(stage.length)) - k.centre for k in stage.kernels]
+    return [Fraction(round(Fraction(16 * count, 2**stage.scale)), 16) for count in counts]
+
+
 class Oracle:
     """Any core, one row at a time."""
 
@@ -35,12 +47,15 @@ class Oracle:
             [w * settings.weight_format.step for w in unit] for unit in settings.start_weights
         ]
         self.batch = []
+        self.frame = []
         self.window = [0] * (settings.inputs * settings.window)
         self.epochs = self.updates = self.saturations = self.clipped = 0
 
     def present(self, raw_x, target, learn, last, reverse, shift):
-        """Returns the nets and the classes."""
+        """Returns the nets and the classes, or nothing in mid-frame."""
         s, x = self.s, self._features(raw_x)
+        if x is None:
+            return None
         nets = [sum(w * v for w, v in zip(unit, x, strict=True)) for unit in self.weights]
         outputs = [s.tie if net == s.threshold else int(net > s.threshold) for net in nets]
 
@@ -75,6 +90,12 @@ class Oracle:
             x = [min(max(v, held.lowest * held.step), held.highest * held.step) for v in exact]
             self.clipped += sum(a != b for a, b in zip(x, exact, strict=True))
         x = self.window = x + self.window[: -len(x)]
+        if stage := self.s.frame:
+            self.frame.append(x)
+            if len(self.frame) < stage.length:
+                return None
+            x, self.frame = frame_features(stage, self.frame, held.step), []
+            held = Format(64, min(stage.scale, 4))
         if tables := self.s.tables:
             bits = [x[a] + sign * x[b] > limit * held.step for a, sign, b, limit in tables.wiring]
             addresses = [bits[k : k + tables.bits] for k in range(0, len(bits), tables.bits)]

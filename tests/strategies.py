@@ -13,12 +13,14 @@ from tlu.errors import InputError
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec.formats import Code, Format
-from tlu.spec.stages import Comparison, Tables
+from tlu.spec.stages import Comparison, Frame, Kernel, Tables
 
 JOINT = {"multiclass": "joint", "threshold": Fraction(0), "tie": 0}
 WITH_TABLES = {"degree": 1, "batch": 1, "fixed_bias": False}
 WITH_TABLES |= dict.fromkeys(("pipeline", "lookahead", "logic_multipliers"))
 TABLE_SHAPES = st.tuples(st.integers(1, 11), st.integers(1, 2), st.integers(0, 99))
+
+FRAME_SHAPES = st.tuples(st.integers(2, 5), st.integers(1, 4), st.integers(0, 99))
 
 
 def formats(base=2):
@@ -87,11 +89,30 @@ def options(draw):
         )
     if chosen["degree"] < 3:
         chosen["window"] = draw(st.sampled_from([1, 1, 1, 2, 3 if chosen["degree"] == 1 else 1]))
+    size, held = inputs * chosen.get("window", 1), chosen["input_format"]
+    if size == inputs and draw(st.integers(0, 3)) == 3:
+        chosen["frame"] = frame(inputs, held, *draw(FRAME_SHAPES))
+        chosen["optimize"] = draw(st.sampled_from([None, "area"]))
+        size, held = len(chosen["frame"].kernels), chosen["frame"].format
     if draw(st.integers(0, 3)) == 3:
         chosen |= WITH_TABLES | {"lanes": draw(st.none() | st.integers(1, 3))}
-        size = inputs * chosen.get("window", 1)
-        chosen["tables"] = tables(size, chosen["input_format"], *draw(TABLE_SHAPES))
+        chosen["tables"] = tables(size, held, *draw(TABLE_SHAPES))
     return chosen
+
+
+def frame(inputs, held, length, count, seed=0):
+    """Kernels of every kind, and counts that are rounded if the frame is long enough."""
+    rng = random.Random(seed)
+    kernels = (
+        Kernel(
+            channel=rng.randrange(inputs),
+            lags=tuple(rng.randrange(rng.choice([2, length])) for _ in range(rng.randint(0, 3))),
+            threshold=rng.choice([threshold] * 6 + [4 * held.lowest, -4 * held.lowest]),
+            centre=rng.choice([0, length, rng.randint(0, length)]),
+        )
+        for threshold in values(rng, held, 1, count)[0].tolist()
+    )
+    return Frame(length, tuple(kernels), scale=rng.choice([0, length.bit_length()]))
 
 
 def tables(inputs, held, count, bits, seed=0):

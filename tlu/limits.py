@@ -5,6 +5,7 @@ from tlu.errors import InputError, OptionError
 ROWS = 1 << 24
 CELLS = 1 << 29
 INPUTS = 4096
+FRAME = 1 << 16
 CLASSES = 256
 UNITS = 1024
 DEGREE = 8

@@ -26,6 +26,11 @@ def in_order(count: int, *, learn: bool) -> Array:
     return schedule
 
 
+def with_results(rows_per_result: int, before: int = 0) -> slice:
+    """Which rows give a result, if so many rows went in `before` them since a reset."""
+    return slice((-before - 1) % rows_per_result, None, rows_per_result)
+
+
 def integer_type(width: int) -> np.dtype[Any]:
     """The narrowest NumPy type for signed integers of this many bits."""
     return np.dtype(next((f"<i{size}" for size in (1, 2, 4, 8) if width <= 8 * size), object))
@@ -43,9 +48,9 @@ class Rows:
 
 class Results(NamedTuple):
     nets: Array
-    """presentations × units, each from the weights before that row's update"""
+    """results × units, each from the weights before that row's update"""
     classes: Array
-    """presentations × nodes"""
+    """results × nodes"""
 
 
 class Counters(NamedTuple):
@@ -63,7 +68,7 @@ class Machine(Protocol):
     """clocks spent on rows so far; always 0 for the golden model"""
 
     def run(self, rows: Rows, schedule: Array) -> Results:
-        """Present `rows` as an array of `PRESENTATION` says."""
+        """Present `rows` as an array of `PRESENTATION` says. A frame gives one result."""
 
     def read_weights(self) -> Array:
         """units × weights, the bias last"""

@@ -23,7 +23,8 @@ def save(model: Model, path: str | Path) -> None:
     content["options"] = _OPTIONS.dump_python(options, mode="json", include=set(model.options))
     document = {"format": "tlu model", "version": FORMAT_VERSION, "checksum": _checksum(content)}
     # With a line for each, the many small weights of tables would be mostly spaces.
-    layout: dict[str, Any] = {"separators": (",", ":")} if model.settings.tables else {"indent": 1}
+    is_long = model.settings.tables or model.settings.frame
+    layout: dict[str, Any] = {"separators": (",", ":")} if is_long else {"indent": 1}
     write_atomically(Path(path), json.dumps(document | content, **layout) + "\n")
 
 

@@ -17,7 +17,7 @@ from tlu.spec import Outputs, Rule, Shape, Spec
 from tlu.spec.formats import Code, Format
 from tlu.spec.outputs import Multiclass
 from tlu.spec.rule import LEVELS, RuleName
-from tlu.spec.stages import Products, RawScaling, Stage, Tables, Vector, Window
+from tlu.spec.stages import Frame, Products, RawScaling, Stage, Tables, Vector, Window
 
 RawWeights = tuple[tuple[int, ...], ...]
 
@@ -44,6 +44,7 @@ class CoreSettings:
     input_format: Format = Format(8, 4)
     raw_input: RawInput | None = None
     window: int = 1
+    frame: Frame | None = None
     degree: int = 1
     tables: Tables | None = None
 
@@ -112,6 +113,8 @@ class CoreSettings:
             multiclass=self.multiclass,
             raw_input=self.raw_input.code if self.raw_input else None,
             window=self.window,
+            frame=self.frame.length if self.frame else None,
+            kernels=len(self.frame.kernels) if self.frame else None,
             degree=self.degree,
             tables=self.tables.count if self.tables else None,
             table_bits=self.tables.bits if self.tables else None,
@@ -172,8 +175,15 @@ class CoreSettings:
         changed._check_init()
         return changed
 
+    def require_separate_rows(self, other: str) -> None:
+        if self.frame or self.window > 1:
+            raise OptionError("frame" if self.frame else "window", f"cannot go with {other}")
+
     def without_delay_line(self) -> Self:
-        """The core with the same weights that takes each window whole, so in any order."""
+        """The core with the same weights that takes windows, or frames' counts, in any order."""
+        if self.frame:
+            kernels, counts = len(self.frame.kernels), self.frame.format
+            return replace(self, inputs=kernels, input_format=counts, raw_input=None, frame=None)
         raw, times = self.raw_input, self.window
         repeated = raw and RawInput(raw.code, raw.offsets * times, raw.gains * times)
         return replace(self, inputs=self.inputs * times, raw_input=repeated, window=1)
@@ -184,6 +194,8 @@ class CoreSettings:
             stages.append(RawScaling(raw.offsets, raw.gains, self.input_format))
         if self.window != 1:
             stages.append(Window(self.window))
+        if self.frame:
+            stages.append(self.frame)
         if self.degree != 1:
             stages.append(Products(self.degree))
         if self.tables:

@@ -4,6 +4,7 @@ from amaranth import Module, Mux
 from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
+from tlu.build import ROWS_QUEUED
 from tlu.hdl.axi.beats import Gatherer, Splitter, axi_stream
 from tlu.hdl.axi.lite import AXI_LITE, LitePort
 from tlu.hdl.bus.peripheral import Peripheral
@@ -58,7 +59,7 @@ class AxiCore(wiring.Component):
         wiring.connect(m, self.splitter.o, wiring.flipped(self.m_axis))
         m.d.comb += [self.irq.eq(peripheral.irq), peripheral.short_row.eq(self.gatherer.dropped)]
 
-        depth = peripheral.core.most_rows_inside
+        depth = ROWS_QUEUED if peripheral.settings.frame else peripheral.core.most_rows_inside
         m.submodules.tickets = tickets = fifo.SyncFIFO(width=TICKET.size, depth=depth)
         self._admit_rows(m, tickets)
         self._return_results(m, tickets)
@@ -68,6 +69,7 @@ class AxiCore(wiring.Component):
         """The mailbox goes first. It has one row at a time, so it cannot starve the stream."""
         entrance, mailed, streamed = self.peripheral.i, self.peripheral.mailed, self.gatherer.o
         ticket, has_room = TICKET(tickets.w_data), entrance.ready & tickets.w_rdy
+        gives_result = self.peripheral.core.scheduler.gives_result
         m.d.comb += [
             entrance.valid.eq((mailed.valid | streamed.tvalid) & tickets.w_rdy),
             entrance.payload.eq(Mux(mailed.valid, mailed.payload, streamed.tdata)),
@@ -75,7 +77,7 @@ class AxiCore(wiring.Component):
             streamed.tready.eq(has_room & ~mailed.valid),
             ticket.from_mailbox.eq(mailed.valid),
             ticket.tlast.eq(streamed.tlast),
-            tickets.w_en.eq(entrance.valid & entrance.ready),
+            tickets.w_en.eq(entrance.valid & entrance.ready & gives_result),
         ]
 
     def _return_results(self, m: Module, tickets: fifo.SyncFIFO) -> None:

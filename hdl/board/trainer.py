@@ -9,7 +9,6 @@ from amaranth.lib.wiring import In, Out
 
 from tlu import limits
 from tlu.build.parts import PARTS
-from tlu.errors import OptionError
 from tlu.hdl.board.keeper import CopyKeeper, InPlaceKeeper, Keeper, kept_port
 from tlu.hdl.board.protocol import WORD, State
 from tlu.hdl.board.row_store import RowStore, load_port
@@ -40,8 +39,7 @@ class Trainer(wiring.Component):
     """
 
     def __init__(self, settings: CoreSettings, capacity: int) -> None:
-        if settings.spec.has_window:
-            raise OptionError("window", "cannot go with a board, which holds rows and not a stream")
+        settings.require_separate_rows("a board, which holds rows and not a stream")
         self.settings, self.capacity = settings, capacity
         rows, epochs = range(capacity + 1), range(limits.EPOCHS + 1)
         super().__init__(

@@ -14,6 +14,7 @@ class Mailbox(wiring.Component):
     `store` puts `data` into the row at `row_word`, and `start` sends the row. Neither may come
     while it is `busy`, which lasts until the result is back. That sets `done`. The result is a
     copy, so the core never waits for it to be read. `value` follows `result_word` by a clock.
+    In mid-frame no result is due, so it is `busy` only until the row has gone.
     """
 
     def __init__(self, records: Records) -> None:
@@ -26,6 +27,7 @@ class Mailbox(wiring.Component):
                 "data": In(32),
                 "store": In(1),
                 "start": In(1),
+                "gives_result": In(1, init=1),
                 "busy": Out(1),
                 "done": Out(1),
                 "acknowledge": In(1),
@@ -46,6 +48,8 @@ class Mailbox(wiring.Component):
 
         with m.If(self.rows.ready):
             m.d.sync += self.rows.valid.eq(0)
+        with m.If(self.rows.ready & self.rows.valid & ~self.gives_result):
+            m.d.sync += self.busy.eq(0)
         with m.If(self.start):
             m.d.sync += [self.rows.valid.eq(1), self.busy.eq(1)]
         with m.If(self.start | self.acknowledge):

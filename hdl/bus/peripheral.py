@@ -94,6 +94,8 @@ class Peripheral(wiring.Component):
             mailbox.data.eq(self.access.data),
             mailbox.store.eq(decoder.row),
             mailbox.start.eq(decoder.start),
+            mailbox.gives_result.eq(self.core.scheduler.gives_result),
+            decoder.in_frame.eq(self.core.scheduler.in_frame),
             mailbox.acknowledge.eq(decoder.acknowledge),
             mailbox.result_word.eq(decoder.result_word),
             decoder.result.eq(mailbox.value),

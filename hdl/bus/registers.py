@@ -78,12 +78,15 @@ def register_table(settings: CoreSettings, records: Records) -> dict[int, Regist
         setting("ROW_WORD", "Which 32 bits of the row ROW writes next.", row.words - 1),
         Register("ROW", "w", "Stores them, and moves ROW_WORD on. Refused while BUSY is 1."),
         Register("START", "w", "Any value sends the row. Refused while BUSY is 1."),
-        Register("BUSY", "r", "1 from START until that row's result is in RESULT."),
+        Register("BUSY", "r", "1 from START until that row's result is in RESULT, if it has one."),
         setting("RESULT_WORD", "Which 32 bits of the result RESULT reads next.", result.words - 1),
         Register("RESULT", "r", "Reads them, and moves RESULT_WORD on."),
         Register("DONE", "r", "1 from when a result arrives until ACKNOWLEDGE or START."),
         Register("ACKNOWLEDGE", "w", "Any value clears DONE."),
         setting("IRQ_ENABLE", "1 lets DONE raise the port irq.", 1),
         Register("SHORT_ROWS", "r", "Rows that tlast cut short, which were dropped."),
+        fact("FRAME", "Rows that give one result.", spec.rows_per_result),
+        fact("KERNELS", "Kernels that look along a frame, or 0.", settings.shape.kernels or 0),
+        Register("IN_FRAME", "r", "Rows that the present frame has so far."),
     )
     return {4 * place: register for place, register in enumerate(registers)}

@@ -1,9 +1,13 @@
 # amaranth: UnusedElaboratable=no
 """The hardware of a spec's stages. Start reading at `stage`."""
 
+from amaranth.lib import data
+
 from tlu.build import Build
 from tlu.hdl import ports
 from tlu.hdl.stages.chunks import FeatureChunks
+from tlu.hdl.stages.frame import FrameStage
+from tlu.hdl.stages.one_at_a_time import ComparingInTurn, Gathering, Waiting
 from tlu.hdl.stages.products import ProductChunks, ProductStage
 from tlu.hdl.stages.scaling import ScalingStage
 from tlu.hdl.stages.stage import Layouts, Stage
@@ -11,7 +15,7 @@ from tlu.hdl.stages.threshold_units import ComparingFirst, SelectingFirst
 from tlu.hdl.stages.window import WindowStage
 from tlu.spec import Spec
 from tlu.spec.formats import Format
-from tlu.spec.stages import Products, RawScaling, Tables, Window
+from tlu.spec.stages import Frame, Products, RawScaling, Tables, Window
 
 
 def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
@@ -25,6 +29,11 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
                 made["scaling"] = ScalingStage(layouts, stage)
             case Window():
                 made["window"] = WindowStage(*layouts)
+            case Frame():
+                made["frame"] = FrameStage(layouts, stage, build.history_copies)
+                if build.weights_in_ram and not isinstance(spec.stages[-1], Products):
+                    return made | _counts_to_chunks(spec, build, layouts.result)
+                made["row"] = Gathering(layouts.result, layouts.result, controls)
             case Products():
                 assert isinstance(source.format, Format)
                 terms, one = stage.terms(source.size), source.format.one
@@ -40,3 +49,18 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
             Layouts(features, features, controls), build, spec.feature_one
         )
     return made
+
+
+def _counts_to_chunks(spec: Spec, build: Build, counts: data.ArrayLayout) -> dict[str, Stage]:
+    """From a frame's counts to an engine's chunks, with no register for the whole row."""
+    controls, tiling = ports.controls_layout(spec), build.tiling
+    chunk = data.ArrayLayout(ports.shape_of(spec.features.format), tiling.width)
+    if spec.tables:
+        bits = data.ArrayLayout(1, len(spec.tables.wiring))
+        return {
+            "threshold_units": ComparingInTurn(counts, controls, spec.tables),
+            "addresses": Gathering(bits, chunk, controls, tiling.chunks),
+        }
+    if build.engine == "serial":
+        return {"queue": Waiting(counts, controls)}
+    return {"counts": Gathering(counts, chunk, controls, tiling.chunks, spec.feature_one)}

@@ -6,7 +6,7 @@ depends on how many inputs there are, and how wide.
 
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value, signed
 
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose
@@ -83,7 +83,7 @@ class SelectingFirst(ThresholdUnits):
 
     def _threshold(self, m: Module, units: list[Comparison]) -> Value:
         thresholds = [unit.threshold - (unit.sign < 0) for unit in units]
-        return self.look_up(m, range(min(thresholds), max(thresholds) + 1), thresholds)
+        return self.look_up(m, signed(max(map(abs, thresholds)).bit_length() + 1), thresholds)
 
 
 class _Operands(NamedTuple):

@@ -171,7 +171,9 @@ async def classifies_and_learns_through_the_c_driver(dut):
             )
         row = Rows(np.clip(x, held.lowest, held.highest)[None], target[None])
         results = system.golden.run(row, in_order(1, learn=learns))
-        (expected,) = (results.nets if SETTINGS.spec.regression else results.classes).tolist()
+        answers = results.nets if SETTINGS.spec.regression else results.classes
+        (expected,) = answers.tolist() or [[-2]]  # TLU_PENDING
+        assert await system.read("IN_FRAME") == (k + 1) % SETTINGS.spec.rows_per_result
         assert np.ravel(answer).tolist() == expected
     await system.hold()
     assert await system.exchange() == system.golden.read_weights().tolist()

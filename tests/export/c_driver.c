@@ -32,19 +32,24 @@ int main(void)
 #endif
 #ifndef TLU_CLASSES
         int64_t results[TLU_TARGETS];
-        if (learn) (void)tlu_learn(&state, x, targets, results);
-        else tlu_predict(&state, x, results);
+        const int status = learn ? tlu_learn(&state, x, targets, results) : tlu_predict(&state, x, results);
 #elif TLU_TARGETS > 1
         int results[TLU_TARGETS];
-        if (learn) (void)tlu_learn(&state, x, targets, results);
-        else tlu_classify(&state, x, results);
+        const int status = learn ? tlu_learn(&state, x, targets, results) : tlu_classify(&state, x, results);
 #else
-        const int results[] = {learn ? tlu_learn(&state, x, targets[0]) : tlu_classify(&state, x)};
+        const int status = learn ? tlu_learn(&state, x, targets[0]) : tlu_classify(&state, x);
+        const int results[] = {status};
+#endif
+#ifdef TLU_FRAME
+        if (state.in_frame) {
+            if (status != TLU_PENDING) abort();
+            continue;
+        }
 #endif
 #if DECAY
         if (last) tlu_end_epoch(&state);
 #endif
-        (void)last, (void)shift;
+        (void)last, (void)shift, (void)status;
         for (int k = 0; k < TLU_TARGETS; k++) printf("%lld ", (long long)results[k]);
         for (int unit = 0; unit < TLU_UNITS; unit++) printf("%lld ", (long long)state.nets[unit]);
         puts("");

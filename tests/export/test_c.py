@@ -77,6 +77,7 @@ def test_any_model_equals_the_golden_model(settings):
 NARROW = CoreSettings(inputs=2, weight_format="Q4.4", rate=Fraction(3, 2))
 FITTING = replace(NARROW, rule="delta", target_format=Format(8, 2))
 TABLES = strategies.tables(4, Format(8, 4), count=5, bits=3)
+FRAME = replace(strategies.frame(2, Format(8, 4), length=17, count=4, seed=3), scale=5)
 WIDEST_CODES = RawInput(Code(32, False), (1 << 31, 5), (Fraction(3, 1 << 28),) * 2)
 KINDS = {
     "ovr": replace(NARROW, classes=3, margin=Fraction(1), fixed_bias=True),
@@ -91,6 +92,9 @@ KINDS = {
     "widest-codes": replace(NARROW, raw_input=WIDEST_CODES),
     "tables": replace(NARROW, classes=3, window=2, tables=TABLES, rate=Fraction(5)),
     "tables-regression": replace(FITTING, window=2, tables=TABLES),
+    "frame": replace(NARROW, raw_input=RAW, frame=FRAME, classes=3, rate=Fraction(9), margin=99),
+    "frame-products": replace(FITTING, frame=FRAME, degree=2),
+    "frame-tables": replace(NARROW, frame=FRAME, tables=TABLES, rate=Fraction(5), margin=99),
     "64-bit-nets": replace(NARROW, input_format="Q32.0", weight_format="Q31.0", rate=Fraction(1)),
 }
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, needs, run
-from tests.strategies import stimulus
+from tests.strategies import frame, stimulus
 from tlu import model_file
 from tlu.defaults.rule import with_shift
 from tlu.export.c import c_header
@@ -161,6 +161,7 @@ def test_weights_that_the_bus_loses_are_not_called_written(cli, answer):
     assert ctypes.CDLL(library(source)).exchange() == 0
 
 
+FRAMES = replace(KINDS["raw-degree"], classes=3, frame=frame(2, Format(8, 4), 3, 3, seed=1))
 REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), batch=1)
 
 
@@ -172,8 +173,10 @@ REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), b
         (KINDS["raw-degree"], "axi"),
         (REGRESSION, "wishbone"),
         (KINDS["one-clock"], "wishbone"),
+        (FRAMES, "wishbone"),
+        (FRAMES, "axi"),
     ],
-    ids=["tables", "raw", "regression", "nodes"],
+    ids=["tables", "raw", "regression", "nodes", "frame", "frame on AXI"],
 )
 def test_its_calls_classify_and_learn(settings, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

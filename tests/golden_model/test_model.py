@@ -22,8 +22,12 @@ def test_every_core_equals_exact_fractions(core, seed, compiled):
     rows, schedule = stimulus(core, 30, seed)
     model, oracle = GoldenModel(core, compiled=compiled), Oracle(core)
     results = model.run(rows, schedule)
-    for k, (row, *controls) in enumerate(schedule.tolist()):
-        nets, classes = oracle.present(rows.x[row].tolist(), rows.target[row].tolist(), *controls)
+    answers = [
+        oracle.present(rows.x[row].tolist(), rows.target[row].tolist(), *controls)
+        for row, *controls in schedule.tolist()
+    ]
+    assert len(results.nets) == 30 // core.spec.rows_per_result
+    for k, (nets, classes) in enumerate(filter(None, answers)):
         assert [Fraction(net, core.spec.net_one) for net in results.nets[k].tolist()] == nets
         assert results.classes[k].tolist() == classes
     assert (

@@ -38,7 +38,7 @@ def test_every_core_matches_the_golden_model(core, pauses, seed):
 
 
 @settings(max_examples=20)
-@given(core=cores())
+@given(core=cores().filter(lambda core: not core.frame))
 def test_latency_and_rate_are_as_stated(core):
     rows, schedule = stimulus(core, 17)
     quiet = schedule.copy()

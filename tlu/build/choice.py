@@ -11,7 +11,7 @@ from tlu.build.engines import FEWEST_TILES, Engine
 from tlu.build.parts import Cells, Part
 from tlu.errors import OptionError, spelled
 from tlu.spec import Spec
-from tlu.spec.stages import Products
+from tlu.spec.stages import Frame, Products
 
 Goal = Literal["area", "speed"]
 
@@ -84,7 +84,7 @@ def choose_build(spec: Spec, wishes: Wishes, part: Part, beside: Cells = NOTHING
 
     Nothing is refused here, since any core can be simulated.
     """
-    builds = list(_best_first(spec, wishes, part))
+    builds = list((_frame_builds if spec.frame else _best_first)(spec, wishes, part))
     likely = {build: costs.likely_cells(spec, build, part).plus(beside) for build in builds}
     for build in builds:
         if part.holds(likely[build].plus(costs.start_weight_cells(spec, build, part))):
@@ -116,6 +116,22 @@ def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
         if wishes.optimize != "area":
             yield from _whole_row_builds(spec, wishes)
         yield from _folded_builds(spec, wishes, part)
+
+
+def _frame_builds(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
+    """The kernels set the pace, so the engine need only keep up with them."""
+    kernels = len(spec.frame.kernels) if spec.frame else 0
+    clocks, fast = spec.rows_per_result * kernels, wishes.optimize != "area"
+    if wishes.frozen:
+        steps = _products_per_row(spec) * (1 if spec.tables else spec.weight_format.width)
+        wishes = replace(wishes, optimize="area") if steps <= clocks else wishes
+    elif not (wishes.lanes or wishes.pipeline or wishes.lookahead):
+        steps = 2 * spec.features.size if spec.tables else _products_per_row(spec)
+        wishes = replace(wishes, lanes=math.ceil(steps / clocks))
+    for copies in (Frame.LAGS, 1) if fast else (1,):
+        yield from (
+            replace(each, history_copies=copies) for each in _best_first(spec, wishes, part)
+        )
 
 
 def _whole_row_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:

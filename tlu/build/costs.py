@@ -20,6 +20,8 @@ LUTS_PER_OVERLAP_BIT = 1.5
 LUTS_PER_CHOICE = 0.7
 """For each bit that goes into a multiplexer."""
 LUTS_PER_ROM_BIT = 0.1
+KERNEL_BITS, UNIT_BITS = 56, 28
+"""About the width of a word in the ROM of kernels, and in the ROM of threshold units."""
 COMFORTABLE = 0.7
 """The share of the LUTs that a design can fill and still be routed quickly."""
 
@@ -58,6 +60,7 @@ def least_cells(spec: Spec, build: Build, part: Part) -> Cells:
 def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
     """An estimate with room to spare, by which to choose among builds."""
     least, tiling = least_cells(spec, build, part), build.tiling
+    least = least.plus(Cells(ram_blocks=_wiring_blocks(spec, part)))
     if build.frozen:
         return least.plus(_constant_weight_cells(spec, build, part))
     luts = float(LUTS_PER_WEIGHT_BIT * tiling.height * tiling.width * spec.weight_format.width)
@@ -106,7 +109,12 @@ def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:
 
 
 def rams(spec: Spec, build: Build) -> Iterator[Ram]:
-    """The weights, if they are in RAM, and the rows that wait for them."""
+    """A frame's memories; the weights, if they are in RAM; and the rows that wait for them."""
+    if frame := spec.frame:
+        channels, sample = spec.vectors[spec.stages.index(frame)]
+        yield Ram(build.history_copies, channels * frame.history, sample.width)
+        # The counts, and for tables a copy for each operand of their comparator.
+        yield Ram(3 if spec.tables else 1, len(frame.kernels), frame.format.width)
     if build.frozen or not build.weights_in_ram:
         return
     tiling = build.tiling
@@ -117,9 +125,19 @@ def rams(spec: Spec, build: Build) -> Iterator[Ram]:
     yield Ram(1 if spec.tables else 2, ROWS_QUEUED * tiling.chunks, chunk)
 
 
+def _wiring_blocks(spec: Spec, part: Part) -> int:
+    """The ROMs that hold a frame's kernels, and the threshold units of the tables after it."""
+    if not spec.frame:
+        return 0
+    units = len(spec.tables.wiring) if spec.tables else 0
+    return part.rom_blocks(len(spec.frame.kernels), KERNEL_BITS) + part.rom_blocks(units, UNIT_BITS)
+
+
 def selecting_luts(spec: Spec, build: Build) -> float:
     """What it takes to make a chunk of features per clock from a whole row."""
     last = spec.stages[-1] if spec.stages else None
+    if spec.frame and not isinstance(last, Products):  # its counts never form a whole row
+        return 0
     if not isinstance(last, Products | Tables):
         return LUTS_PER_CHOICE * spec.features.size * spec.features.format.width
     inputs, input_bits = spec.vectors[-2].size, spec.vectors[-2].format.width

@@ -51,6 +51,8 @@ class Build:
     """With lookahead: for how many of the rows ahead the products use DSP blocks."""
     compares_first: bool = False
     """With tables: a comparator for every threshold unit, instead of a few that take turns."""
+    history_copies: int = 0
+    """With a frame: 3 copies of the samples' RAM give a kernel per clock, and 1 a third of that."""
 
     @property
     def frozen(self) -> bool:

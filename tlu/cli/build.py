@@ -58,8 +58,7 @@ def command(
     require_writable(output)
     require_distinct([options.model], {"-o": output})
     settings, _ = core_for(options, shape, board_rows=rows or bitstream.MOST_DEFAULT_ROWS)
-    if settings.window > 1:
-        raise InputError("--window cannot go with a board, whose trainer takes rows in any order")
+    settings.require_separate_rows("a board, whose trainer takes rows in any order")
     description = bitstream.plan(settings, board.part, rows)
     with progress.steps() as show:
         built = bitstream.build(

@@ -26,7 +26,7 @@ def command(
     running: SimulatorOptions,
     as_json: bool,
 ) -> None:
-    """Print a label for each row, computed by the simulated core.
+    """Print a label for each row or frame, computed by the simulated core.
 
     Columns are found by name, and the label's may be there or not.
     """

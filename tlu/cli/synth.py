@@ -76,10 +76,16 @@ def command(
         "updates_per_second": timing and round(timing.fmax_mhz * 1e6 / worst),
         "critical_path": timing and [hop._asdict() for hop in timing.critical_path],
     }
+    if settings.frame:
+        figures["samples_per_second"] = figures["updates_per_second"]
     if as_json:
         print_json(figures)
     else:
-        say(*usage(measured.cells, part), "", *table(_speed(figures), left=2))
+        say(
+            *usage(measured.cells, part),
+            "",
+            *table(_speed(figures, settings.spec.row_name), left=2),
+        )
 
 
 def usage(cells: Cells, part: Part) -> list[str]:
@@ -91,20 +97,20 @@ def usage(cells: Cells, part: Part) -> list[str]:
     return table([[part.title, "used", "of", ""], *rows])
 
 
-def _speed(figures: dict[str, Any]) -> list[tuple[str, str]]:
+def _speed(figures: dict[str, Any], row: str) -> list[tuple[str, str]]:
     def either(best: str, worst: str) -> str:
-        if figures["frozen"]:
+        if figures["frozen"] or (row == "sample" and figures[best] == figures[worst]):
             return f"{figures[best]:,}"
         return f"{figures[best]:,} ({round(figures[worst], 2):,} if every row updates)"
 
     rows = [
         ("Lanes", str(figures["lanes"])),
-        ("Clocks per row", either("cycles_per_row", "cycles_per_update")),
+        (f"Clocks per {row}", either("cycles_per_row", "cycles_per_update")),
     ]
     if not figures["fmax_mhz"]:
         return [*rows, ("Fmax", f"unknown; {UNTIMED}")]
     return [
         *rows,
         ("Fmax", f"{figures['fmax_mhz']:.1f} MHz"),
-        ("Rows per second", either("rows_per_second", "updates_per_second")),
+        (f"{row.title()}s per second", either("rows_per_second", "updates_per_second")),
     ]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from tlu.cli import progress
 from tlu.cli.train import Wanted
+from tlu.defaults.summary import labelled_targets
 from tlu.errors import InputError
 from tlu.options import DataOptions, TrainingOptions
 from tlu.report import as_json, repeats, summary
@@ -29,7 +30,7 @@ def train_once(
 
         plots.require_drawable(wanted.plot, job, wanted.view)
     filmed = wanted.plot and plots.is_animation(wanted.plot)
-    with progress.bar(len(job.train.x), job.options.epochs) as on_rows:
+    with progress.bar(len(labelled_targets(job.train)), job.options.epochs) as on_rows:
         keep_weights = (lambda model: copy) if filmed else None
         watchers = session.Watchers(on_rows, keep_weights, wanted.trace, wanted.vcd)
         if wanted.port is None:
@@ -54,7 +55,8 @@ def train_once(
 
         written[1:1] = write_lists(wanted.vcd)
     if wanted.plot:
-        plots.draw_training(wanted.plot, shown, job.train, wanted.view)
+        drawn = job.test if job.test and shown.model.settings.frame else job.train
+        plots.draw_training(wanted.plot, shown, drawn, wanted.view)
     if wanted.clocks:
         from tlu.report import clocks
 

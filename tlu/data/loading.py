@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from tlu.data import features, holdout, matching, recordings, roles, targets
+from tlu.data import features, frames, holdout, matching, recordings, roles, targets
 from tlu.data.column import Column
 from tlu.data.readers.arrays import read_frame
 from tlu.data.schema import Dataset, Field, Schema
@@ -21,23 +21,34 @@ def load(
     exact: bool = False,
     seed: int = 0,
     window: int | None = None,
+    frame: int | Literal["row"] | None = None,
+    channels: int | None = None,
 ) -> tuple[Schema, Dataset, Dataset | None]:
     """Read training data: its schema, the training rows and any held-out rows, in file order.
 
     With `exact`, numbers are Fractions, and nothing is left out or filled. With the length of a
-    `window` or frame, rows are successive samples: see `Dataset.labelled`. The notes on the whole
+    `window` or `frame`, rows are successive samples: see `Dataset.labelled`. The notes on the whole
     file come with the training rows.
     """
     options = options or DataOptions()
+    window = frame if isinstance(frame, int) else window
     with recordings.opened(sources, Hints(options.header, options.decimal, exact, window)) as table:
-        schema, rows, held = _encode(table, options, seed)
+        schema, rows, held = _encode(table, options, seed, by_line=frame == "row")
+    if frame == "row":
+        schema = replace(schema, channels=channels or 1)
+    elif frame:
+        rows = frames.framed(schema, rows, frame)
+        frames.require_enough(schema, rows, held, frame)
     if not options.holdout:
-        return schema, rows, None
+        return schema, frames.as_samples(schema, rows), None
     del table  # to make room for the parts' copy of x
-    return schema, holdout.part(rows, ~held), replace(holdout.part(rows, held), notes=())
+    train, test = (frames.as_samples(schema, holdout.part(rows, side)) for side in (~held, held))
+    return schema, train, replace(test, notes=())
 
 
-def _encode(table: Table, options: DataOptions, seed: int) -> tuple[Schema, Dataset, np.ndarray]:
+def _encode(
+    table: Table, options: DataOptions, seed: int, *, by_line: bool
+) -> tuple[Schema, Dataset, np.ndarray]:
     """The schema, all the rows, and which of them to hold out."""
     if by_file := roles.class_is_by_file(table, options):
         table = replace(
@@ -45,6 +56,8 @@ def _encode(table: Table, options: DataOptions, seed: int) -> tuple[Schema, Data
         )
         table.notes.append("took the classes from the names of the files or their folders")
         options = replace(options, target=(table.columns[-1].name,))
+    elif by_line and not (options.target or options.features):
+        options = replace(options, target=(roles.label_of_frames(table, options),))
     target_at, candidates, group_at = roles.positions(table, options)
     table = roles.with_meanings(table, options, target_at)
     table, labelled = targets.labelled_rows(table, target_at)
@@ -77,12 +90,15 @@ def load_like(
     labelled: bool,
     exact: bool = False,
     window: int | None = None,
+    frame: int | None = None,
 ) -> Dataset:
     """Read more rows as the training file was read, or with other `options.missing` words.
 
-    Every row is kept, unless rows must be `labelled` and there is no `window`.
+    Every row is kept, unless rows must be `labelled` and there is no `window` or `frame`.
     """
     options = options or FileOptions()
+    frame = None if schema.channels else frame
+    window = frame or window
     schema = replace(schema, missing=tuple(options.missing) or schema.missing)
     hints = Hints(options.header, options.decimal, exact, window, schema, predicting=not labelled)
     with recordings.opened(sources, hints) as table:
@@ -94,7 +110,8 @@ def load_like(
             y = targets.encode(schema.classes, table.at(target_at), has_label, exact=exact)
         x = features.encode(schema.features, table.at(at[f] for f in schema.features), table)
     starts = table.starts(table.columns[at[schema.group]] if schema.group in at else None)
-    return Dataset(x, y, tuple(table.notes), has_label if window else None, starts)
+    rows = Dataset(x, y, tuple(table.notes), has_label if window else None, starts)
+    return frames.framed(schema, rows, frame) if frame else frames.as_samples(schema, rows)
 
 
 def load_frame(

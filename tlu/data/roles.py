@@ -66,6 +66,20 @@ def class_is_by_file(table: Table, options: DataOptions) -> bool:
     return True
 
 
+def label_of_frames(table: Table, options: DataOptions) -> str:
+    """With a frame per line, the label may come first, as in the UCR archive."""
+    (last_at,), (first_at, *_), _ = positions(table, options)
+    first, last = table.at([first_at, last_at])
+    if first.words.any() or last.words.any():
+        is_first = bool(first.words.any())
+    else:  # the less varied, though padding can leave the last sample the same in most lines
+        is_padding = np.unique(last.numbers, return_counts=True)[1].max() > 0.9 * len(last)
+        is_first = first.variety <= last.variety or is_padding
+    label = first if is_first else last
+    table.notes.append(f"took {label} for the label; {spelled('target')} names another")
+    return label.name
+
+
 def with_meanings(table: Table, options: DataOptions, target_at: list[int]) -> Table:
     """Settle, for each column, whether it holds categories and what counts as missing."""
     categorical = table.positions("categorical", options.categorical)

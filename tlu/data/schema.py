@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tlu import limits
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 
 MISSING_CATEGORY = ""
 """The category of a text column's missing values, where they have one of their own."""
@@ -80,6 +80,7 @@ class Schema:
     `missing` holds the words that were given in place of the usual ones for a missing value.
     `group` is the column, among those left out, that says who or what each row came from.
     `class_by_file` says that the target was no column, but the names of the files or their folders.
+    With `channels`, each line is a whole frame, and so many of its features are one sample.
     """
 
     features: tuple[Feature, ...]
@@ -91,10 +92,16 @@ class Schema:
     group: Field | None = None
     class_by_file: bool = False
     sampling: Sampling | None = None
+    channels: int | None = None
 
     def __post_init__(self) -> None:
         limits.require_between("the number of inputs", len(self.feature_names), 1, limits.INPUTS)
         limits.require_between("the number of targets", len(self.targets), 1, limits.CLASSES)
+        if self.channels and any(feature.categories for feature in self.features):
+            raise OptionError("frame", "needs numbers in every column but the label's", "row")
+        if len(self.features) % (self.channels or 1):
+            problem = f"does not divide the {len(self.features):,} values in a line"
+            raise OptionError("channels", problem, self.channels)
         if [field.position for field in self.fields] != list(range(len(self.fields))):
             raise InputError("each column position must be used exactly once")
         if self.classes and len(self.classes) != len(self.targets):
@@ -127,7 +134,13 @@ class Schema:
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
         """A name per input, after one-hot encoding."""
+        if self.channels:
+            return tuple(f"channel {k + 1}" for k in range(self.channels))
         return tuple(name for feature in self.features for name in feature.input_names)
+
+    @property
+    def samples_per_line(self) -> int:
+        return len(self.features) // self.channels if self.channels else 1
 
     @property
     def target_names(self) -> tuple[str, ...]:
@@ -141,8 +154,8 @@ class Dataset:
     `x` is rows by inputs. `y` is rows by targets: class indices, the values to fit, or None.
     Numbers are float64 with NaN for a missing one, or Fractions after an exact load.
 
-    `labelled` is None unless the rows are successive samples, loaded for a window. Then it marks
-    the rows that end a window to learn from or to score. The others only shift in, and their `y`
+    `labelled` is None unless the rows are successive samples, for a window or a frame. Then it
+    marks the rows that end one to learn from or to score. The others only shift in, and their `y`
     means nothing: they have no label, or their window reaches over a cut that `--holdout` made.
 
     `starts` holds the rows at which a recording, a group or a stretch cut by `--holdout` begins.

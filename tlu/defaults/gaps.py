@@ -37,6 +37,7 @@ def find_gaps(summary: Summary, *, may_guess: bool) -> tuple[Gaps, list[str]]:
     schema, x, columns = summary.schema, np.asarray(summary.data.x, float), summary.columns
     names, given = schema.feature_names, _numbers_among(schema.missing)
     fills = [fill for feature in schema.features for fill in feature.inputs_if_missing]
+    del fills[len(names) :]  # with a frame per line, the later samples of the same channels
     numeric = [k for k, fill in enumerate(fills) if fill is None]
     marks = dict.fromkeys(numeric, given)
     lows, highs, notes = columns.lows.tolist(), columns.highs.tolist(), []

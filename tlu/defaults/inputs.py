@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from tlu.data import Dataset, Schema
+from tlu.data.frames import frame_rows
 from tlu.defaults import formats, least_squares, scaling
 from tlu.defaults.columns import Columns, sample_rows
 from tlu.defaults.formats import Base
@@ -14,6 +15,7 @@ from tlu.defaults.request import Request
 from tlu.defaults.scaling import STANDARD
 from tlu.defaults.summary import labelled_targets
 from tlu.errors import InputError, OptionError, spelled
+from tlu.golden_model.frame import frame_features
 from tlu.golden_model.stages import slide
 from tlu.machine import Array
 from tlu.model.encoding import Scaling, quantize
@@ -22,12 +24,14 @@ from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec import Shape
 from tlu.spec.formats import Format
-from tlu.spec.stages import Window
+from tlu.spec.stages import Frame, Window
 from tlu.wording import counted, listed, quoted
 
 MANY_INPUTS = 256
 NARROW = Format(4, 0)
 """For tables on many inputs, where comparators and the row's register are most of the logic."""
+FRAME_PLACES, MOST_CODE_BITS = 6, 16
+"""Kernels take small differences between samples. With no data, codes keep up to so many bits."""
 UNROUNDED_PLACES = 32
 TOO_FEW_LEVELS, ENOUGH_LEVELS = 5, 10
 """The values that rounding leaves to the middle half of a column. In Q4.4 a normal one has 21."""
@@ -46,19 +50,33 @@ class Inputs:
     why_wider: str | None = None
     """why the format has more than the usual 8 bits"""
     notes: tuple[str, ...] = ()
+    frame: Frame | None = None
 
     @classmethod
     def of(cls, on_chip: RawInput | None, on_host: Scaling | None, into: Format) -> Self:
         return cls(into, Scaling.of_chip(on_chip) if on_chip else on_host, on_chip)
 
+    @property
+    def row_format(self) -> Format:
+        """Of what the products, tables or weights get: a frame's counts, or else the inputs."""
+        return self.frame.format if self.frame else self.format
+
+    def frames(self, data: Dataset, length: int, rows: Array | None = None) -> Array:
+        """The samples of those frames, one after another, in steps of `format`."""
+        places = frame_rows(data, length)[slice(None) if rows is None else rows]
+        return quantize(data.x[places.ravel()], self.format, self.scaling)[0]
+
     def windows(self, data: Dataset, window: int, rows: Array | None = None) -> Array:
-        """The window that each of the labelled `rows` ends, in steps of `format`."""
+        """The window, or the counts, that each of the labelled `rows` ends, in `row_format`."""
+        if self.frame:
+            samples = self.frames(data, self.frame.length, rows)
+            return frame_features(self.frame, self.format.width, samples)
         x = data.x if rows is None or window > 1 else data.x[rows]
         raw, _ = quantize(x, self.format, self.scaling)
         return raw if window == 1 else _windows(raw, data, window, rows)
 
     def real_windows(self, data: Dataset, window: int, rows: Array | None = None) -> Array:
-        return real(self.windows(data, window, rows), self.format.one)
+        return real(self.windows(data, window, rows), self.row_format.one)
 
 
 def choose_inputs(request: Request, base: Base) -> Inputs:
@@ -75,12 +93,15 @@ def choose_inputs(request: Request, base: Base) -> Inputs:
     fixed = options.input_format or (kept.input_format if kept else None)
     if saved:
         earlier = saved.settings.input_format
-        if not (fixed or shape.tables or options.scale):
+        if not (fixed or shape.tables or shape.frame or options.scale):
             fixed = formats.no_narrower(_unscaled_format(request, base), earlier)
         return Inputs.of(saved.settings.raw_input, saved.scaling, fixed or earlier)
     if kept and kept.raw_input:
         return Inputs.of(kept.raw_input, None, fixed or kept.input_format)
     if not (summary.schema and summary.data):
+        if shape.frame and shape.raw_input and not fixed:
+            bits = min(max(shape.raw_input.width, STANDARD.width), MOST_CODE_BITS)
+            fixed = Format(bits, bits - STANDARD.width + STANDARD.places)
         return _full_scale(shape, fixed or STANDARD)
     if options.scale:
         return scaled_inputs(replace(request, options=replace(options, input_format=fixed)))
@@ -101,7 +122,7 @@ def scaled_inputs(request: Request) -> Inputs:
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
     products = request.rule == "delta" and shape.degree > 1 and options.rate is None
-    most_reach = REACH_UNDER_PRODUCTS if products else None
+    most_reach = REACH_UNDER_PRODUCTS if products and not shape.frame else None
     chosen = scaling.standardize(
         columns, whole_centres=bool(shape.raw_input), most_reach=most_reach
     )
@@ -123,7 +144,7 @@ def scaled_inputs(request: Request) -> Inputs:
 
 
 def _require_usable(asked: Format, saved: CoreSettings) -> None:
-    if saved.tables and asked.step != saved.input_format.step:
+    if (saved.tables or saved.frame) and asked.step != saved.input_format.step:
         problem = f"has another step than {saved.input_format}, which the model's thresholds count"
         raise OptionError("input_format", problem, asked)
 
@@ -150,7 +171,7 @@ def _full_scale(shape: Shape, into: Format) -> Inputs:
 def _can_be_narrow(options: TrainingOptions, shape: Shape, columns: Columns) -> bool:
     """Whether sixteen even levels do for each column, as they do for pixels."""
     free = options.input_format in (None, NARROW) and not (shape.raw_input or options.exact)
-    if not (free and shape.tables and shape.width > MANY_INPUTS) or columns.outliers:
+    if not (free and shape.tables and shape.width > MANY_INPUTS) or shape.frame or columns.outliers:
         return False
     steps = (columns.highs - columns.lows) / (NARROW.highest - NARROW.lowest)
     return bool((steps <= columns.coarsest_steps(2)).all())
@@ -165,7 +186,7 @@ def _whole_bits(
     longest = schema.feature_names[int((reach / deviations).argmax())]
     why = f"to hold the long tail of {quoted(longest)}"
     # Past the last threshold tables give the same answer, but a fitted line goes on.
-    if not (schema.classes or shape.tables):
+    if not (schema.classes or shape.tables or shape.frame):
         reach = reach + scaling.NEW_ROWS_REACH * (columns.highs - columns.lows)
         why = f"to follow new rows to {scaling.NEW_ROWS_REACH} times the training range"
     if code := shape.raw_input:
@@ -184,6 +205,8 @@ def _places(
         steps = columns.coarsest_steps(ENOUGH_LEVELS) / by.deviations
         places = min(formats.bits_below_one(steps.min()), least_squares.MOST_PLACES)
         why = f"to keep the usual values of {quoted(schema.feature_names[steps.argmin()])} apart"
+    if shape.frame:
+        return max(places, FRAME_PLACES), "to keep small differences between samples"
     unrounded = Inputs(Format(whole_bits + UNROUNDED_PLACES, UNROUNDED_PLACES), by)
     measured = _places_to_fit(shape, data, unrounded, places)
     if measured > places:

@@ -12,7 +12,7 @@ from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings
 from tlu.spec import Multiclass, RuleName, Shape
 
-TABLE_BITS = 6
+TABLE_BITS, KERNELS = 6, 256
 PLAIN = Shape(inputs=2)
 
 
@@ -56,24 +56,46 @@ class Request:
         if data:
             asked["regress"] = self.summary.sizes.regress
         usual = self.before.shape if self.before else PLAIN
+        if options.frame == "row":
+            schema = self.summary.schema
+            if not (schema or self.before):
+                raise OptionError("frame", "needs data to give its length: give a number", "row")
+            asked["frame"] = schema.samples_per_line if schema else usual.frame
         sizes: dict[str, Any] = {
             name: asked.get(name, getattr(usual, name)) for name in Shape.names()
         }
         if sizes["tables"]:
             sizes["table_bits"] = sizes["table_bits"] or TABLE_BITS
-        elif options.table_bits or options.wiring_seed is not None:
-            field = "table_bits" if options.table_bits else "wiring_seed"
-            raise OptionError(field, f"goes with {spelled('tables')}")
+        if sizes["frame"]:
+            sizes["kernels"] = sizes["kernels"] or KERNELS
+        self._require_stages(tables=bool(sizes["tables"]), frame=bool(sizes["frame"]))
         if options.target_format and not sizes["regress"]:
             raise OptionError("target_format", "goes with regression, and not with classes")
 
         shape = Shape(**sizes)
-        cells = len(data.x) * (shape.active_weights + shape.units) if data else 0
+        rows = 0 if not data else self.summary.rows if shape.frame else len(data.x)
+        cells = rows * max(shape.active_weights + shape.units, (shape.frame or 0) * shape.inputs)
         if cells > (most := limits.TABLE_CELLS if shape.tables else limits.CELLS):
             raise InputError(
                 f"the rows' features and nets are {cells:,} values; the limit is {most:,}"
             )
         return shape
+
+    def _require_stages(self, *, tables: bool, frame: bool) -> None:
+        """Refuse the options that these stages, or their absence, leave with no meaning."""
+        options = self.options
+        goes_with = {
+            "table_bits": (tables, spelled("tables")),
+            "wiring_seed": (tables or frame, f"{spelled('tables')} or {spelled('frame')}"),
+            "kernels": (frame, spelled("frame")),
+            "channels": (options.frame == "row", spelled("frame", "row")),
+        }
+        for name, (is_there, stage) in goes_with.items():
+            if getattr(options, name) is not None and not is_there:
+                raise OptionError(name, f"goes with {stage}")
+        if frame and (options.textbook or options.exact):
+            name = "textbook" if options.textbook else "exact"
+            raise OptionError(name, f"cannot go with {spelled('frame')}, which rounds its counts")
 
     @property
     def _multiclass(self) -> Multiclass:

@@ -80,7 +80,7 @@ def finer_margin(request: Request, constants: Constants, inputs: Inputs) -> Frac
     """Where the inputs needed more places, the usual margin may drown what those places hold."""
     more_places = inputs.format.places - STANDARD.places if inputs.why_wider else 0
     is_chosen = request.options.margin == "auto" and not (request.before or request.shape.tables)
-    if not (more_places and constants.margin and is_chosen):
+    if not (more_places and constants.margin and is_chosen) or inputs.frame:
         return None
     return constants.margin / 4**more_places  # a net grows with the square of the inputs' size
 

@@ -12,6 +12,7 @@ from typing import Any
 from tlu.defaults import agreement, formats, magnitudes, rule, weights
 from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import choose_inputs
+from tlu.defaults.kernels import choose_kernels
 from tlu.defaults.plan import Plan, choose_plan
 from tlu.defaults.request import Request
 from tlu.defaults.summary import Summary
@@ -76,18 +77,19 @@ def settle(
         request = replace(request, summary=filled)
     base = formats.choose_base(request, start.step if start else Fraction(1))
     inputs = choose_inputs(request, base)
+    inputs = replace(inputs, frame=choose_kernels(request, inputs))
     tables = choose_wiring(request, inputs)
 
     # What the rule aims at, how fast it learns, and the room that its weights need
     levels = rule.choose_levels(request)
-    target_format = formats.choose_target_format(request, inputs.format)
+    target_format = formats.choose_target_format(request, inputs.row_format)
     if summary.data:
         sizes = magnitudes.measure(request, inputs, levels)
     else:
-        sizes = magnitudes.assume(shape, request.batch, inputs.format, target_format)
+        sizes = magnitudes.assume(shape, request.batch, inputs.row_format, target_format)
     constants = rule.choose_constants(request, sizes)
     weight_format = weights.choose_weight_format(
-        request, constants, sizes, start, inputs.format, target_format, base
+        request, constants, sizes, start, inputs.row_format, target_format, base
     )
 
     chosen: dict[str, Any] = {
@@ -96,6 +98,7 @@ def settle(
         "nodes": shape.nodes,
         "multiclass": shape.multiclass,
         "window": shape.window,
+        "frame": inputs.frame,
         "degree": shape.degree,
         "raw_input": inputs.raw_input,
         "input_format": inputs.format,

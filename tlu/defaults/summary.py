@@ -28,7 +28,7 @@ class Summary:
     @classmethod
     def of(cls, schema: Schema, data: Dataset) -> Self:
         if not (rows := len(labelled_targets(data))):
-            raise InputError("no training row has a label and a whole window before it")
+            raise InputError("no training row has a label and a whole window or frame before it")
         sizes = ShapeOptions(
             inputs=len(schema.feature_names),
             classes=len(schema.classes[0]) if schema.classes else 2,

@@ -20,6 +20,7 @@ from tlu.spec.formats import Format, is_dyadic
 
 STEPS_IN_TABLES = 128
 """A perceptron's table weights count so many steps either way, which is 8 bits."""
+STEPS_FOR_COUNTS = 2048
 SPARE_PLACES = 8
 """At the delta rule's slowest rate, an error of one part in 2**8 of the least still counts."""
 
@@ -128,6 +129,8 @@ def _usual_room(shape: Shape, rule: Constants, sizes: Magnitudes, inputs: Format
         return Room(STEPS_IN_TABLES * rule.rate, _places_of_rate(rule))
     if rule.rule == "delta":
         return Room(sizes.largest_weight, _places_of_error(rule, sizes) + SPARE_PLACES)
+    if shape.frame:  # whose many counts are centred, and share the margin between them
+        return Room(STEPS_FOR_COUNTS * rule.rate, inputs.places + _places_of_rate(rule))
     longest_step = rule.rate * _largest_input(inputs)
     # A bias may have to cross the whole margin on its own. Under the joint rule two units
     # share the margin, and only the difference between their biases counts.

@@ -25,14 +25,14 @@ def choose_wiring(request: Request, inputs: Inputs) -> Tables | None:
         return request.before.tables if request.before else None
     seed = request.options.wiring_seed or 0
     if not summary.data:
-        return wire_to_format(shape, inputs.format, seed)
+        return wire_to_format(shape, inputs.row_format, seed)
     rows = stream(seed, "rows to wire").permutation(summary.rows)[:ROWS]
     return wire_to_rows(shape, inputs.windows(summary.data, shape.window, rows), seed)
 
 
 def is_wide(shape: Shape) -> bool:
     """With many inputs, a unit compares just one: selecting two would take most of the part."""
-    return shape.width > MANY_INPUTS
+    return shape.width > MANY_INPUTS and not shape.frame
 
 
 def wire_to_rows(shape: Shape, x: Array, seed: int) -> Tables:

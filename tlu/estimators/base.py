@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tlu import model_file
 from tlu.data import Dataset
+from tlu.data.frames import telling_stretch
 from tlu.defaults import Summary, settle
 from tlu.errors import InputError
 from tlu.estimators.reading import Reader
@@ -134,6 +135,8 @@ class Estimator(Reader):
         assert data.y is not None
         every = -(-len(data.x) // ROWS_KEPT_TO_PLOT)
         self._some_rows = Dataset(data.x[::every].copy(), data.y[::every].copy())
+        if frame := training.model.settings.frame:
+            self._some_rows = telling_stretch(data, frame.length)
         _warn(training.notes)
 
     def _adopt(self, model: Model) -> Self:
@@ -155,8 +158,8 @@ class Estimator(Reader):
 
     def _in_user_units(self) -> Array:
         check_is_fitted(self)
-        if self.model_.settings.tables:
-            raise AttributeError("a model with tables is not linear: it has no coef_ or intercept_")
+        if not self.model_.is_linear:
+            raise AttributeError("a model with tables or a frame has no coef_ or intercept_")
         return self.model_.weights_in_user_units
 
 

@@ -29,7 +29,8 @@ class TLUClassifier(ClassifierMixin, Estimator):
     `coef_` and `intercept_` have a row per unit and apply to `X` as given; with a `degree`, to the
     columns of `PolynomialFeatures(degree, include_bias=False)`. With a `window`, the rows of `X`
     are successive samples, and there is a coefficient for each feature of each, the newest first.
-    A model with `tables` has neither.
+    A model with `tables` or a `frame` has neither. With a `frame`, `X` is a stream of samples, or
+    frames × channels × samples, and `predict` gives a label for each frame.
 
     `X` may be a DataFrame with text columns and gaps, and `y` may have several columns of two
     classes each. With `trace=True`, `trace_` has every step of training.
@@ -51,6 +52,7 @@ class TLUClassifier(ClassifierMixin, Estimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """The share of rows with every target right."""
         check_is_fitted(self)
+        X, y = self._to_score(X, y)
         if self.model_.settings.nodes == 1:
             return super().score(X, y, sample_weight)
         right = (self.predict(X) == np.asarray(y)).all(axis=1)

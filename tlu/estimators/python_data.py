@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tlu.data.roles import is_clock_name
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.machine import Array
 
 
@@ -21,6 +21,29 @@ def needs_encoding(X: Any) -> bool:
         return False
     has_text = any(dtype.kind not in "biuf" for dtype in X.dtypes)
     return has_text or any(is_clock_name(str(name)) for name in X.columns)
+
+
+def as_table(X: Any, y: Any, frame: int | str | None) -> tuple[Any, Any, tuple[int, ...]]:
+    """Frames as a file would hold them, with a label in each row; and where each one starts.
+
+    `X` may be frames × channels × samples, as in aeon and sktime, or a stream of samples.
+    """
+    if not frame:
+        return X, y, (0,)
+    if np.ndim(X) == 3:
+        count, channels, length = np.shape(X)
+        if frame != "row" and length > int(frame):
+            raise OptionError("frame", f"is shorter than the {length:,} samples of X's", frame)
+        X = np.swapaxes(X, 1, 2).reshape((count, -1) if frame == "row" else (-1, channels))
+    elif y is not None and frame != "row" and len(y) == len(X) // int(frame):
+        count, length = len(y), int(frame)
+        X = X[: count * length]
+    else:
+        return X, y, (0,)
+    if frame == "row":
+        return X, y, (0,)
+    y = None if y is None else np.repeat(np.asarray(y), length, axis=0)
+    return X, y, tuple(range(0, count * length, length))
 
 
 def target_names(y: Any, count: int) -> list[str]:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_X_y, validate_data
 
 from tlu import limits
-from tlu.data import Dataset, Schema, load_frame, load_frame_like
+from tlu.data import Dataset, Schema, frames, load_frame, load_frame_like
 from tlu.errors import InputError, OptionError
 from tlu.estimators import python_data
 from tlu.machine import Array
@@ -40,6 +40,20 @@ class Reader(BaseEstimator, EstimatorOptions):
         classes: ArrayLike | None = None,
     ) -> tuple[Schema, Dataset]:
         """The columns and rows to train with, which a `previous` model has a say in."""
+        options = EstimatorOptions.of(self)
+        frame = _frame_of(previous) if previous else options.frame
+        channels = np.shape(X)[1] if frame and np.ndim(X) == 3 else options.channels or 1
+        X, y, starts = python_data.as_table(X, y, frame)
+        schema, data = self._read_table(X, y, previous, first, classes)
+        if isinstance(frame, int):
+            return schema, frames.framed(schema, replace(data, starts=starts), frame)
+        if frame and not previous:
+            schema = replace(schema, channels=channels)
+        return schema, frames.as_samples(schema, data)
+
+    def _read_table(
+        self, X: Any, y: Any, previous: Model | None, first: bool, classes: ArrayLike | None
+    ) -> tuple[Schema, Dataset]:
         options = DataOptions.of(self)
         if options.features and first and not python_data.is_frame(X):
             raise OptionError("features", "names the columns of a DataFrame, and X is none")
@@ -69,15 +83,27 @@ class Reader(BaseEstimator, EstimatorOptions):
         if not previous:
             return replace(schema, missing=options.missing), data
         saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
-        if (len(saved.feature_names), saved.classes) != (data.x.shape[1], labels):
+        width = len(saved.feature_names) * saved.samples_per_line
+        if (width, saved.classes) != (data.x.shape[1], labels):
             raise InputError("X and y do not have the features and classes of the saved model")
         return saved, data
 
     def _read_unlabelled(self, X: ArrayLike) -> Dataset:
+        X, _, starts = python_data.as_table(X, None, _frame_of(self.model_))
         if self._reads_columns and python_data.is_frame(X):
-            return self._frame_like(self.model_, X)
-        self._require_no_encoding()
-        return Dataset(validate_data(self, X, reset=False, **self._x_checks), None)
+            data = self._frame_like(self.model_, X)
+        else:
+            self._require_no_encoding()
+            data = Dataset(validate_data(self, X, reset=False, **self._x_checks), None)
+        return frames.as_samples(self.model_.schema, replace(data, starts=starts))
+
+    def _to_score(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Of a stream with a label for each sample: the frames that have one, and their labels."""
+        frame = _frame_of(self.model_) if hasattr(self, "model_") else None
+        if not isinstance(frame, int) or np.ndim(X) == 3 or len(X) != len(y):
+            return X, y
+        rows = frames.frame_rows(self._read(X, y, self.model_, first=False)[1], frame)
+        return _safe_indexing(X, rows.ravel()), _safe_indexing(y, rows[:, -1])
 
     @property
     def _x_checks(self) -> dict[str, Any]:
@@ -110,3 +136,7 @@ class Reader(BaseEstimator, EstimatorOptions):
         changed = len(features) != self.n_features_in_ or any(f.categories for f in features)
         if self._reads_columns and changed:
             raise InputError("this model encodes or leaves out columns, so X must be a DataFrame")
+
+
+def _frame_of(model: Model) -> int | str | None:
+    return "row" if model.schema.channels else model.settings.shape.frame

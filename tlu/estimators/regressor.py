@@ -1,6 +1,6 @@
 """`TLURegressor`"""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -23,6 +23,10 @@ class TLURegressor(MultiOutputMixin, RegressorMixin, Estimator):
     def predict(self, X: ArrayLike) -> Array:
         nets = self._infer(X).nets
         return nets[:, 0] if self._flat else nets
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
+        """R², as in scikit-learn."""
+        return super().score(*self._to_score(X, y), sample_weight)
 
     @property
     def coef_(self) -> Array:

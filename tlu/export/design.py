@@ -77,7 +77,7 @@ class Design:
 
     def _speed(self) -> str:
         _, fastest, slowest = self._timing
-        speed = f"{counted(fastest, 'clock')} per row"
+        speed = f"{counted(fastest, 'clock')} per {self.settings.spec.row_name}"
         if slowest > fastest:
             cause: str = cause_of_delay(self.settings)
             if cause == "updates" and self.settings.spec.rule.is_delta:
@@ -99,7 +99,7 @@ class Design:
         else:
             return None
         clocks = max(clocks, self._timing.fastest)
-        return f"at least {counted(clocks, 'clock')} per row ({pieces})"
+        return f"at least {counted(clocks, 'clock')} per {self.settings.spec.row_name} ({pieces})"
 
     def verilog(self) -> str:
         module = to_verilog(self._component, name=self.name)

@@ -7,6 +7,7 @@ from tlu.hdl.bus.records import Record
 from tlu.hdl.bus.registers import register_table
 from tlu.machine import Array
 from tlu.verify.bench import bench_text
+from tlu.verify.checks import frames_to_check
 from tlu.verify.hookup import Hookup, TopModule, pins_named
 from tlu.verify.stimulus import OPTIONAL_PORTS, write_script
 from tlu.verify.vectors import Column, result_columns, row_columns, row_tables, vector_file
@@ -26,24 +27,27 @@ AXI = {
 def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
     """The bench, which reads a file of the given name, and what belongs in that file."""
     # With no resets or written weights among them, the vectors can serve any other bench too.
+    spec, length = design.settings.spec, design.settings.spec.rows_per_result
+    count = frames_to_check(design.settings) if spec.frame else ROWS
     lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(design.ports)
-    script = write_script(design.settings, rows=ROWS, seed=0, lacking={*lacking, "rst", "w_valid"})
+    script = write_script(design.settings, count, seed=0, lacking={*lacking, "rst", "w_valid"})
 
     module, master, bus_clocks = _top_module(design), "", 0
     if design.bus:
         row, result = design.records
-        rows = _records(row, **row_tables(script.rows, script.schedule))
+        samples, turns = script.turns(0, count)
+        rows = _records(row, **row_tables(samples, turns))
         results = _records(result, decision=script.expected.classes, net=script.expected.nets)
     if design.bus == "wishbone":
         module, master = _wishbone_master(design)
-        columns = {"i_row": Column(32 * row.words, rows)}
+        columns = {"i_row": Column(32 * row.words, rows).in_frames(length)}
         columns["o_result"] = Column(32 * result.words, results)
         bus_clocks = WISHBONE_ACCESS_CLOCKS * (row.words + result.words + 4)
     elif design.bus == "axi":
-        columns = _axi_stream("s_axis", row, rows, script.schedule)
+        columns = _axi_stream("s_axis", row, rows, turns)
+        columns = {port: column.in_frames(length) for port, column in columns.items()}
         columns |= _axi_stream("m_axis", result, results, script.schedule)
     else:
-        spec = design.settings.spec
         columns = row_columns(spec, script.rows, script.schedule)
         columns |= result_columns(spec, script.expected)
         columns = {port: columns[port] for port in columns if port in design.ports}
@@ -59,7 +63,7 @@ def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
 //
 // Row N is line N of {templates.quoted(file_name)}, or of the file that +vectors=FILE names.
 // Its columns, in hexadecimal: {" ".join(columns)}
-
+{"// A row here is a whole frame, with its first sample in the lowest bits." * bool(spec.frame)}
 """
     return comment + bench + master, vector_file(columns)
 

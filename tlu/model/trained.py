@@ -14,7 +14,6 @@ from tlu.golden_model import stages
 from tlu.machine import Array, Rows, integer_type
 from tlu.model.encoding import Gaps, Scaling, quantize
 from tlu.settings import CoreSettings, RawWeights
-from tlu.spec.stages import Window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +65,8 @@ class Model:
     @property
     def input_names(self) -> list[str]:
         """The features' names, and with a window those of each earlier sample after them."""
+        if frame := self.settings.frame:
+            return [f"kernel{k + 1}" for k in range(len(frame.kernels))]
         names, window = self.schema.feature_names, self.settings.window
         return [f"{name}[-{age}]" if age else name for age in range(window) for name in names]
 
@@ -79,13 +80,18 @@ class Model:
         return np.zeros(self.settings.inputs), np.ones(self.settings.inputs)
 
     @property
+    def is_linear(self) -> bool:
+        """Whether its weights multiply the user's values, or products of them."""
+        return not (self.settings.tables or self.settings.frame)
+
+    @property
     def weights_in_user_units(self) -> Array:
         """The weights, with the scaling multiplied out. The last column is the constant term."""
         return self.weights_before(*self.standardization)
 
     def weights_before(self, offsets: Array, gains: Array) -> Array:
         """The weights that give from `x` what this model's give from `(x - offsets) * gains`."""
-        assert not self.settings.tables
+        assert self.is_linear
         window = self.settings.window
         terms = [*self.settings.spec.terms, ()]
         return _multiplied_out(
@@ -108,8 +114,6 @@ class Model:
         settings = self.settings
         offsets, gains = self.standardization
         inputs = (x - offsets) * gains
-        if settings.window > 1:
-            inputs, _ = stages.slide(Window(settings.window), inputs)
         if not (tables := settings.tables):
             return stages.real_features(settings.degree, inputs) @ self.weights.T
         raw, _ = quantize(inputs, settings.input_format)

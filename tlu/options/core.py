@@ -56,6 +56,17 @@ class StageOptions(Options):
     window: int | None = option(
         whole(1, limits.INPUTS), "N", "Rows are successive samples, and the core keeps the last N."
     )
+    frame: int | Literal["row"] | None = option(
+        or_words(whole(2, limits.FRAME), row="row"),
+        "N|row",
+        "Rows are successive samples, and each N give a result. Or each line is a whole frame.",
+    )
+    kernels: int | None = option(
+        whole(1, limits.INPUTS), "F", "Threshold units that look along a frame. Default: 256."
+    )
+    channels: int | None = option(
+        whole(1, limits.INPUTS), "C", "With a frame per line: values in each sample. Default: 1."
+    )
     degree: int | None = option(whole(1, limits.DEGREE), "D", "Add products of up to D inputs.")
     tables: int | None = option(
         whole(1, limits.TABLES), "T", "Learn curved boundaries, in T tables of weights. Try 128."
@@ -63,7 +74,7 @@ class StageOptions(Options):
     table_bits: int | None = option(
         whole(1, limits.TABLE_BITS), "K", "Threshold units that address each table. Default: 6."
     )
-    wiring_seed: int | None = option(whole(0), "S", "Draws the threshold units. Default: 0.")
+    wiring_seed: int | None = option(whole(0), "S", "Draws the kernels and tables. Default: 0.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -15,6 +15,7 @@ from tlu.model import Model
 from tlu.plots import boundary, line
 from tlu.plots.curves import draw_progress
 from tlu.plots.page import Picture, is_animation, require_still, styled
+from tlu.plots.signal import draw_signal
 from tlu.plots.view import View, chosen_features, why_no_view
 from tlu.report.progress import Progress
 from tlu.report.text import number
@@ -37,9 +38,8 @@ class Frame(NamedTuple):
 
 def require_drawable(path: Path, job: Job, features: Sequence[str]) -> None:
     """Refuse a picture that could not be made, before the work that it is to show."""
-    window = job.options.window or 1
-    _features_to_show(job.schema, window, features)
-    obstacle = why_no_view(job.schema, window)
+    obstacle = why_no_view(job.schema, job.options)
+    _features_to_show(job.schema, obstacle, features)
     if obstacle or not is_animation(path):
         require_still(path, obstacle or "")
 
@@ -52,8 +52,10 @@ def picture_of(
 ) -> Picture:
     """The boundary if there are rows to show it among, and the curve if there is one."""
     view = _view(model, data, features) if data else None
+    if data and model.settings.frame:
+        return _signal_picture(model, progress, data)
     if not (view or progress):
-        obstacle = why_no_view(model.schema, model.settings.window)
+        obstacle = why_no_view(model.schema, model.settings)
         raise InputError(f"a loaded model has no learning curve, and {obstacle} has no boundary")
     with styled():
         picture = _blank(view, progress)
@@ -81,18 +83,30 @@ def draw_training(path: Path, training: Training, data: Dataset, features: Seque
 
 
 def _features_to_show(
-    schema: Schema, window: int, features: Sequence[str | int]
+    schema: Schema, obstacle: str | None, features: Sequence[str | int]
 ) -> tuple[int, ...]:
-    obstacle = why_no_view(schema, window) or ("" if schema.classes else "regression")
+    obstacle = obstacle or ("" if schema.classes else "regression")
     if features and obstacle:
         raise OptionError("view", f"cannot go with {obstacle}, which has no boundary to show")
     return chosen_features(schema, features)
 
 
 def _view(model: Model, data: Dataset, features: Sequence[str | int]) -> View | None:
-    schema, window = model.schema, model.settings.window
-    shown = _features_to_show(schema, window, features)
-    return None if why_no_view(schema, window) else View.of(model, data, shown)
+    obstacle = why_no_view(model.schema, model.settings)
+    shown = _features_to_show(model.schema, obstacle, features)
+    return None if obstacle else View.of(model, data, shown)
+
+
+def _signal_picture(model: Model, progress: Progress | None, data: Dataset) -> Picture:
+    with styled():
+        picture = Picture((13 if progress else 9, 5.2), layout="constrained")
+        grid = picture.add_gridspec(6, 3)
+        wide = slice(2 if progress else 3)
+        traces, answers = map(picture.add_subplot, (grid[:5, wide], grid[5, wide]))
+        draw_signal(traces, answers, model, data)
+        if progress:
+            draw_progress(picture.add_subplot(grid[:, 2]), progress)
+    return picture
 
 
 def _last_frame(model: Model, progress: Progress | None) -> Frame:

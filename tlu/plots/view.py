@@ -10,6 +10,8 @@ from tlu.data import Dataset, Schema
 from tlu.errors import OptionError, spelled
 from tlu.machine import Array
 from tlu.model import Model
+from tlu.options import CoreOptions
+from tlu.settings import CoreSettings
 from tlu.wording import listed, quoted
 
 MOST_POINTS = 4000
@@ -18,11 +20,11 @@ PADDING, PADDING_OF_FEW, FEW_ROWS = 0.12, 0.7, 20
 ROWS_AT_A_TIME = 5000
 
 
-def why_no_view(schema: Schema, window: int) -> str | None:
+def why_no_view(schema: Schema, stages: CoreSettings | CoreOptions) -> str | None:
     """What keeps a boundary, or a fitted line, off the page."""
     features = len(schema.feature_names)
-    if window > 1:
-        return spelled("window")
+    if stages.frame or (stages.window or 1) > 1:
+        return spelled("frame" if stages.frame else "window")
     if schema.classes:
         return "a single feature" if features == 1 else None
     return None if features == len(schema.targets) == 1 else "regression on several columns"

@@ -14,12 +14,12 @@ NEGLECT = 0.1
 
 
 def sentence(evaluation: Evaluation, rows: str) -> str:
-    total = len(evaluation.target)
+    total, noun = len(evaluation.target), "frame" if evaluation.settings.frame else "row"
     if evaluation.accuracy is None:
         rmse = number(_without_noise(evaluation.errors, evaluation).rmse)
-        return f"RMSE {rmse} on {counted(total, f'{rows} row')}"
-    right = total - evaluation.mistakes
-    return f"{percent(evaluation.accuracy)} accuracy on the {rows} rows ({right:,} of {total:,})"
+        return f"RMSE {rmse} on {counted(total, f'{rows} {noun}')}"
+    right = f"{total - evaluation.mistakes:,} of {total:,}"
+    return f"{percent(evaluation.accuracy)} accuracy on the {rows} {noun}s ({right})"
 
 
 def baseline(training: Evaluation, scored: Evaluation) -> tuple[int, float]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
+from tlu.data import NAMES
+from tlu.data.frames import look_like_samples
 from tlu.model import Model
 from tlu.report import scores, weights
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, WIDTH, beside, number, wrapped
@@ -30,8 +32,9 @@ ENDINGS = {
 def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
     model, evaluation = training.model, training.evaluation
     assert evaluation
+    may_be_signal = not (model.settings.frame or source in NAMES)
     yield from introduction(source, job, training)
-    yield from section("Training", _course(training))
+    yield from section("Training", _course(job, training, may_be_signal))
     yield from section("Result", [scores.sentence(evaluation, "training")])
     if test:
         yield from section("", [scores.sentence(test.evaluation, "test")])
@@ -73,8 +76,8 @@ def _data(source: str, job: Job) -> str:
         aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
     else:
         aim = f"{counted(len(schema.classes[0]), 'class')} of {quoted(schema.target_names[0])}"
-    rows, features = job.train.x.shape
-    return f"{source}: {counted(rows, 'row')}, {counted(features, 'feature')}, {aim}"
+    nouns = ("sample", "channel") if job.options.frame else ("row", "feature")
+    return f"{source}: {', '.join(map(counted, job.train.x.shape, nouns))}, {aim}"
 
 
 def _core(model: Model) -> list[str]:
@@ -91,6 +94,8 @@ def _core(model: Model) -> list[str]:
         rule.append(f"batches of {settings.batch:,}")
     if settings.window > 1:
         rule.append(f"window of {settings.window}")
+    if frame := settings.frame:
+        rule.append(f"frames of {frame.length:,}, {counted(len(frame.kernels), 'kernel')}")
     if settings.degree > 1:
         rule.append(f"degree {settings.degree}")
 
@@ -129,7 +134,7 @@ def _structure(settings: CoreSettings) -> str:
     return f"{units}, pipeline depth {settings.build.depth}" + lookahead
 
 
-def _course(training: Training) -> list[str]:
+def _course(job: Job, training: Training, may_be_signal: bool) -> list[str]:
     run, settings = training.run, training.model.settings
     if not run.mistakes:
         return ["None: these are the start weights."]
@@ -146,7 +151,10 @@ def _course(training: Training) -> list[str]:
         )
     accuracy = training.evaluation.accuracy if training.evaluation else None
     linear = settings.degree == 1 and not settings.tables
-    if linear and run.stopped != "epochs" and accuracy is not None and accuracy < WELL_SHORT:
+    falls_short = accuracy is not None and accuracy < WELL_SHORT
+    if falls_short and may_be_signal and look_like_samples(job.train):
+        sentences.append("The rows look like samples of a signal: try --frame 128.")
+    elif falls_short and linear and run.stopped != "epochs":
         sentences.append("The classes may need a curved boundary: try --tables 128.")
     if run.kept.number != len(run.mistakes):
         best = "lowest error" if settings.spec.regression else "highest accuracy"

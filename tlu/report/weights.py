@@ -24,7 +24,7 @@ def feature_names(model: Model) -> list[str]:
 def blocks(model: Model, data: Dataset) -> list[list[str]]:
     """All the weights if they are few, and a ranking where a glance at them would not tell."""
     spec = model.settings.spec
-    if spec.tables:
+    if spec.tables or spec.frame:
         return []
     few = max(spec.weights_per_unit, spec.units) <= MOST_LISTED
     plain = spec.features.size == 1 or (few and model.textbook)

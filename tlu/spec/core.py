@@ -11,7 +11,7 @@ from tlu.errors import OptionError, spelled
 from tlu.spec.formats import Format, is_dyadic, to_significant_bits
 from tlu.spec.outputs import Outputs
 from tlu.spec.rule import Rule
-from tlu.spec.stages import Products, RawScaling, Stage, Tables, Vector, Window
+from tlu.spec.stages import Frame, Products, RawScaling, Stage, Tables, Vector, Window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +52,19 @@ class Spec:
     @cached_property
     def tables(self) -> Tables | None:
         return next((stage for stage in self.stages if isinstance(stage, Tables)), None)
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        return next((stage for stage in self.stages if isinstance(stage, Frame)), None)
+
+    @property
+    def rows_per_result(self) -> int:
+        return self.frame.length if self.frame else 1
+
+    @property
+    def row_name(self) -> str:
+        """What reports call one row at the core's input."""
+        return "sample" if self.frame else "row"
 
     @property
     def scales_inputs(self) -> bool:

@@ -21,6 +21,8 @@ class Shape:
     multiclass: Multiclass = "ovr"
     raw_input: Code | None = None
     window: int = 1
+    frame: int | None = None
+    kernels: int | None = None
     degree: int = 1
     tables: int | None = None
     table_bits: int | None = None
@@ -30,6 +32,11 @@ class Shape:
         limits.require_option("inputs", self.inputs, 1, limits.INPUTS)
         limits.require_option("window", self.window, 1, limits.INPUTS)
         limits.require_option("degree", self.degree, 1, limits.DEGREE)
+        if self.frame is not None:
+            limits.require_option("frame", self.frame, 2, limits.FRAME)
+            limits.require_option("kernels", self.kernels or 0, 1, limits.INPUTS)
+            if self.window > 1:
+                raise OptionError("frame", f"cannot go with {spelled('window')}")
         if self.width > limits.INPUTS:
             problem = f"makes {self.width:,} inputs; the limit is {limits.INPUTS:,}"
             raise OptionError("window", problem, self.window)
@@ -61,7 +68,7 @@ class Shape:
     @property
     def width(self) -> int:
         """The values that go into the products or the threshold units."""
-        return self.inputs * self.window
+        return self.kernels or self.inputs * self.window
 
     @property
     def active_weights(self) -> int:

@@ -48,6 +48,69 @@ class Window:
         return Vector(source.size * self.length, source.format)
 
 
+class Kernel(NamedTuple):
+    """A fixed threshold unit that looks along one channel of a frame. It fires at sample `t` if
+
+        x[t] - x[t - lags[0]] + x[t - lags[1]] - x[t - lags[2]] > threshold
+
+    It may have fewer lags, or none. Samples from before the frame's start count as zero.
+    """
+
+    channel: int
+    lags: tuple[int, ...]
+    threshold: int
+    """in steps of the input format"""
+    centre: int
+    """the count that is the value 0"""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Each `length` rows, counted from a reset, give one row: how often each kernel fired.
+
+    A feature is `(count - centre) / 2**scale`, rounded to four places. None can be clipped.
+    """
+
+    length: int
+    kernels: tuple[Kernel, ...]
+    scale: int
+
+    LAGS = 3
+    """The most that a kernel has."""
+
+    @property
+    def dropped_bits(self) -> int:
+        return max(0, self.scale - 4)
+
+    @property
+    def format(self) -> Format:
+        centres, step = [kernel.centre for kernel in self.kernels], 1 << self.dropped_bits
+        highest = round(Fraction(self.length - min(centres), step))
+        lowest = round(Fraction(-max(centres), step))
+        places = self.scale - self.dropped_bits
+        # The format also holds the bias's input of 1.
+        width = max(highest, -lowest - 1, 1 << places).bit_length() + 1
+        return Format(width, places)
+
+    @property
+    def history(self) -> int:
+        """How many of the latest samples are kept: a power of two past the longest lag."""
+        return 1 << max(lag for kernel in self.kernels for lag in (1, *kernel.lags)).bit_length()
+
+    def output(self, source: Vector) -> Vector:
+        limits.require_between("a frame's scale", self.scale, 0, self.length.bit_length())
+        for number, (channel, lags, threshold, centre) in enumerate(self.kernels):
+            if not (
+                0 <= channel < source.size
+                and len(lags) <= self.LAGS
+                and all(0 <= lag < self.length for lag in lags)
+                and abs(threshold) <= 2 << source.format.width
+                and 0 <= centre <= self.length
+            ):
+                raise InputError(f"kernel {number} does not fit the frame's length and inputs")
+        return Vector(len(self.kernels), self.format)
+
+
 @dataclass(frozen=True)
 class Products:
     """The inputs and their products of up to `degree`, all in the step of the longest product."""
@@ -123,4 +186,4 @@ class Tables:
         return Vector(self.count, Code(self.bits, signed=False))
 
 
-Stage = RawScaling | Window | Products | Tables
+Stage = RawScaling | Window | Frame | Products | Tables

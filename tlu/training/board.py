@@ -121,6 +121,7 @@ def _refuse_what_needs_a_host(job: Job, watchers: Watchers) -> None:
         "--vcd": watchers.vcd,
         "--epochs 0": options.epochs == 0,
         "--window": (options.window or 1) > 1,
+        "--frame": options.frame,
     }
     if option := next(filter(asked.get, asked), None):
         raise InputError(f"{option} cannot go with --port: the board runs the epochs by itself")

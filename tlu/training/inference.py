@@ -24,7 +24,7 @@ class Inference(NamedTuple):
     stream: Rows
     """the samples that the core was given"""
     answers: Results
-    """to each of those"""
+    """to each of those, or to each frame"""
     places: Array | slice
     """of the data's rows in the stream"""
     clipped: int
@@ -51,7 +51,7 @@ class Inference(NamedTuple):
 
     @property
     def results(self) -> Results:
-        """For every row, labelled or not."""
+        """For every row or frame, labelled or not."""
         return Results(self.answers.nets[self.places], self.answers.classes[self.places])
 
     @property
@@ -60,7 +60,8 @@ class Inference(NamedTuple):
 
     @property
     def evaluation(self) -> Evaluation:
-        scored = slice(None) if self.data.labelled is None else self.data.labelled
+        labelled = self.data.labelled
+        scored = slice(None) if labelled is None or self.settings.frame else labelled
         results = Results(self.results.nets[scored], self.results.classes[scored])
         if self.settings.spec.regression:
             return Evaluation(*_exact_targets(self.settings, self.data), results)
@@ -70,7 +71,7 @@ class Inference(NamedTuple):
 def infer(model: Model, data: Dataset, simulator: str | None = None) -> Inference:
     """The rows go in one after another from a reset, so that a window sees them as a stream."""
     rows, clipped = model.rows(replace(data, y=None))
-    samples, places = as_one_stream(model.settings, rows.x, data.starts)
+    samples, places = as_one_stream(model.settings, rows.x, data)
     stream = Rows(samples, np.zeros((len(samples), model.settings.nodes), np.uint8))
     with open_machines(model.settings, simulator, rows=len(samples), epochs=1) as machines:
         results = machines.checked.run(stream, in_order(len(samples), learn=False))

@@ -46,12 +46,16 @@ class Job:
         reading["window"] = options.window if options.window != 1 else None
 
         if previous:
+            reading["frame"] = previous.settings.shape.frame
             _require_same_columns(chosen, previous)
             schema = replace(previous.schema, missing=chosen.missing or previous.schema.missing)
             train = data.load_like(schema, sources, chosen, labelled=True, **reading)
         else:
             chosen = replace(chosen, regress=chosen.regress or source == "diabetes")
-            schema, train, test = data.load(sources, chosen, seed=options.seed or 0, **reading)
+            reading["frame"], seed = options.frame, options.seed or 0
+            schema, train, test = data.load(
+                sources, chosen, seed=seed, channels=options.channels, **reading
+            )
         if chosen.test:
             test = data.load_like(schema, chosen.test, chosen, labelled=True, **reading)
             train, test = _named_in_notes(train, source), _named_in_notes(test, chosen.test)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tlu.data import Dataset
+from tlu.data.frames import telling_stretch
 from tlu.defaults import Settled
 from tlu.errors import spelled
 from tlu.machine import Array, Rows, in_order
@@ -144,7 +145,12 @@ def _train_once(
 
     model = model.with_weights(run.kept.weights)
     if evaluate and not as_given:  # the figures are those of the core that will be built
-        inference = infer(model, data, machines.name)
+        scorer = machines.name
+        if (frame := model.settings.frame) and scorer != "golden":
+            # A sample takes hundreds of clocks, so the whole core is checked on a stretch alone.
+            infer(model, telling_stretch(data, frame.length), scorer)
+            scorer = "golden"
+        inference = infer(model, data, scorer)
         evaluation, clipped = inference.evaluation, inference.clipped
     return Training(
         settled=settled,

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tlu.data import Dataset, Schema
+from tlu.data.frames import end_to_end, frame_rows
 from tlu.defaults import Summary, settle
 from tlu.defaults.rule import usual_max_shift
+from tlu.errors import InputError
 from tlu.model import Model
 from tlu.options import TrainingOptions
 from tlu.training import session
@@ -46,12 +48,18 @@ class Stream:
     ) -> session.Training:
         """One epoch over the `new` rows, going on from `model`."""
         window = model.settings.window if model else typed.window or 1
+        length = (model.settings.shape.frame if model else typed.frame) or 1
+        length = schema.samples_per_line if length == "row" else length
+        if length > 1:
+            new = _whole_frames(new, length)
         recent = _joined(self.recent, new)
         data = _with_earlier_samples(recent, len(new.x), window)
-        epochs, rows = self.epochs, self.rows + len(new.x)
+        epochs, rows = self.epochs, self.rows + len(new.x) // length
         if self.provisional:
             model, data, epochs = None, recent, 0
-        if model and self.is_new:
+        if length > 1:
+            data = end_to_end(data, np.arange(len(data.x)).reshape(-1, length))
+        elif model and self.is_new:
             trusted = len(self.classes_seen) != 1  # with only one class seen, weights are noise
             followed = follow_range(model, typed, recent, new, keep_nets=trusted)
             if not np.array_equal(followed.standardization, model.standardization):
@@ -78,13 +86,23 @@ class Stream:
         training = session.train(settled, data, typed.simulator, watchers, evaluate=False)
 
         if training.run.stopped != "diverged":
-            from_data = typed.with_preset().scale or typed.tables
-            self.provisional = bool(from_data and not model and len(data.x) < ROWS_TO_CHOOSE_FROM)
+            from_data = typed.with_preset().scale or typed.tables or typed.frame
+            are_few = len(data.x) < ROWS_TO_CHOOSE_FROM * length
+            self.provisional = bool(from_data and not model and are_few)
             self.epochs, self.rows = epochs + 1, rows
-            self.recent = _latest(recent, max(ROWS_REMEMBERED * self.is_new, window))
+            kept = max(ROWS_REMEMBERED * self.is_new, window)
+            self.recent = recent if self.provisional else _latest(recent, kept)
             if schema.classes and new.y is not None:
                 self.classes_seen.update(np.unique(new.y).tolist())
         return training
+
+
+def _whole_frames(new: Dataset, length: int) -> Dataset:
+    if len(new.starts) == 1 and len(new.x) % length:
+        raise InputError(
+            f"partial_fit takes whole frames of {length:,}, not {len(new.x):,} samples"
+        )
+    return end_to_end(new, frame_rows(new, length))
 
 
 def _halvings_after(rows: int) -> int:

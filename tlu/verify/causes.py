@@ -16,7 +16,8 @@ ROWS_TO_SETTLE = 100
 def likely_causes(check: VerilogCheck, outcome: Outcome) -> dict[str, str]:
     """The name of each, and advice."""
     script, causes = check.script, {}
-    if outcome.fault and outcome.fault.got is not None and not script.is_truth_table:
+    has_models = not (script.is_truth_table or script.settings.frame)
+    if outcome.fault and outcome.fault.got is not None and has_models:
         causes = _other_scale(script, outcome) or mistakes_behind(script, outcome.answers)
     causes = causes or _other_latency(check) or _settling(check, outcome)
     return causes or _other_polarity(check, outcome)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from amaranth.lib.wiring import Component
 
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError
 from tlu.files import replacing
 from tlu.hdl import timing
 from tlu.hdl.verilog import flat_core, to_verilog
@@ -20,7 +20,7 @@ from tlu.sim.pysim import PySimulator
 from tlu.verify import icarus, vhdl
 from tlu.verify.causes import likely_causes
 from tlu.verify.connections import Request, hook_up
-from tlu.verify.hookup import Hookup, pins_named
+from tlu.verify.hookup import Hookup, Protocol, pins_named
 from tlu.verify.script import Outcome, Script
 from tlu.verify.simulator_check import SimulatorCheck, episodes_for_pysim
 from tlu.verify.stimulus import OPTIONAL_PORTS, write_script
@@ -28,6 +28,7 @@ from tlu.verify.verilog_check import VerilogCheck
 
 PYSIM_SHARE = 8
 """Amaranth's simulator is by far the slowest. If another runs every row, it takes one in eight."""
+CLOCKS_OF_FRAMES, LONGEST_FRAME_FOR_PYSIM = 400_000, 1000
 
 
 class Job(NamedTuple):
@@ -58,10 +59,21 @@ class Verification(NamedTuple):
 
 def default_rows(settings: CoreSettings, *, own: bool, settle: int | None) -> int:
     """Enough to saturate Q8.8 weights both ways, and fewer where a row is slow to simulate."""
+    if settings.frame:
+        return frames_to_check(settings)
     work = (settings.build.lanes + 4) * timing.cycles_per_row(settings, updating=True)
     work = max(work, 4 * (settle or 0))
     rows = max(24 * settings.window, min(2500, 125_000 // work))
     return rows if own else 4 * rows  # one simulator to wait for, and less to see in each row
+
+
+def frames_to_check(settings: CoreSettings) -> int:
+    """As many as Icarus gets through in a minute or so."""
+    return min(max(4, CLOCKS_OF_FRAMES // _clocks_per_result(settings)), 256)
+
+
+def _clocks_per_result(settings: CoreSettings) -> int:
+    return settings.spec.rows_per_result * timing.cycles_per_row(settings, updating=True)
 
 
 def verify_core(job: Job) -> Verification:
@@ -87,6 +99,8 @@ def verify_design(job: Job, files: Sequence[Path], request: Request) -> Verifica
         hookup = hook_up(design.module, job.settings, request)
         if job.is_truth_table and "o_net" in hookup.pins:
             raise InputError("a truth table gives no nets: leave o_net out, or give weights")
+        if job.settings.frame and (job.is_truth_table or hookup.protocol != Protocol.STREAM):
+            raise OptionError("frame", "needs weights, and a design with valid and ready")
         script = job.script(hookup.pins, unsigned=request.unsigned)
         check = VerilogCheck(script, hookup, design, Path(folder))
         outcome = _run(check, job.vcd)
@@ -99,8 +113,13 @@ def _in_each_simulator(script: Script, core: Component, vcd: Path) -> Iterator[O
     if not script.settings.frozen:
         rows = len(script.schedule)
         if compiler.find_compiler() or icarus.is_installed():
-            rows = max(rows // PYSIM_SHARE, 24)
-        yield _run(SimulatorCheck(script, PySimulator, episodes_for_pysim(script, rows)), vcd)
+            too_slow = (
+                script.settings.frame
+                and _clocks_per_result(script.settings) > LONGEST_FRAME_FOR_PYSIM
+            )
+            rows = 0 if too_slow else max(rows // PYSIM_SHARE, 24)
+        if rows:
+            yield _run(SimulatorCheck(script, PySimulator, episodes_for_pysim(script, rows)), vcd)
         if compiler.find_compiler():
             yield _run(SimulatorCheck(script, CompiledSimulator, script.episodes), vcd)
         else:

@@ -1,11 +1,13 @@
 """`tlu verify --data`: a file's rows, as a design's ports take them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tlu import data, limits
 from tlu.data import Dataset, Schema
+from tlu.data.frames import frame_rows
 from tlu.errors import InputError, spelled
 from tlu.machine import Array, Rows, in_order
 from tlu.model import Model
@@ -37,8 +39,11 @@ class DataFile:
                 f"{spelled(picked[0])} cannot go with --model, which names the columns"
             )
         if not options.model and (picked or is_truth_table or not frozen):
+            stages: dict[str, Any] = {
+                name: getattr(options, name) for name in ("window", "frame", "channels")
+            }
             schema, rows, _ = data.load(
-                source, replace(reading, regress=shape.regress), exact=True, window=options.window
+                source, replace(reading, regress=shape.regress), exact=True, **stages
             )
             if is_truth_table:
                 schema, rows = _with_labels_as_results(schema, rows, shape.classes)
@@ -59,6 +64,7 @@ class DataFile:
                 labelled=not settings.frozen,
                 exact=not model or model.textbook,
                 window=settings.window if settings.window > 1 else None,
+                frame=settings.shape.frame,
             )
         for line in dataset.notes:
             note(line)
@@ -72,8 +78,11 @@ class DataFile:
                 f"inputs' ends at {settings.input_format.highest / settings.input_format.one:g}: "
                 "give a wider --input-format"
             )
+        if settings.frame:
+            frames = frame_rows(dataset, settings.frame.length)
+            raw = Rows(raw.x[frames].reshape(len(frames), -1), raw.target[frames[:, -1]])
         epoch = in_order(len(raw.x), learn=True)
-        if dataset.labelled is not None:
+        if dataset.labelled is not None and not settings.frame:
             epoch["learn"] = dataset.labelled
         return raw, np.resize(epoch, rows or len(epoch))
 

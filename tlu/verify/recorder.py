@@ -9,7 +9,7 @@ import numpy as np
 from tlu.hdl.timing import timing_of
 from tlu.machine import PRESENTATION, Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
-from tlu.verify.script import ALWAYS, Episode, Script, Traffic, golden_model_for
+from tlu.verify.script import ALWAYS, Episode, Script, Traffic, golden_model_for, in_samples
 
 _CHANCES = [(0, 0), (0, 0), (8, 0), (0, 8), (5, 5), (13, 0), (0, 13)]
 """Of an idle and of a stall."""
@@ -68,7 +68,8 @@ class Recorder:
             return
         turn = np.array([(0, *self._possible(controls))], PRESENTATION)
         target = target.astype(object if self.settings.spec.regression else np.int64)
-        (nets,), (decided,) = self._golden.run(Rows(x[None], target[None]), turn)
+        given = in_samples(self.settings.spec, Rows(x[None], target[None]), turn)
+        (nets,), (decided,) = self._golden.run(*given)
         counters = self._golden.take_counters()
         self.log.append(Logged(x, target, turn[0], nets, decided, np.array(counters), self._ends))
         if counters.updates or self.settings.batch > 1:
@@ -152,7 +153,8 @@ class Recorder:
         traffic = []
         for _ in range(3):
             for idle, stall in self.rng.permutation(_CHANCES).tolist():
-                traffic.append(Traffic(spell, idle, stall))
+                # A frame's result is so rare that it must always be likely to meet a stall.
+                traffic.append(Traffic(spell, idle, 13 if self.settings.frame else stall))
             # Long enough for a core's queue to run dry, so that a row may find an update under way.
             traffic.append(Traffic(int(self.rng.integers(to_empty, 3 * to_empty)), ALWAYS, 0))
         # And long enough for every buffer to fill.

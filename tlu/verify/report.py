@@ -65,6 +65,7 @@ def show(verification: Verification, *, seed: int, source: str | None, as_json: 
         raise MismatchError("\n".join(failure.lines(seed)))
     if reached and not as_json:
         origin = f" of {source}" if source else f", with --seed {seed}"
+        origin += "; a row here is a whole frame" * bool(script.settings.frame)
         say("", f"Reached in {counted(len(script.schedule), 'row')}{origin}:")
         say(*(f"{count:>9,}  {SITUATIONS[name]}" for name, count in reached.items()))
         if reached.get("saturations") == 0:

@@ -12,6 +12,7 @@ from tlu.golden_model import GoldenModel, stages
 from tlu.machine import Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.simulator import IDLE, STALL
+from tlu.spec import Spec
 
 ALWAYS = 16
 """The chances of a pause are counted in sixteenths."""
@@ -140,6 +141,10 @@ class Script:
             got_text, expected_text = (",".join(map(str, each)) for each in (classes, expected))
             raise Fault(row, "wrong class", got=got_text, expected=expected_text)
 
+    def turns(self, start: int, stop: int) -> tuple[Rows, Array]:
+        """These rows, as a `Machine` takes them."""
+        return in_samples(self.settings.spec, self.rows, self.schedule[start:stop])
+
     def episode_of(self, row: int) -> Episode:
         return next(episode for episode in self.episodes if row < episode.stop)
 
@@ -147,7 +152,8 @@ class Script:
         spec, start = self.settings.spec, self.episode_of(row).start
         met: Array | slice = slice(None)
         if spec.tables:
-            addresses, _ = stages.Stages(spec).apply(self.rows.x[start : row + 1])
+            x = self.rows.x[start : row + 1].reshape(-1, spec.inputs.size)
+            addresses, _ = stages.Stages(spec).apply(x)
             met = stages.weight_indices(spec.tables, addresses)[-1]
         states = ((golden.read_weights(), golden.take_counters()) for golden in self.replay())
         weights, _ = next(islice(states, start, None))
@@ -166,8 +172,20 @@ class Script:
                 golden.write_weights(episode.preset)
             for row in range(episode.start, episode.stop):
                 yield golden
-                golden.run(self.rows, self.schedule[row : row + 1])
+                golden.run(*self.turns(row, row + 1))
             golden.reset()
+
+
+def in_samples(spec: Spec, rows: Rows, schedule: Array) -> tuple[Rows, Array]:
+    """A script's row is a whole frame. Its earlier samples get other controls, to be ignored."""
+    if not spec.frame:
+        return rows, schedule
+    length, order = spec.frame.length, schedule["row"]
+    turns, is_last = schedule.repeat(length), np.tile(np.arange(length) == length - 1, len(order))
+    turns["row"] = np.arange(len(turns))
+    turns["learn"] ^= ~is_last
+    target = rows.target[order].repeat(length, axis=0) * is_last[:, None]
+    return Rows(rows.x[order].reshape(len(turns), -1), target), turns
 
 
 def golden_model_for(settings: CoreSettings) -> GoldenModel:

@@ -42,16 +42,17 @@ class SimulatorCheck(NamedTuple):
         script = self.script
         if episode.preset is not None:
             hardware.write_weights(episode.preset)
-        results = hardware.run(script.rows, script.schedule[episode.start : episode.stop])
+        results = hardware.run(*script.turns(episode.start, episode.stop))
         for row, (nets, classes) in enumerate(zip(*results, strict=True), episode.start):
             script.compare(row, classes.tolist(), nets.tolist())
         is_whole = episode.stop == script.episode_of(episode.start).stop
         if is_whole and episode.weights.size <= MOST_WEIGHTS_READ[hardware.name]:
             self._check_state(episode, hardware)
         if episode.awaited < episode.stop:
-            again = script.schedule[episode.awaited : episode.stop].copy()
+            rows, turns = script.turns(episode.awaited, episode.stop)
+            again = turns.copy()
             again["learn"] &= not script.settings.tables  # which would keep what they learned
-            hardware.abandon(script.rows, again, clocks=1 + episode.clocks_to_reset)
+            hardware.abandon(rows, again, clocks=1 + episode.clocks_to_reset)
         hardware.reset()
 
     def _check_state(self, episode: Episode, hardware: Simulator) -> None:

@@ -1,5 +1,6 @@
 """Which rows a design is given: plain ones, and ones aimed at where designs go wrong."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -34,6 +35,8 @@ def write_script(
         given, schedule = data
         for row, *controls in schedule.tolist():
             recorder.send(given.x[row], given.target[row], Controls(*controls))
+    elif settings.frame:
+        _Stimulus(recorder, unsigned).frame_episodes()
     else:
         _Stimulus(recorder, unsigned).all_episodes()
     return recorder.script(unsigned=unsigned)
@@ -62,6 +65,28 @@ class _Stimulus:
                 self.saturate(+1, until=int(rows * 0.63))
                 self.saturate(-1, until=int(rows * 0.95))
         self.short_episodes(until=rows)
+
+    def frame_episodes(self) -> None:
+        """Counts cannot be aimed. So frames are noise, and some episodes have weights written."""
+        recorder, port, raw = self.recorder, self.spec.inputs.format, self.settings.raw_input
+        size, episodes = (self.spec.rows_per_result, self.settings.inputs), 0
+        ends = [self.settings.weight_format.lowest, self.settings.weight_format.highest]
+        while recorder.count < recorder.length:
+            if episodes % 2 and "w_valid" not in recorder.lacking:
+                places = self.places_to_write(self.aim.any_row())
+                recorder.write_weights(places, self.rng.choice(np.array(ends, object), len(places)))
+            for turn in range(2 + self.pick(1 + recorder.length // 16)):
+                learn = not turn or self.pick(4) > 0
+                loudness = (port.highest - port.lowest) >> self.pick(min(port.width, 8))
+                noise = self.aim.values(-loudness, loudness, math.prod(size)).reshape(size)
+                x = np.clip(
+                    noise + (raw.offsets if raw else 0),
+                    0 if self.unsigned else port.lowest,
+                    port.highest,
+                )
+                recorder.send(x.ravel(), self.any_target(), self.any_controls(learn))
+            recorder.reset()
+            episodes += 1
 
     def short_episodes(self, *, until: int) -> None:
         while self.recorder.count < until:

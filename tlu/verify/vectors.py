@@ -6,6 +6,7 @@ from tlu.hdl import ports
 from tlu.machine import Array, Results, Rows
 from tlu.spec import Spec
 from tlu.spec.bits import joined
+from tlu.verify.script import in_samples
 
 
 class Column(NamedTuple):
@@ -14,6 +15,12 @@ class Column(NamedTuple):
     values: list[int]
     beats: int = 1
     """If a row takes several, they lie side by side in its value, the first in the lowest bits."""
+
+    def in_frames(self, length: int) -> "Column":
+        """A line for each so many, whose beats all follow each other."""
+        frames = (self.values[k : k + length] for k in range(0, len(self.values), length))
+        values = [joined(frame, self.width * self.beats) for frame in frames]
+        return Column(self.width, values, self.beats * length)
 
 
 Columns = dict[str, Column]
@@ -28,10 +35,10 @@ def row_tables(rows: Rows, schedule: Array) -> dict[str, Array]:
 
 def row_columns(spec: Spec, rows: Rows, schedule: Array, *, unsigned: bool = False) -> Columns:
     """`i_x`, `i_target`, `i_learn`, and whichever other controls the core has."""
-    tables = row_tables(rows, schedule)
+    tables, length = row_tables(*in_samples(spec, rows, schedule)), spec.rows_per_result
     bits = {name: port.width // tables[name].shape[1] for name, port in ports.row_layout(spec)}
     bits["x"] -= unsigned
-    return {f"i_{name}": packed(tables[name], bits[name]) for name in bits}
+    return {f"i_{name}": packed(tables[name], bits[name]).in_frames(length) for name in bits}
 
 
 def result_columns(spec: Spec, results: Results, *, net_bits: int | None = None) -> Columns:

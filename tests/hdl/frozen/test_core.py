@@ -53,7 +53,7 @@ def simulate(core, x, *, pauses):
             if taking and ctx.get(core.o.valid):
                 left.append(clock)
                 results.append(ctx.get(core.o.payload))
-            if len(results) == len(x):
+            if len(results) == len(x) // core.settings.spec.rows_per_result:
                 return
             await ctx.tick()
 
@@ -65,6 +65,7 @@ def simulate(core, x, *, pauses):
 
 
 def check(settings, rows, *, pauses=0.4):
+    rows *= settings.spec.rows_per_result
     x = strategies.values(random.Random(1), settings.spec.inputs.format, rows, settings.inputs)
     unlabelled = Rows(x, np.zeros((rows, settings.nodes), object))
     golden = GoldenModel(settings, compiled=False).run(unlabelled, in_order(rows, learn=False))
@@ -75,7 +76,11 @@ def check(settings, rows, *, pauses=0.4):
         assert [result.decision for result in results] == packed
     if settings.spec.regression or settings.show_nets:
         assert [list(result.net) for result in results] == golden.nets.tolist()
-    if not pauses:
+    if not pauses and settings.frame:  # whose engine may start before the last count is in
+        length = settings.frame.length
+        assert left[0] - entered[length - 1] <= core.timing.latency
+        assert left[-1] - left[-2] <= length * core.timing.slowest
+    elif not pauses:
         assert left[0] - entered[0] == core.timing.latency
         assert left[-1] - left[-2] == core.timing.slowest == core.timing.fastest
 
@@ -85,7 +90,7 @@ def check(settings, rows, *, pauses=0.4):
 @given(strategies.cores(), st.integers(0, 999), st.booleans(), st.sampled_from([0, 0.4]))
 def test_any_core_equals_the_golden_model(goal, settings, seed, show_nets, pauses):
     settings = frozen(settings, seed, optimize=goal, show_nets=show_nets)
-    clocks = FrozenCore(settings).timing.slowest
+    clocks = FrozenCore(settings).timing.slowest * settings.spec.rows_per_result
     check(settings, max(3, min(24, 600 // clocks)), pauses=pauses)
 
 

@@ -15,6 +15,8 @@ class Types(NamedTuple):
     feature: str
     weight: str
     threshold: str
+    tally: str
+    scaled_count: str
     net: str
     wide: str
     """for whatever else is worked out on the way"""
@@ -52,11 +54,14 @@ def require_supported(settings: CoreSettings) -> None:
 def types_of(settings: CoreSettings) -> Types:
     spec = settings.spec
     thresholds = [abs(unit.threshold) for unit in spec.tables.wiring] if spec.tables else [0]
+    thresholds += [abs(kernel.threshold) for kernel in spec.frame.kernels] if spec.frame else []
     return Types(
         input=type_for(settings.input_format.highest),
         feature=type_for(spec.features.format.highest),
         weight=type_for(spec.weight_format.highest),
         threshold=type_for(max(thresholds)),
+        tally=type_for(spec.rows_per_result),
+        scaled_count=type_for(settings.without_delay_line().input_format.highest),
         net=type_for(_largest_net(spec) + 1, least=32),
         wide=type_for(max(size for _, size in _values_on_the_way(settings)), least=32),
     )
@@ -94,6 +99,8 @@ def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
         for offset, gain in zip(raw.offsets, gains_of(settings), strict=True):
             centred = max(raw.code.highest - offset, offset - raw.code.lowest, abs(offset))
             yield "scaled codes", _unrounded(centred * gain.numerator, gain.places)
+    if spec.frame:
+        yield "sums of four inputs", max(-4 * settings.input_format.lowest, 2 * spec.frame.length)
     if spec.tables:
         yield "sums of two inputs", -2 * settings.input_format.lowest
     if spec.outputs.joint:

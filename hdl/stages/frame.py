@@ -1,0 +1,162 @@
+"""Kernels that look along a frame, and count how often they fire."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import Out
+from amaranth.utils import exact_log2
+
+from tlu.hdl import fields
+from tlu.hdl.arithmetic import choose, round_off, total
+from tlu.hdl.counters import count_round
+from tlu.hdl.engines.ram import SimpleRam
+from tlu.hdl.pipeline import Cut, Pipeline
+from tlu.hdl.stages.stage import Layouts, Stage
+from tlu.spec.stages import Frame
+
+
+class FrameStage(Stage):
+    """Stores a sample, a channel per clock, and then takes it through every kernel in turn::
+
+        i ─▶ sample ─▶ history RAM ─▶ taps ─▶ ± ─▶ > threshold ─▶ + ─┬─▶ o
+                            ▲                                     ▲  │
+                        kernel ROM                                └ count RAM
+
+    A kernel takes a clock if each lag has one of the `copies` of the history, and three with one
+    copy. A frame's last sample sends out the counts, one at a time, with its own controls. Each
+    other sample ends in a pulse of `absorbed`.
+    """
+
+    cuts = (
+        *(Cut.CHOICES, Cut.OPERANDS, Cut.QUEUED, Cut.PRODUCTS),
+        *(Cut.SUMS, Cut.ACCUMULATED, Cut.CENTRED, Cut.FEATURES),
+    )
+
+    def __init__(self, layouts: Layouts, frame: Frame, copies: int) -> None:
+        source, result, controls = layouts
+        self.frame, self.copies, self.turns = frame, copies, Frame.LAGS // copies
+        self.channels, self.sample_shape = source.length, source.elem_shape
+        self.time = Signal(range(frame.length), name="time_in_frame")
+        self.channel = Signal(range(self.channels), name="storing_channel")
+        self.storing = Signal(name="storing")
+        one_count = data.ArrayLayout(result.elem_shape, 1)
+        self.clocks_per_row, self.rows_per_result = self.latency + 1, frame.length
+        super().__init__(source, one_count, controls, absorbed=Out(1))
+
+    @property
+    def latency(self) -> int:  # type: ignore[override]
+        """From a frame's last sample to its last count."""
+        return self.channels + len(self.frame.kernels) * self.turns + len(self.cuts)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        frame, time = self.frame, self.time
+        p = self.new_pipeline(m, self.cuts)
+
+        # The sample and the time stand still until the pipeline is empty, so no RAM has a hazard.
+        arriving = fields.unpack(self.i.payload)
+        holding, sweeping = Signal(name="holding"), Signal(name="sweeping")
+        sample = fields.registers_like(arriving, "sample")
+        kernel, turn = Signal(range(len(frame.kernels)), name="kernel"), Signal(range(self.turns))
+        m.d.comb += self.i.ready.eq(~holding)
+        with m.If(~holding):
+            m.d.sync += [holding.eq(self.i.valid), self.storing.eq(self.i.valid)]
+            m.d.sync += fields.assign(sample, arriving)
+        with m.If(self.storing):
+            with m.If(count_round(m, self.channel, self.channels)):
+                m.d.sync += [self.storing.eq(0), sweeping.eq(1)]
+        with m.If(sweeping & p.advance):
+            with m.If(ends_kernel := count_round(m, turn, self.turns)):
+                with m.If(ends_sweep := count_round(m, kernel, len(frame.kernels))):
+                    m.d.sync += sweeping.eq(0)
+        summed = p.carry_flag(sweeping & ends_kernel, "summed")
+        finished = p.carry_flag(sweeping & ends_kernel & ends_sweep, "finished")
+        kernels, turns = p.carry(kernel, "kernel"), p.carry(turn, "turn")
+
+        wiring = self._look_up(m, p, kernel)
+        start = p.carry(wiring.start, "start")
+        bar = p.carry(wiring.threshold - choose(wiring.channel, sample["x"]), "bar")
+        taps = self._read_taps(m, p, wiring, turns.now, choose(self.channel, sample["x"]))
+
+        # The second lag's sample is added, and the others are subtracted.
+        if self.copies == 1:
+            term = Mux(turns.now == 1, taps[0], -taps[0])
+        else:
+            term = taps[1] - total(taps[::2])
+        term = p.register(term, "term", Cut.SUMS)
+        shortfall = Signal(signed(self.sample_shape.width + 4), reset_less=True)
+        with m.If(p.advance):
+            m.d.sync += shortfall.eq(Mux(turns.now == 0, bar.now, shortfall) - term)
+
+        m.submodules.counts = counts = SimpleRam(len(wiring.start), len(frame.kernels))
+        m.d.comb += [counts.read.eq(p.advance), counts.read_address.eq(kernels.now)]
+        p.cut(Cut.ACCUMULATED)
+        starts_frame, ends_frame = Signal(), Signal()
+        m.d.sync += [starts_frame.eq(time == 0), ends_frame.eq(time == frame.length - 1)]
+        count = Mux(starts_frame, start.now, counts.read_data.as_signed()) + (shortfall < 0)
+        count = p.register(count, "count", Cut.CENTRED)
+        m.d.comb += [
+            counts.write.eq(summed.now),
+            counts.write_address.eq(kernels.now),
+            counts.write_data.eq(count),
+        ]
+        giving = p.carry_flag(summed.now & ends_frame, "giving")
+        feature = p.register(round_off(count, frame.dropped_bits), "feature", Cut.FEATURES)
+        p.finish()
+
+        with m.If(finished.now & p.advance):
+            m.d.comb += self.absorbed.eq(~count_round(m, time, frame.length))
+            m.d.sync += holding.eq(0)
+        m.d.comb += [self.o.valid.eq(giving.now), self.o.payload.x[0].eq(feature)]
+        m.d.comb += fields.assign(fields.unpack(self.o.payload.controls), sample["controls"])
+        return m
+
+    def _look_up(self, m: Module, p: Pipeline, kernel: Value) -> data.View:
+        """The kernel's constants. Its count starts at minus its centre."""
+        frame = self.frame
+        layout = data.StructLayout(
+            {
+                "channel": range(self.channels),
+                "lags": data.ArrayLayout(exact_log2(frame.history), Frame.LAGS),
+                "used": Frame.LAGS,
+                "threshold": signed(max(abs(k.threshold) for k in frame.kernels).bit_length() + 1),
+                "start": range(-frame.length, frame.length + 1),
+            }
+        )
+        words = [
+            {"channel": channel, "lags": lags, "used": 2 ** len(lags) - 1}
+            | {"threshold": threshold, "start": -centre}
+            for channel, lags, threshold, centre in frame.kernels
+        ]
+        m.submodules.kernels = rom = Memory(shape=layout, depth=len(words), init=words)
+        port = rom.read_port()
+        m.d.comb += [port.addr.eq(kernel), port.en.eq(p.advance)]
+        p.cut(Cut.CHOICES)
+        return port.data
+
+    def _read_taps(
+        self, m: Module, p: Pipeline, wiring: data.View, turn: Value, stored: Value
+    ) -> list[Value]:
+        """From each copy of the history, the sample at one lag, or 0 if the frame has none."""
+        bits, width = exact_log2(self.frame.history), self.sample_shape.width
+        addresses, present = [], []
+        for copy in range(self.copies):
+            then = self.time - choose(turn, list(wiring.lags)[copy :: self.copies])
+            addresses.append(Cat(then[:bits], wiring.channel))
+            present.append((then >= 0) & choose(turn, list(wiring.used)[copy :: self.copies]))
+        in_frame = p.carry(present, "in_frame")
+
+        samples = []
+        for copy, address in enumerate(p.register(addresses, "address", Cut.OPERANDS)):
+            m.submodules[f"history_{copy}"] = ram = SimpleRam(width, self.channels << bits)
+            m.d.comb += [
+                ram.write.eq(self.storing),
+                ram.write_address.eq(Cat(self.time[:bits], self.channel)),
+                ram.write_data.eq(stored),
+                ram.read.eq(p.advance & ~self.storing),
+                ram.read_address.eq(address),
+            ]
+            samples.append(ram.read_data.as_signed())
+        p.cut(Cut.QUEUED)
+        taps = [Mux(inside, x, Const(0)) for inside, x in zip(in_frame.now, samples, strict=True)]
+        return p.register(taps, "tap", Cut.PRODUCTS)
