@@ -16,6 +16,7 @@ SECTIONS = (
     "simulation",
     "estimators",
     "accuracy",
+    "signals",
     "commands",
     "frozen",
     "c_code",
