@@ -17,7 +17,7 @@ module bench;
   end
 
   initial begin
-    repeat (1_000_000) @(posedge clock);
-    $fatal(1, "the firmware has not finished after a million clocks");
+    repeat (3_000_000) @(posedge clock);
+    $fatal(1, "the firmware has not finished after three million clocks");
   end
 endmodule

@@ -7,7 +7,7 @@ import numpy as np
 from motor import DELAY, ROWS, STATES, TAUGHT, readings
 
 from tlu import model_file
-from tlu.export.weight_words import to_words
+from tlu.export.saved_bytes import SavedBytes
 from tlu.golden_model import GoldenModel
 from tlu.machine import Rows, in_order
 
@@ -33,24 +33,39 @@ def watch(first, end):
 
 
 def weights():
-    words = to_words(model.settings, golden.read_weights().tolist())
-    return " ".join(f"{word:#010x}" for word in words)
+    return model.with_weights(golden.read_weights()).settings.init
+
+
+def understood(line):
+    """A line of the console, with its saved bytes as weights."""
+    title, _, values = line.partition(": ")
+    if title.startswith("weights"):
+        return title, SavedBytes(model.settings, model).read(bytes.fromhex(values)).init
+    return title, values
 
 
 unchanging = [present(row, learn=False) for row in range(TAUGHT, ROWS)]
-expected = {"weights after the reset": weights()}
+trained = weights()
 for row in range(TAUGHT):
     present(row, learn=True)
-expected["classes before the reset"] = before = watch(TAUGHT, ROWS // 2)
-expected["weights saved"] = expected["weights restored"] = weights()
-expected["classes after the reset"] = after = watch(ROWS // 2, ROWS)
-expected["weights at the end"] = weights()
-assert expected["weights saved"] != expected["weights after the reset"], "nothing was learned"
+before, saved = watch(TAUGHT, ROWS // 2), weights()
+after = watch(ROWS // 2, ROWS)
+assert saved != trained, "nothing was learned"
+expected = [
+    ("weights at the start", trained),
+    ("classes before the reset", before),
+    ("weights saved", saved),
+    ("weights at the start", trained),
+    ("weights restored", saved),
+    ("classes after the reset", after),
+    ("weights at the end", weights()),
+]
 
 console = (folder / "console.txt").read_text().splitlines()
-for title, values in expected.items():
-    if f"{title}: {values}" not in console:
+for line, (title, values) in zip(console, expected, strict=False):
+    if understood(line) != (title, values):
         sys.exit(f"FAIL: the golden model has\n{title}: {values}")
+assert len(console) >= len(expected), "the firmware stopped early"
 
 right = np.mean(np.array(list(before + after), int) == states[TAUGHT:])
 print("PASS: every class and weight that the firmware printed is the golden model's")

@@ -10,13 +10,9 @@
 
 #define CORE ((volatile void *)LEARNER_BASE)
 #define LITEX(address) (*(volatile uint32_t *)(address))
-#define POLLS 100
-#define SAVED 0x53415645u
 
 // This RAM keeps its contents through a reset. A product would use flash.
-static struct {
-    uint32_t mark, weights[MOTOR_SET_WORDS];
-} kept __attribute__((section(".noinit")));
+static uint8_t kept[MOTOR_SAVED_BYTES] __attribute__((section(".noinit")));
 
 static void put(char letter)
 {
@@ -29,21 +25,26 @@ static void print(const char *text)
     while (*text) put(*text++);
 }
 
+static int print_byte(void *unused, uint32_t at, uint8_t *byte)
+{
+    (void)unused, (void)at;
+    put("0123456789abcdef"[*byte / 16]);
+    put("0123456789abcdef"[*byte % 16]);
+    return 1;
+}
+
+// The saved bytes go straight from the core to the serial port, with no buffer.
 static void print_weights(const char *title)
 {
-    uint32_t words[MOTOR_SET_WORDS];
     print(title);
-    if (motor_exchange_weights(CORE, words, NULL, POLLS))
-        for (int k = 0; k < MOTOR_SET_WORDS; k++) {
-            print(" 0x");
-            for (int bit = 28; bit >= 0; bit -= 4) put("0123456789abcdef"[words[k] >> bit & 15]);
-        }
+    motor_save_to(CORE, print_byte, NULL);
     put('\n');
 }
 
+// With --window, the last argument would be the present window.
 static void teach(int row)
 {
-    if (motor_learn(CORE, readings[row].codes, readings[row].state) < 0) print("no result\n");
+    if (!motor_learn_past(CORE, readings[row].codes, readings[row].state, NULL)) print("not taught\n");
 }
 
 // Each row is classified at once, and learned when its state becomes known.
@@ -59,7 +60,7 @@ static void watch(const char *title, int first, int end)
 
 static void save_and_reset(void)
 {
-    if (motor_exchange_weights(CORE, kept.weights, NULL, POLLS)) kept.mark = SAVED;
+    if (!motor_save(CORE, kept)) print("not saved\n");
     while (!LITEX(CSR_UART_TXEMPTY_ADDR)) {}
     LITEX(CSR_CTRL_RESET_ADDR) = 1;
     for (;;) {}
@@ -68,19 +69,18 @@ static void save_and_reset(void)
 int main(void)
 {
     MOTOR_WRITE(CORE, MOTOR_REG_ID, 0);  // refused, to show that a refusal does not stall the processor
+    print_weights("weights at the start: ");
     if (!motor_matches(CORE)) {
         print("this is not the core that motor.h describes\n");
-    } else if (kept.mark != SAVED) {
+    } else if (!motor_restore(CORE, kept)) {  // at power-up, nothing has been saved
         for (int row = 0; row < TAUGHT; row++) teach(row);
         watch("classes before the reset: ", TAUGHT, ROWS / 2);
-        print_weights("weights saved:");
+        print_weights("weights saved: ");
         save_and_reset();
     } else {
-        print_weights("weights after the reset:");
-        motor_exchange_weights(CORE, NULL, kept.weights, POLLS);
-        print_weights("weights restored:");
+        print_weights("weights restored: ");
         watch("classes after the reset: ", ROWS / 2, ROWS);
-        print_weights("weights at the end:");
+        print_weights("weights at the end: ");
     }
     put(4);
     return 0;

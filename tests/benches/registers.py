@@ -9,6 +9,7 @@ from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from tests.benches.system import GIVEN, REGISTERS, RESULT, ROW, SETTINGS, bench, power_on
+from tests.late_labels import LateLabels
 from tlu.export.weight_words import to_words
 from tlu.machine import Rows, in_order
 
@@ -179,6 +180,78 @@ async def classifies_and_learns_through_the_c_driver(dut):
     assert await system.exchange() == system.golden.read_weights().tolist()
     if SETTINGS.classes > 2:  # Held, the core leaves the first row waiting, and takes no second.
         assert await call("classify", given) == await call("classify", given) == -1
+
+
+@cocotb.skipif("saved" not in GIVEN, reason="there are no saved bytes")
+@bench
+async def restores_and_saves_through_the_c_driver(dut):
+    """`saved` holds `weights`. What the core saves after learning more goes to `dump`."""
+    system, call = await with_the_c_driver(dut)
+    saved, copy = GIVEN["saved"], ctypes.create_string_buffer(len(GIVEN["saved"]))
+    assert not await call("restore", saved[:-1] + bytes([saved[-1] ^ 1]))
+    await system.hold()
+    assert await system.exchange() == system.golden.read_weights().tolist()
+    assert await call("restore", saved)
+    assert await system.exchange() == GIVEN["weights"]  # which needs HOLD to be as it was left
+    await system.write("HOLD", 0)
+    assert await call("save", copy)
+    assert copy.raw == saved
+
+    rows, schedule = system.stimulus(10)
+    for one in np.split(schedule, len(schedule)):
+        await system.mail(system.packed(rows, one))
+        await system.reply()
+    assert await call("save", copy)
+    Path(GIVEN["dump"]).write_bytes(copy.raw)
+
+    stored = []
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_void_p)
+    def store_and_reset(_, at, __):
+        stored.append(at)
+        if at == 14:  # which is among the weights
+            resume(system.reset)()
+        return 1
+
+    assert not await call("save_to", store_and_reset)
+    assert 14 < len(stored) <= len(saved) - 4  # so there is no CRC
+
+
+@cocotb.skipif("library" not in GIVEN or SETTINGS.nodes > 1, reason="it needs the plain calls")
+@bench
+async def learns_late_labels_through_the_c_driver(dut):
+    system, call = await with_the_c_driver(dut)
+    stream = LateLabels(SETTINGS, 16)
+    for k, sample in enumerate(stream.samples):
+        assert await call("classify", as_int32(sample)) == stream.classes[k]
+        if lesson := stream.lessons.get(k):
+            past, present = as_int32(lesson.past.flat), as_int32(lesson.present.flat)
+            assert not await call("learn_past", past, SETTINGS.classes, present)
+            assert not await call("learn_past", past, lesson.target, None)
+            assert await call("learn_past", past, lesson.target, present)
+    await system.hold()
+    assert not await call("learn_past", past, lesson.target, present)
+    assert await system.read("BUSY") == 0
+    assert await system.exchange() == stream.weights
+
+
+@cocotb.skipif("library" not in GIVEN or not SETTINGS.frame, reason="it needs frames")
+@bench
+async def learns_an_earlier_frame_through_the_c_driver(dut):
+    system, call = await with_the_c_driver(dut)
+    length = SETTINGS.frame.length
+    for k, frame in enumerate(np.split(system.stimulus(4 * length)[0].x, 4)):
+        rows, past = Rows(frame, np.full((length, 1), k % 3)), as_int32(frame.flat)
+        assert await call("learn_past", past, k % 3, None)
+        system.golden.run(rows, in_order(length, learn=True))
+        for sample in frame[:-1]:
+            await call("classify", as_int32(sample))
+            assert not await call("learn_past", past, 1, None)
+        expected = system.golden.run(rows, in_order(length, learn=False)).classes.item()
+        assert await call("classify", as_int32(frame[-1])) == expected
+    assert await system.read("UPDATES") == system.golden.take_counters().updates > 0
+    await system.hold()
+    assert await system.exchange() == system.golden.read_weights().tolist()
 
 
 def as_int32(values):

@@ -11,6 +11,8 @@ from sklearn.datasets import load_digits
 from tests import strategies
 from tests.emitted import needs, run
 from tests.export.test_c import KINDS, STRICT
+from tests.export.test_saving import Firmware, with_random_weights
+from tests.late_labels import LateLabels
 from tlu import model_file
 from tlu.export.c import c_header, c_model
 from tlu.export.design import Design
@@ -39,6 +41,17 @@ PROGRAM = """
         UCSR0B = 1 << TXEN0;
         %s
         sleep_mode();  // with no interrupt to wake it, which ends the simulation
+    }
+"""
+IN_EEPROM = """
+    #include <avr/eeprom.h>
+    static int store(void *first, uint32_t at, uint8_t *byte) {
+        eeprom_update_byte((uint8_t *)first + at, *byte);
+        return 1;
+    }
+    static int fetch(void *first, uint32_t at, uint8_t *byte) {
+        *byte = eeprom_read_byte((uint8_t *)first + at);
+        return 1;
     }
 """
 
@@ -128,4 +141,34 @@ def test_the_driver_counts_more_words_than_an_int_holds(cli):
     tables = strategies.tables(2, Format(8, 4), count=64, bits=8)
     design = Design(CoreSettings(inputs=2, classes=3, tables=tables), bus="wishbone", name="tlu")
     body = "print(TLU_SET_WORDS); (void)tlu_exchange_weights; (void)tlu_learn;"
-    assert on_an_uno(c_header(design), body) == ([3 * 64 * 256], 0)
+    body += "print(TLU_SAVED_BYTES); (void)tlu_save; (void)tlu_restore; (void)tlu_learn_past;"
+    assert on_an_uno(c_header(design), body) == ([3 * 64 * 256, 3 * 64 * 256 * 2 + 17], 0)
+
+
+@pytest.mark.parametrize("width", [7, 19, 41])
+def test_it_saves_in_eeprom_the_bytes_that_a_desktop_does(cli, width):
+    blank = replace(KINDS["tables"], weight_format=Format(width, 0))
+    saved = Firmware(c_model(with_random_weights(blank))).save()
+    body = f"""
+        static tlu_state state;
+        static uint8_t bytes[TLU_SAVED_BYTES] = {{{", ".join(map(str, saved))}}};
+        print(tlu_restore_from(&state, fetch, 0));  // while the EEPROM is erased
+        print(tlu_restore(&state, bytes) && tlu_save_to(&state, store, 0));
+        tlu_init(&state);
+        for (unsigned k = 0; k < sizeof bytes; k++) bytes[k] = 0;
+        print(tlu_restore_from(&state, fetch, 0) && tlu_save(&state, bytes));
+        for (unsigned k = 0; k < sizeof bytes; k++) print(bytes[k]);
+    """
+    assert on_an_uno(c_model(blank) + IN_EEPROM, body)[0] == [0, 1, 1, *saved]
+
+
+def test_it_learns_late_labels(cli):
+    stream = LateLabels(KINDS["raw-window"], 30)
+    nothing = np.full(7, -1)
+    lessons = {k: [lesson.target, *lesson.past.flat] for k, lesson in stream.lessons.items()}
+    table = np.array([[*x, *lessons.get(k, nothing)] for k, x in enumerate(stream.samples)])
+    step = "print(tlu_classify(&state, row)); tlu_learn_past(&state, row + 3, (int)row[2]);"
+    body = "static tlu_state state; tlu_init(&state);" + each_row(table, "int32_t", step)
+    body += "for (int j = 0; j < TLU_WEIGHTS_PER_UNIT; j++) print(state.weights[0][j]);"
+    printed, _ = on_an_uno(c_model(KINDS["raw-window"]), body)
+    assert printed == stream.classes + stream.weights[0]

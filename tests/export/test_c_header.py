@@ -107,6 +107,9 @@ DRIVER = """
     int exchange(uint32_t *present, uint32_t *next, uint32_t polls) {
         return core_exchange_weights(0, present, next, polls);
     }
+    int save(uint8_t *bytes) { return core_save(0, bytes); }
+    int save_to(core_move_byte *store) { return core_save_to(0, store, 0); }
+    int restore(uint8_t *bytes) { return core_restore(0, bytes); }
     int run(core_row *row, core_result *result) { return core_run(0, row, result); }
     #if CORE_CLASSES && CORE_NODES > 1
     int classify(int32_t *x, int *classes) { return core_classify(0, x, classes); }
@@ -114,6 +117,9 @@ DRIVER = """
     #elif CORE_CLASSES
     int classify(int32_t *x) { return core_classify(0, x); }
     int learn(int32_t *x, int target) { return core_learn(0, x, target); }
+    int learn_past(int32_t *past, int target, int32_t *present) {
+        return core_learn_past(0, past, target, present);
+    }
     #else
     int predict(int32_t *x, int64_t *nets) { return core_predict(0, x, nets); }
     int learn(int32_t *x, int32_t *y, int64_t *nets) { return core_learn(0, x, y, nets); }
@@ -121,9 +127,17 @@ DRIVER = """
 """
 
 
-def drive(settings, bench, folder):
+def written(settings, bus):
+    """`settings`, once core.v and core.h hold that core."""
+    design = Design(settings, bus=bus, name="core")
+    Path("core.v").write_text(design.verilog())
+    Path("core.h").write_text(c_header(design))
+    return settings
+
+
+def drive(settings, bench, folder, **given):
     """Run a bench in which the driver of core.h works the module of core.v."""
-    given = {"settings": settings, "library": library(DRIVER), "dump": "words.bin"}
+    given |= {"settings": settings, "library": library(DRIVER), "dump": "words.bin"}
     verilog = Path("core.v").read_text()
     run_bench(verilog, "tests.benches.registers", folder, top="core", test=bench, **given)
 
@@ -155,7 +169,8 @@ def test_weights_that_the_bus_loses_are_not_called_written(cli, answer):
         static uint32_t get(uint32_t offset) {{ (void)offset; return {answer}; }}
         int exchange(void) {{
             const uint32_t words[CORE_SET_WORDS] = {{1, 2, 3}};
-            return core_exchange_weights(0, 0, words, 9);
+            uint8_t bytes[CORE_SAVED_BYTES];
+            return core_exchange_weights(0, 0, words, 9) || core_save(0, bytes);
         }}
     """
     assert ctypes.CDLL(library(source)).exchange() == 0
@@ -180,7 +195,4 @@ REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), b
 )
 def test_its_calls_classify_and_learn(settings, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    design = Design(settings, bus=bus, name="core")
-    Path("core.v").write_text(design.verilog())
-    Path("core.h").write_text(c_header(design))
-    drive(settings, "classifies_and_learns_through_the_c_driver", tmp_path)
+    drive(written(settings, bus), "classifies_and_learns_through_the_c_driver", tmp_path)

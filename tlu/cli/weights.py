@@ -10,9 +10,9 @@ from tlu.report.printing import say
 
 
 @click.command("weights", cls=Sectioned)
-@click.argument("source", metavar="WORDS", type=click.Path(path_type=Path))
+@click.argument("source", metavar="FILE", type=click.Path(path_type=Path))
 @output_file("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
-@click.option("--binary", is_flag=True, help="WORDS holds little-endian bytes, not text.")
+@click.option("--binary", is_flag=True, help="The numbers are little-endian bytes, not text.")
 @declared("shape", ShapeOptions)
 @declared("options", CoreOptions)
 def command(
@@ -20,15 +20,21 @@ def command(
 ) -> None:
     """Make a model of weights that were read from a core.
 
-    WORDS lists them as 32-bit numbers, unit after unit, in the order of INDEX. Give the --model
-    and core options that `tlu verilog` was given.
+    FILE holds the bytes of tlu_save, or lists the weights as 32-bit numbers, unit after unit, in
+    the order of INDEX. Give the --model and core options that `tlu verilog` or `tlu c` was given.
     """
     from tlu import model_file
     from tlu.defaults import core_for
+    from tlu.export.saved_bytes import MAGIC, SavedBytes
     from tlu.export.weight_words import from_words, model_of, read_words
 
     require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)
-    weights = from_words(settings, read_words(source, binary=binary))
-    model_file.save(model_of(settings.starting_from(weights), options, original), output)
+    content = source.read_bytes()
+    if content.startswith(MAGIC):
+        settings = SavedBytes(settings, original).read(content)
+    else:
+        words = read_words(content, source, binary=binary)
+        settings = settings.starting_from(from_words(settings, words))
+    model_file.save(model_of(settings, options, original), output)
     say(f"Wrote {output}")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tlu.data.readers import as_utf8
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
 from tlu.options import CoreOptions, TrainingOptions
@@ -26,7 +26,7 @@ def from_words(settings: CoreSettings, words: list[int]) -> RawWeights:
     if len(words) != (needed := spec.units * spec.weights_per_unit * size):
         raise InputError(
             f"there are {len(words):,} words, and this core has {needed:,}: "
-            "give the --model and core options that `tlu verilog` was given"
+            f"give the {spelled('model')} and core options that `tlu verilog` was given"
         )
     weights = from_bytes(np.array(words, "<u4").reshape(spec.units, -1), 4 * size)
     for k in np.flatnonzero((weights < weight_format.lowest) | (weights > weight_format.highest)):
@@ -34,9 +34,9 @@ def from_words(settings: CoreSettings, words: list[int]) -> RawWeights:
     return tuple(map(tuple, weights.tolist()))
 
 
-def read_words(path: Path, *, binary: bool) -> list[int]:
+def read_words(content: bytes, path: Path, *, binary: bool) -> list[int]:
     """Little-endian words, or numbers as C prints them with `%d`, `%u` or `%#x`."""
-    content = path.read_bytes()
+    hint = f"Nor does it begin as saved bytes do. For raw words, give {spelled('binary', True)}"
     if binary:
         if len(content) % 4:
             raise InputError(f"{path} has {len(content):,} bytes, which is not whole 32-bit words")
@@ -44,14 +44,14 @@ def read_words(path: Path, *, binary: bool) -> list[int]:
     try:
         text = as_utf8(content).decode()
     except InputError as error:
-        raise InputError(f"{path}: {error}; for raw bytes, give --binary") from None
+        raise InputError(f"{path}: {error}. {hint}") from None
     words = []
     for place, token in enumerate(re.findall(r"[^\s,]+", text), start=1):
         number = re.fullmatch(r"0|-?[1-9][0-9]{0,9}|0[xX][0-9a-fA-F]{1,8}", token)
         if not number or not -(1 << 31) <= int(token, 0) < 1 << 32:
             raise InputError(
                 f"{path}: word {place}, {quoted(token)}, is not a 32-bit "
-                "number in decimal or after 0x; for raw bytes, give --binary"
+                f"number in decimal or after 0x. {hint}"
             )
         words.append(int(token, 0) & 0xFFFFFFFF)
     return words

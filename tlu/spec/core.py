@@ -116,7 +116,7 @@ class Spec:
     @cached_property
     def fingerprint(self) -> int:
         """A 32-bit checksum. A field added later leaves it alone for cores that do not use it."""
-        return zlib.crc32(json.dumps(_canonical(self), sort_keys=True).encode())
+        return checksum(self)
 
     @property
     def bias_moves(self) -> bool:
@@ -167,6 +167,11 @@ class Spec:
         if not (self.rule.is_delta or self.bias_moves):
             largest = 1 if self.tables else -self.features.format.lowest
             self.require_movement(Fraction(largest, self.feature_one))
+
+
+def checksum(value: Any) -> int:
+    """A CRC-32 of tuples, plain values and parts of a spec. Every release gives the same one."""
+    return zlib.crc32(json.dumps(_canonical(value), sort_keys=True).encode())
 
 
 def _canonical(value: Any) -> Any:

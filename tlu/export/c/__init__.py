@@ -10,6 +10,7 @@ from tlu.export.c import integers
 from tlu.export.c.inputs import Inputs
 from tlu.export.design import Design
 from tlu.export.module_name import require_module_name
+from tlu.export.saved_bytes import SavedBytes
 from tlu.golden_model.fixed_point import rate_of
 from tlu.hdl.bus.registers import register_table
 from tlu.model import Model
@@ -59,6 +60,7 @@ def _header(settings: CoreSettings, model: Model | None, **values: Any) -> str:
         spec=settings.spec,
         model=model,
         inputs=Inputs(settings, model),
+        saved=SavedBytes(settings, model),
         target_type=f"int{32 if targets.width <= 32 else 64}_t" if targets else "int",
         answer_type="int64_t" if targets else "int",
         **values,

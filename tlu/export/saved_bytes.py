@@ -1,0 +1,73 @@
+"""The bytes of `tlu_save`, which `c/saving.h.jinja` writes and `docs/field.md` describes.
+
+Devices keep these bytes through upgrades. So a model's identity must never change, and a new
+layout needs a new version.
+"""
+
+import struct
+import zlib
+
+import numpy as np
+
+from tlu.errors import InputError, spelled
+from tlu.hdl.bus.registers import words_per_weight
+from tlu.model import Model
+from tlu.settings import CoreSettings
+from tlu.spec.bits import from_bytes, slot_size
+from tlu.spec.core import checksum
+
+MAGIC, VERSION = b"TLU", 1
+OPENING = struct.Struct("<3sBI?I")
+"""the magic, the version, the identity, whether there is a floor, and the floor"""
+CRC_BYTES = 4
+
+
+class SavedBytes:
+    """The saved form of one core's weights. `model` says what its inputs and classes are."""
+
+    mark = int.from_bytes(MAGIC + bytes([VERSION]), "little")
+
+    def __init__(self, settings: CoreSettings, model: Model | None) -> None:
+        self._settings, self._model = settings, model or Model.of_core(settings)
+        spec, self.words_per_weight = settings.spec, words_per_weight(settings)
+        self._bits = spec.units * spec.weights_per_unit * spec.weight_format.width
+        self.size = OPENING.size + (self._bits + 7) // 8 + CRC_BYTES
+
+    @property
+    def identities(self) -> list[int]:
+        """Checksums of what the weights mean. The first is saved, and any may be restored."""
+        spec, schema, gaps = self._settings.spec, self._model.schema, self._model.gaps
+        scaling, outputs = self._model.scaling, spec.outputs
+        numbers = (gaps.fills, *gaps.placeholders)
+        numbers += (scaling.means, scaling.deviations) if scaling else ()
+        meaning = (
+            (schema.feature_names, schema.target_names),
+            tuple(tuple(map(float, each)) for each in numbers),
+            (tuple(spec.inputs), spec.stages, spec.weight_format),
+            (outputs.target_format, outputs.threshold, bool(outputs.pairs)),
+        )
+        return [checksum((meaning, schema.classes))]
+
+    def read(self, content: bytes) -> CoreSettings:
+        """The core, starting from what was saved. `content` begins with `MAGIC`."""
+        crc = int.from_bytes(content[-CRC_BYTES:], "little")
+        if len(content) < OPENING.size or zlib.crc32(content[:-CRC_BYTES]) != crc:
+            raise InputError(
+                f"the saved bytes are damaged: their CRC does not match. There are "
+                f"{len(content):,}, and this core saves {self.size:,}"
+            )
+        _, version, identity, _, _ = OPENING.unpack_from(content)
+        if version != VERSION:
+            raise InputError(f"the saved bytes have version {version}, and need a later tlu")
+        if identity not in self.identities or len(content) != self.size:
+            raise InputError(
+                "the bytes were saved by a model with other columns, scaling, classes, stages or "
+                f"formats: give the {spelled('model')} and core options of the header that saved"
+            )
+        spec, width = self._settings.spec, self._settings.weight_format.width
+        packed = np.frombuffer(content, np.uint8, offset=OPENING.size)
+        bits = np.unpackbits(packed, count=self._bits, bitorder="little").reshape(-1, width)
+        size = slot_size(width)
+        sign_extended = np.pad(bits, ((0, 0), (0, 8 * size - width)), mode="edge")
+        lines = np.packbits(sign_extended, bitorder="little").reshape(spec.units, -1)
+        return self._settings.starting_from(tuple(map(tuple, from_bytes(lines, size).tolist())))
