@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tlu.machine import Array
+from tlu.settings import CoreSettings
 from tlu.spec import Spec
 
 
@@ -17,7 +18,7 @@ def sides(spec: Spec, target: Array) -> Array:
         earlier, later = np.array(outputs.pairs).T
         is_one, is_zero = target == later, target == earlier
     else:
-        is_one = target == (1 if outputs.classes == 2 else np.arange(outputs.classes))
+        is_one = target == (1 if outputs.binary else np.arange(outputs.classes))
         is_zero = ~is_one & (target < outputs.classes)
     return np.subtract(is_one, is_zero, dtype=np.int8, order="C")
 
@@ -30,13 +31,39 @@ def least_firing_net(spec: Spec) -> int:
 
 def decide(spec: Spec, nets: Array) -> Array:
     """rows × nodes: the class that the nets choose. `argmax` takes the first on a tie."""
-    if spec.outputs.classes == 2:
+    if spec.outputs.binary:
         return (nets >= least_firing_net(spec)).view(np.uint8)
     if not spec.outputs.pairs:
         return nets.argmax(axis=1)[:, None]
     votes, support = tally(spec, nets)
     leading = votes == votes.max(axis=1, keepdims=True)
     return np.where(leading, support, support.min(initial=0) - 1).argmax(axis=1)[:, None]
+
+
+def scores(spec: Spec, nets: Array) -> Array:
+    """How sure each row's result is, in steps of a net. No score is below 0."""
+    outputs, threshold = spec.outputs, round(spec.outputs.threshold * spec.net_one)
+    if max(int(abs(nets).max(initial=0)), abs(threshold)) >> 62:
+        nets = nets.astype(object)
+    if spec.rule.is_hebb:
+        score = nets.max(axis=1)
+    elif outputs.binary:  # the least sure node's distance from the threshold
+        score = abs(nets - threshold).min(axis=1)
+    elif outputs.pairs:  # the chosen class's narrowest win
+        side = sides(spec, decide(spec, nets))
+        score = np.where(side != 0, side * nets, abs(nets).max(initial=0)).min(axis=1)
+    else:
+        second, first = np.sort(nets, axis=1)[:, -2:].T
+        score = first - second
+    return np.maximum(score, 0)
+
+
+def rejection(settings: CoreSettings, nets: Array) -> dict[str, Array]:
+    """What a core with a floor adds to each row's result, as a column for each field."""
+    if settings.floor is None:
+        return {}
+    score = scores(settings.spec, nets)[:, None]
+    return {"score": score, "unknown": (score < settings.start_floor).astype(np.uint8)}
 
 
 def tally(spec: Spec, nets: Array) -> tuple[Array, Array]:

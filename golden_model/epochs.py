@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tlu.golden_model import fixed_point, perceptron
 from tlu.golden_model.fixed_point import Constants, Factor, saturated
-from tlu.golden_model.perceptron import delta_rule, joint_rule, net_of, perceptron_rule
+from tlu.golden_model.perceptron import delta_rule, hebb_rule, joint_rule, net_of, perceptron_rule
 from tlu.machine import Array
 
 EPOCHS, ROWS_IN_BATCH, UPDATES, SATURATIONS = range(4)
@@ -19,6 +19,7 @@ class Method(NamedTuple):
     """Which rule learns, and on what terms."""
 
     delta: bool
+    hebb: bool
     joint: bool
     rate: Factor
     learned: int
@@ -120,6 +121,8 @@ def learn(
             error = int(learned)
         elif not teaches[u]:
             error = 0
+        elif method.hebb:
+            error = hebb_rule(weights[u], x, targets[u], rate)
         elif method.delta:
             error = delta_rule(weights[u], x, nets[u], targets[u], rate, unit)
             counts[SATURATIONS] += error != saturated(error, unit)
@@ -154,6 +157,6 @@ def saturate(weights: Array, unit: Constants, counts: Array) -> None:
 
 CALLED = (
     *(fixed_point.times, saturated, net_of, perceptron.output_of, perceptron.update),
-    *(perceptron_rule, delta_rule, joint_rule, learn, rate_for, saturate),
+    *(perceptron_rule, delta_rule, hebb_rule, joint_rule, learn, rate_for, saturate),
 )
 """The functions that Numba must compile along with `present`."""

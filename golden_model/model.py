@@ -41,6 +41,7 @@ class GoldenModel:
         self._constants = constants_of(spec)
         self._method = Method(
             delta=spec.rule.is_delta,
+            hebb=spec.rule.is_hebb,
             joint=spec.outputs.joint,
             rate=rate_of(spec),
             learned=spec.weights_per_unit - spec.rule.fixed_bias,
@@ -73,7 +74,7 @@ class GoldenModel:
         """
         spec = self._spec
         targets = [0] * spec.outputs.nodes if target is None else np.ravel(target).tolist()
-        class_index = Code((spec.outputs.classes - 1).bit_length(), signed=False)
+        class_index = Code(spec.outputs.class_bits, signed=False)
         target_port = Vector(spec.outputs.nodes, spec.outputs.target_format or class_index)
         row = Rows(_at_port("x", list(x), spec.inputs), _at_port("target", targets, target_port))
         turn = in_order(1, learn=target is not None)

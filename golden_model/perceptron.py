@@ -48,6 +48,13 @@ def delta_rule(
     return error
 
 
+def hebb_rule(weights: Array, x: Array, target: int, rate: Factor) -> int:
+    """w ← w + target · x, whatever the net is. The target is 1 only for the row's own class."""
+    if target:
+        update(weights, rate, target, x)
+    return target
+
+
 def joint_rule(
     weights: Array, x: Array, nets: Array, target: int, rate: Factor, unit: Constants
 ) -> int:

@@ -32,7 +32,8 @@ class Core(Chain):
     o
         A result per row, in order: the `decision` and each unit's `net`, from the weights before
         that row's update. `timing` gives the latency and the clocks per row. With a frame, only its
-        last row has a result, and only that row's controls count.
+        last row has a result, and only that row's controls count. With a floor, a result also has
+        a `score`, and says whether it is `unknown`.
     w
         Raise `valid` with `unit` and `index` (and `write` with `data`), and hold them until
         `ready` pulses, when `value` has the weight. That is two clocks after the core is `idle`,
@@ -61,7 +62,8 @@ class Core(Chain):
         self.parts["engine"] = self.engine
         if not build.weights_in_ram:
             self.parts["skid"] = SkidBuffer(ports.nets_layout(spec))
-        self.parts["decision"] = Decision(spec, one_at_a_time=build.weights_in_ram)
+        self.decision = Decision(spec, settings.start_floor, one_at_a_time=build.weights_in_ram)
+        self.parts["decision"] = self.decision
 
         self._events = {"updates": self.engine.updated, "saturations": self.engine.saturated}
         if spec.scales_inputs:

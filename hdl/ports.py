@@ -67,7 +67,14 @@ def net_shape(spec: Spec) -> Shape:
 
 def class_shape(spec: Spec) -> Shape:
     """A class index, or a bit for each node."""
-    return unsigned(ceil_log2(spec.outputs.classes) * spec.outputs.nodes)
+    return unsigned(spec.outputs.class_bits * spec.outputs.nodes)
+
+
+def score_shape(spec: Spec) -> Shape:
+    """Wide enough for the distance from any net to another, or to the threshold."""
+    net = (1 << net_shape(spec).width - 1) - 1
+    threshold = round(abs(spec.outputs.threshold) * spec.net_one)
+    return unsigned((net + max(net, threshold)).bit_length())
 
 
 def controls_layout(spec: Spec) -> data.StructLayout:
@@ -98,7 +105,8 @@ def nets_layout(spec: Spec) -> data.ArrayLayout:
 
 
 def result_layout(spec: Spec) -> data.StructLayout:
-    return data.StructLayout({"decision": class_shape(spec), "net": nets_layout(spec)})
+    rejection = {"score": score_shape(spec), "unknown": 1} if spec.outputs.rejects else {}
+    return data.StructLayout({"decision": class_shape(spec), "net": nets_layout(spec), **rejection})
 
 
 def weight_port(spec: Spec) -> wiring.Signature:

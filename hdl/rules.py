@@ -57,7 +57,7 @@ def tasks(spec: Spec, row: Controls) -> list[Task]:
         return [
             task(row.learn & row.target.matches(a, b), row.target == b) for a, b in outputs.pairs
         ]
-    if outputs.classes > 2:
+    if not outputs.binary:
         return [task(row.learn, row.target == unit) for unit in range(spec.units)]
     return [task(row.learn, bit) for bit in row.target]
 
@@ -108,6 +108,13 @@ def rounded_steps(spec: Spec, wide_increments: list[Value], ups: list[Value]) ->
     places = _increment_places(spec)
     both_ways = [(round_off(w, places), round_off_negated(w, places)) for w in wide_increments]
     return _up_or_down(both_ways, ups)
+
+
+# Hebb's rule: the same step, taken by the target's unit whatever its net is
+
+
+def is_own_class(task: Task) -> Value:
+    return task.learn & task.target
 
 
 # The joint rule: the same step, taken by the target's unit and by its rival
@@ -177,7 +184,7 @@ def delta_step(spec: Spec, error_times_x: Value) -> Value:
 def _goals(spec: Spec) -> tuple[int, int]:
     """For targets 0 and 1."""
     rule, threshold = spec.rule, spec.outputs.threshold
-    if spec.outputs.joint:
+    if spec.outputs.joint or rule.is_hebb:
         return 0, 0
     if rule.is_delta:
         return int(rule.levels[0] * spec.net_one), int(rule.levels[1] * spec.net_one)

@@ -17,7 +17,7 @@ class Scheduler(Block):
     """
 
     def __init__(self, spec: Spec) -> None:
-        self.rule, self.classes = spec.rule, spec.outputs.classes
+        self.rule, self.outputs = spec.rule, spec.outputs
         self.frame_length = spec.rows_per_result
         self.in_frame = Signal(range(self.frame_length), name="in_frame")
         """The samples that the present frame has so far."""
@@ -36,8 +36,8 @@ class Scheduler(Block):
             with m.If(passes):
                 passes &= count_round(m, self.in_frame, self.frame_length)
 
-        if self.classes.bit_count() > 1:
-            m.d.comb += out.learn.eq(row.learn & (row.target < self.classes))
+        if self.outputs.classes < 1 << self.outputs.class_bits:
+            m.d.comb += out.learn.eq(row.learn & (row.target < self.outputs.classes))
 
         if rule.batch > 1:
             in_batch = Signal(range(rule.batch))

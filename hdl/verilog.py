@@ -64,7 +64,7 @@ class FlatCore(_Flat):
         inputs |= {f"i_{name}": core.i.payload[name] for name, _ in core.i.payload.shape()}
         inputs |= {"o_ready": core.o.ready, "clear": core.clear}
         outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
-        outputs |= {"o_class": core.o.payload.decision, "o_net": core.o.payload.net}
+        outputs |= _result_ports(core)
         outputs |= {name: getattr(core, name) for name in ("idle", *core.counters)}
         for name, member in core.w.signature.members.items():
             side = inputs if member.flow == In else outputs
@@ -79,9 +79,12 @@ class FlatFrozenCore(_Flat):
         core = FrozenCore(settings)
         inputs = {"i_valid": core.i.valid, "i_x": core.i.payload.x, "o_ready": core.o.ready}
         outputs = {"i_ready": core.i.ready, "o_valid": core.o.valid}
-        for field, _ in core.o.payload.shape():
-            outputs["o_class" if field == "decision" else "o_net"] = core.o.payload[field]
-        super().__init__(core, inputs, outputs)
+        super().__init__(core, inputs, outputs | _result_ports(core))
+
+
+def _result_ports(core: Core | FrozenCore) -> dict[str, Value]:
+    result = core.o.payload
+    return {f"o_{name}".replace("decision", "class"): result[name] for name, _ in result.shape()}
 
 
 def flat_core(settings: CoreSettings) -> FlatCore | FlatFrozenCore:

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tlu.errors import MismatchError
+from tlu.golden_model.classes import rejection
 from tlu.machine import Array, Counters, Results, Rows, in_order, with_results
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Harness, Mode
@@ -91,12 +92,17 @@ class Simulator(ABC):
             self.on_rows(len(part))
         replies = replies[:received]
 
-        (decision, net), nodes = self.harness.result.members, self.settings.nodes
+        (decision, net, *_), nodes = self.harness.result.members, self.settings.nodes
         classes = replies[:, : decision.size]
         if nodes > 1:
             classes = np.unpackbits(classes, axis=1, count=nodes, bitorder="little")
-        nets = replies[:, net.offset : net.offset + net.length * net.size]
-        return Results(from_bytes(nets, net.size), classes)
+        nets = from_bytes(replies[:, net.offset : net.offset + net.length * net.size], net.size)
+        # A score follows from the nets, so results do not carry it. The hardware's is checked here.
+        if following := rejection(self.settings, nets):
+            expected = self.harness.result.pack(decision=classes, net=nets, **following)
+            for k in np.flatnonzero((expected != replies).any(axis=1)):
+                raise MismatchError(f"result {k + 1} has a wrong score, or a wrong `unknown`")
+        return Results(nets, classes)
 
     def abandon(self, rows: Rows, schedule: Array, *, clocks: int) -> None:
         """Offer `rows` again and take no result, so that a `reset` finds some in flight."""

@@ -41,6 +41,14 @@ KINDS = {
         weight_format=Format(8, 0),
         init=(tuple(range(-10, 10)), (1,) * 20, (-2,) * 20),
     ),
+    "hebb": CoreSettings(
+        inputs=2,
+        rule="hebb",
+        floor=6,
+        tables=tables(2, Format(8, 4), count=5, bits=2),
+        weight_format=Format(3, 0),
+        init=((0,) * 20, (1, 0) * 10),
+    ),
 }
 
 

@@ -68,7 +68,9 @@ class Oracle:
                 self._factor(rate, *unit)
                 for unit in zip(self._targets(target), nets, outputs, strict=True)
             ]
-            if s.multiclass == "joint" and s.classes > 2:
+            if s.rule == "hebb":
+                factors = [rate * (k == target[0]) for k in range(s.classes)]
+            elif s.multiclass == "joint" and s.classes > 2:
                 factors = self._joint_factors(rate, target[0], nets)
             self.updates += any(factors)
             x[-1] *= not s.fixed_bias
@@ -80,6 +82,21 @@ class Oracle:
                     unit[j] = self._saturated(unit[j] + sum(steps[u][j] for steps in self.batch))
             self.batch = []
         return nets, self._decide(nets, outputs)
+
+    def score(self, nets, classes):
+        """How sure that result is, as a real value."""
+        s, chosen = self.s, classes[0]
+        if s.rule == "hebb":
+            leads = [max(nets)]
+        elif s.classes == 2:
+            threshold = Fraction(round(s.threshold * s.spec.net_one), s.spec.net_one)
+            leads = [abs(net - threshold) for net in nets]
+        elif s.multiclass == "ovo":
+            pairs = zip(itertools.combinations(range(s.classes), 2), nets, strict=True)
+            leads = [net if b == chosen else -net for (a, b), net in pairs if chosen in (a, b)]
+        else:
+            leads = [nets[chosen] - net for k, net in enumerate(nets) if k != chosen]
+        return max(min(leads), 0)
 
     def _features(self, raw_x):
         held = self.s.input_format
@@ -111,7 +128,7 @@ class Oracle:
         s = self.s
         if s.spec.regression:
             return [value * s.target_format.step for value in target]
-        if s.classes == 2:
+        if s.classes == 2 and s.rule != "hebb":
             return target
         if s.multiclass != "ovo":
             return [int(target[0] == k) for k in range(s.classes)]
@@ -145,7 +162,7 @@ class Oracle:
 
     def _decide(self, nets, outputs):
         s = self.s
-        if s.classes == 2:
+        if s.classes == 2 and s.rule != "hebb":
             return outputs
         if s.multiclass != "ovo":
             return [nets.index(max(nets))]

@@ -18,6 +18,8 @@ from tlu.spec.stages import Comparison, Frame, Kernel, Tables
 JOINT = {"multiclass": "joint", "threshold": Fraction(0), "tie": 0}
 WITH_TABLES = {"degree": 1, "batch": 1, "fixed_bias": False}
 WITH_TABLES |= dict.fromkeys(("pipeline", "lookahead", "logic_multipliers"))
+HEBB = {"rule": "hebb", "rate": 1, "margin": None, "decay": None, "threshold": 0, "tie": 0}
+HEBB |= {"nodes": 1, "target_format": None}
 TABLE_SHAPES = st.tuples(st.integers(1, 11), st.integers(1, 2), st.integers(0, 99))
 
 FRAME_SHAPES = st.tuples(st.integers(2, 5), st.integers(1, 4), st.integers(0, 99))
@@ -94,9 +96,13 @@ def options(draw):
         chosen["frame"] = frame(inputs, held, *draw(FRAME_SHAPES))
         chosen["optimize"] = draw(st.sampled_from([None, "area"]))
         size, held = len(chosen["frame"].kernels), chosen["frame"].format
-    if draw(st.integers(0, 3)) == 3:
+    if draw(st.integers(0, 2)) == 2:
         chosen |= WITH_TABLES | {"lanes": draw(st.none() | st.integers(1, 3))}
         chosen["tables"] = tables(size, held, *draw(TABLE_SHAPES))
+        if draw(st.booleans()):
+            chosen |= HEBB | {"classes": draw(st.integers(1, 4))}
+    if not chosen.get("target_format"):
+        chosen["floor"] = draw(st.none() | small_fractions(0, 6))
     return chosen
 
 
@@ -156,7 +162,7 @@ def stimulus(settings, count, seed=0):
     if settings.target_format:
         target = values(rng, settings.target_format, count, settings.nodes)
     else:
-        indices = 1 << (settings.classes - 1).bit_length()
+        indices = 1 << settings.spec.outputs.class_bits
         target = generator.integers(0, indices, (count, settings.nodes))
     schedule = in_order(count, learn=True)
     schedule["learn"] = generator.random(count) < 0.85

@@ -1,6 +1,7 @@
 """The way to ask for a core: one flat list of settings, which give its spec and its build."""
 
 import copy
+import math
 import operator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -55,6 +56,8 @@ class CoreSettings:
     target_format: Format | None = None
     threshold: Fraction = Fraction(0)
     tie: int = 0
+    floor: Fraction | None = None
+    """A result with a lower score is unknown. A core with one class always has a floor."""
 
     # The rule.
     rule: RuleName = "perceptron"
@@ -87,6 +90,10 @@ class CoreSettings:
 
     def __post_init__(self) -> None:
         self._read_plain_values()
+        if self.rule == "hebb":
+            object.__setattr__(self, "multiclass", "hebb")
+        if self.classes == 1 and self.floor is None:
+            object.__setattr__(self, "floor", Fraction(0))
         self.shape  # noqa: B018  (which refuses an impossible size before a stage is made)
         object.__setattr__(self, "rate", self.spec.rule.rate)
         if self.part not in PARTS:
@@ -94,6 +101,9 @@ class CoreSettings:
         limits.require_option("counter_width", self.counter_width, 1, 63)
         self.wishes.check(self.spec)
         self._check_init()
+        if self.floor and (self.floor < 0 or self.start_floor >> limits.FLOOR_BITS):
+            most = f"{2**limits.FLOOR_BITS / self.spec.net_one:g}"
+            raise OptionError("floor", f"must be from 0 to below {most} with these formats")
         if self.frozen and self.init is None:
             raise OptionError(
                 "frozen", f"needs weights to freeze: give {spelled('model')} or {spelled('init')}"
@@ -135,6 +145,7 @@ class CoreSettings:
                 target_format=self.target_format,
                 threshold=self.threshold,
                 tie=self.tie,
+                rejects=self.floor is not None,
             ),
             rule=Rule(
                 name=self.rule,
@@ -167,6 +178,11 @@ class CoreSettings:
     @property
     def start_weights(self) -> RawWeights:
         return self.init or ((0,) * self.spec.weights_per_unit,) * self.spec.units
+
+    @property
+    def start_floor(self) -> int:
+        """The least score that is not unknown, in steps of a net."""
+        return math.ceil((self.floor or 0) * self.spec.net_one)
 
     def starting_from(self, weights: RawWeights | None) -> Self:
         """The same core with other start weights, which are all that needs checking again."""
@@ -207,7 +223,7 @@ class CoreSettings:
         for name in ("input_format", "weight_format", "target_format"):
             if isinstance(text := getattr(self, name), str):
                 object.__setattr__(self, name, Format.parse(text))
-        for name in ("rate", "margin", "threshold"):
+        for name in ("rate", "margin", "threshold", "floor"):
             if not isinstance(number := getattr(self, name), Fraction | None):
                 object.__setattr__(self, name, parsing.real(number))
 

@@ -39,7 +39,9 @@ class Decoder(wiring.Component):
         members = {"access": In(ACCESS), "w": Out(ports.weight_port(settings.spec))}
         for register in self.table.values():
             if register.highest is not None:
-                members[register.name.lower()] = Out(range(register.highest + 1))
+                members[register.name.lower()] = Out(
+                    range(register.highest + 1), init=register.start
+                )
             elif register.access != "rw" and register.constant is None:
                 members[register.name.lower()] = In(32) if register.access == "r" else Out(1)
         super().__init__(members)

@@ -56,6 +56,7 @@ class Peripheral(wiring.Component):
         wiring.connect(m, wiring.flipped(self.access), decoder.access)
         wiring.connect(m, decoder.w, core.w)
         m.d.comb += decoder.held.eq(decoder.hold & core.idle)
+        core.decision.floor = decoder.floor
         self._join_rows(m, decoder)
         self._join_results(m)
         self._join_mailbox(m, decoder)

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from tlu import limits
 from tlu.hdl.bus.records import Records
 from tlu.settings import CoreSettings
 
@@ -17,6 +18,8 @@ class Register(NamedTuple):
     """What it always reads, if it describes the core."""
     highest: int | None = None
     """The most that may be written, if it holds what was written."""
+    start: int = 0
+    """What it then holds after a reset."""
 
 
 def words_per_weight(settings: CoreSettings) -> int:
@@ -37,8 +40,10 @@ def register_table(settings: CoreSettings, records: Records) -> dict[int, Regist
     def fact(name: str, meaning: str, constant: int) -> Register:
         return Register(name, "r", meaning, constant=constant)
 
-    def setting(name: str, meaning: str, highest: int) -> Register:
-        return Register(name, "rw", meaning, highest=highest)
+    def setting(name: str, meaning: str, highest: int, start: int = 0) -> Register:
+        return Register(name, "rw", meaning, highest=highest, start=start)
+
+    floors = (1 << limits.FLOOR_BITS) - 1 if spec.outputs.rejects else 0, settings.start_floor
 
     registers = (
         fact("ID", f"0x{MAGIC:08X}, which spells TLU1: this register map.", MAGIC),
@@ -88,5 +93,6 @@ def register_table(settings: CoreSettings, records: Records) -> dict[int, Regist
         fact("FRAME", "Rows that give one result.", spec.rows_per_result),
         fact("KERNELS", "Kernels that look along a frame, or 0.", settings.shape.kernels or 0),
         Register("IN_FRAME", "r", "Rows that the present frame has so far."),
+        setting("FLOOR", "In a core with a floor, a lower score is unknown.", *floors),
     )
     return {4 * place: register for place, register in enumerate(registers)}

@@ -39,6 +39,8 @@ class GroupVerdicts:
         if self.spec.rule.is_delta:
             found = verdicts.delta_errors(self.spec, p, excesses, tasks, sweep.controls)
             errors, wrong, outside = map(list, zip(*found, strict=True))
+        elif self.spec.rule.is_hebb:
+            errors, wrong, outside = nothing, list(map(rules.is_own_class, tasks.now)), []
         else:
             errors, wrong, outside = nothing, list(map(rules.is_wrong, tasks.now, excesses)), []
         saturated = p.carry(outside, "error_saturated")

@@ -76,7 +76,7 @@ class FrozenCore(Chain):
             return {"decision": BestSoFar(scores, result)}
         decision: Block
         if scores.meaning == "nets":
-            decision = FromNets(scores, result, one_at_a_time=serial)
+            decision = FromNets(scores, result, self.settings.start_floor, one_at_a_time=serial)
         else:
             decision = FromScores(scores, result)
         if serial:

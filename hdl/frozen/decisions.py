@@ -42,10 +42,12 @@ class FromScores(Block):
 class FromNets(Block):
     """For scores that are the nets: the learning core's `Decision`, unless there are no classes."""
 
-    def __init__(self, scores: Scores, result: data.StructLayout, *, one_at_a_time: bool) -> None:
+    def __init__(
+        self, scores: Scores, result: data.StructLayout, floor: int, *, one_at_a_time: bool
+    ) -> None:
         self.decision = None
         if not scores.spec.regression:
-            self.decision = Decision(scores.spec, one_at_a_time=one_at_a_time)
+            self.decision = Decision(scores.spec, floor, one_at_a_time=one_at_a_time)
             self.latency, self.clocks_per_row = self.decision.latency, self.decision.clocks_per_row
         self.scores = scores
         super().__init__(scores.layout, result)
@@ -58,7 +60,8 @@ class FromNets(Block):
             m.submodules.decision = decision = self.decision
             m.d.comb += [decision.i.valid.eq(self.i.valid), self.i.ready.eq(decision.i.ready)]
             m.d.comb += fields.assign(list(decision.i.payload), nets)
-            m.d.comb += self.o.payload.decision.eq(decision.o.payload.decision)
+            names = [name for name, _ in self.o.payload.shape() if name != "net"]
+            m.d.comb += [self.o.payload[name].eq(decision.o.payload[name]) for name in names]
             last, nets = decision.o, list(decision.o.payload.net)
         m.d.comb += [self.o.valid.eq(last.valid), last.ready.eq(self.o.ready)]
         if "net" in self.o.payload.shape().members:

@@ -75,9 +75,10 @@ class FrozenEngine(Block):
 
 def scores_of(spec: Spec, weights: RawWeights, *, show_nets: bool) -> Scores:
     nets = _nets(spec, weights)
-    if show_nets or spec.outputs.pairs:  # whose ties are settled by sums of nets
+    # One-vs-one settles its ties by sums of nets, and a floor applies to the nets themselves.
+    if show_nets or spec.outputs.pairs or spec.outputs.rejects:
         return nets
-    if spec.outputs.classes == 2:
+    if spec.outputs.binary:
         cutoff = math.ceil(Fraction(rules.firing_cutoff(spec), 1 << nets.dropped_zeros))
         return replace(nets, meaning="signs", constants=tuple(c - cutoff for c in nets.constants))
     # Taking class 0's net from every net leaves the same one highest, and spares a unit.

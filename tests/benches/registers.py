@@ -1,6 +1,7 @@
 """Benches for the registers, on either bus."""
 
 import ctypes
+from dataclasses import replace
 from pathlib import Path
 
 import cocotb
@@ -11,6 +12,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from tests.benches.system import GIVEN, REGISTERS, RESULT, ROW, SETTINGS, bench, power_on
 from tests.late_labels import LateLabels
 from tlu.export.weight_words import to_words
+from tlu.golden_model.classes import rejection
 from tlu.machine import Rows, in_order
 
 
@@ -27,10 +29,10 @@ async def follows_the_register_table(dut):
         if register.constant is not None:
             assert await system.read(name) == register.constant
         if (highest := register.highest) is not None:
-            assert await system.read(name) == 0
+            assert await system.read(name) == register.start
             await system.write(name, highest)
-            await system.write(name, highest + 1, refused=True)
-            await system.write(name, 1 << 31, refused=True)
+            for too_high in (highest + 1, 1 << 31) if highest < 1 << 31 else ():
+                await system.write(name, too_high, refused=True)
             await system.write(name, 0, refused=True, size=2)
             assert await system.read(name) == highest
     assert [await system.read(name) for name in ("BUSY", "DONE")] == [0, 0]  # START was only read
@@ -99,6 +101,19 @@ async def learns_nothing_from_a_target_past_the_last_class(dut):
         one["learn"] = False
         assert await system.reply() == system.expected(rows, one)
     assert await system.read("UPDATES") == 0
+
+
+@cocotb.skipif(SETTINGS.floor is None, reason="it has no floor")
+@bench
+async def follows_its_floor_register(dut):
+    system = await power_on(dut)
+    assert await system.read("FLOOR") == SETTINGS.start_floor
+    rows, schedule = system.stimulus(12)
+    for floor, one in zip([0, 2**32 - 1, *range(10)], np.split(schedule, 12), strict=True):
+        await system.write("FLOOR", floor)
+        system.settings = replace(SETTINGS, floor=floor)
+        await system.mail(system.packed(rows, one))
+        assert await system.reply() == system.expected(rows, one)
 
 
 async def with_the_c_driver(dut):
@@ -175,7 +190,17 @@ async def classifies_and_learns_through_the_c_driver(dut):
         answers = results.nets if SETTINGS.spec.regression else results.classes
         (expected,) = answers.tolist() or [[-2]]  # TLU_PENDING
         assert await system.read("IN_FRAME") == (k + 1) % SETTINGS.spec.rows_per_result
+        if added := rejection(SETTINGS, results.nets):
+            assert await call("score") == added["score"].item()
+            expected = [-3] if added["unknown"].item() else expected
         assert np.ravel(answer).tolist() == expected
+    if SETTINGS.rule == "hebb":
+        weights = system.golden.read_weights()
+        assert weights.any(axis=1).all()
+        assert [await call("forget", target) for target in (-2, 2, 1)] == [0, 0, 1]
+        assert await system.read("HOLD") == 0
+        weights[1] = 0
+        system.golden.write_weights(weights)
     await system.hold()
     assert await system.exchange() == system.golden.read_weights().tolist()
     if SETTINGS.classes > 2:  # Held, the core leaves the first row waiting, and takes no second.

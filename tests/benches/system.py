@@ -21,6 +21,7 @@ from tests import strategies
 from tests.cocotb_runner import arguments
 from tlu.export.weight_words import from_words, to_words
 from tlu.golden_model import GoldenModel
+from tlu.golden_model.classes import rejection
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.registers import register_table, words_per_weight
 from tlu.verify.vectors import row_tables
@@ -56,6 +57,7 @@ class System:
     """What a processor does with the registers. A subclass supplies `access` and `set_reset`."""
 
     def __init__(self, clock):
+        self.settings = SETTINGS  # with the floor that the register holds
         self.clock, self.golden = clock, GoldenModel(SETTINGS, compiled=False)
         self.set_reset(True)
 
@@ -119,7 +121,7 @@ class System:
 
     def expected(self, rows, schedule):
         nets, classes = self.golden.run(rows, schedule)
-        return RESULT.pack(decision=classes, net=nets).tobytes()
+        return RESULT.pack(decision=classes, net=nets, **rejection(self.settings, nets)).tobytes()
 
     def random_weights(self):
         held, rows = SETTINGS.weight_format, SETTINGS.start_weights

@@ -52,6 +52,9 @@ int main(void)
         (void)last, (void)shift, (void)status;
         for (int k = 0; k < TLU_TARGETS; k++) printf("%lld ", (long long)results[k]);
         for (int unit = 0; unit < TLU_UNITS; unit++) printf("%lld ", (long long)state.nets[unit]);
+#ifdef TLU_UNKNOWN
+        printf("%lld ", (long long)tlu_score(&state));
+#endif
         puts("");
     }
 #if !FROZEN

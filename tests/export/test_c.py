@@ -17,6 +17,7 @@ from tlu import model_file
 from tlu.errors import InputError
 from tlu.export.c import c_model
 from tlu.golden_model import GoldenModel
+from tlu.golden_model.classes import rejection
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec.formats import Code, Format
@@ -49,6 +50,14 @@ def present(settings, rows, schedule):
     return [list(map(int, line.split())) for line in printed.splitlines()]
 
 
+def lines_for(settings, nets, classes):
+    """What the driver must print for these results."""
+    if added := rejection(settings, nets):
+        answers = np.where(added["unknown"], -3, classes.astype(int))
+        return np.hstack([answers, nets, added["score"]]).tolist()
+    return np.hstack([nets if settings.spec.regression else classes, nets]).tolist()
+
+
 def check(settings):
     """Returns the counters."""
     rows, schedule = strategies.stimulus(settings, 120)
@@ -56,7 +65,7 @@ def check(settings):
     golden = GoldenModel(replace(settings, counter_width=32), compiled=False)
     nets, classes = golden.run(rows, schedule)
     *results, weights, counters = present(settings, rows, schedule)
-    assert results == np.hstack([nets if settings.spec.regression else classes, nets]).tolist()
+    assert results == lines_for(settings, nets, classes)
     assert weights == golden.read_weights().flatten().tolist()
     expected = golden.take_counters()
     assert counters == list(expected)
@@ -91,6 +100,10 @@ KINDS = {
     "raw-window": replace(NARROW, raw_input=RAW, window=3, degree=2),
     "widest-codes": replace(NARROW, raw_input=WIDEST_CODES),
     "tables": replace(NARROW, classes=3, window=2, tables=TABLES, rate=Fraction(5)),
+    "ovo-floor": replace(NARROW, classes=5, multiclass="ovo", floor=9),
+    "nodes-floor": replace(NARROW, nodes=2, threshold=Fraction(1, 3), floor=9),
+    "hebb": replace(NARROW, rule="hebb", rate=1, window=2, tables=TABLES, floor=20),
+    "anomaly": replace(NARROW, rule="hebb", rate=1, window=2, tables=TABLES, classes=1, floor=20),
     "tables-regression": replace(FITTING, window=2, tables=TABLES),
     "frame": replace(NARROW, raw_input=RAW, frame=FRAME, classes=3, rate=Fraction(9), margin=99),
     "frame-products": replace(FITTING, frame=FRAME, degree=2),
@@ -104,7 +117,7 @@ def test_each_kind_saturates_as_the_golden_model_does(kind):
     assert check(KINDS[kind]).saturations
 
 
-@pytest.mark.parametrize("kind", ["ovo", "nodes", "regression", "raw-window", "tables"])
+@pytest.mark.parametrize("kind", ["ovo", "nodes", "regression", "raw-window", "tables", "hebb"])
 def test_a_frozen_model_gives_the_same_nets(kind):
     learner = replace(KINDS[kind], decay=None)
     rows, schedule = strategies.stimulus(learner, 60)
@@ -113,7 +126,7 @@ def test_a_frozen_model_gives_the_same_nets(kind):
     trained = learner.starting_from(tuple(map(tuple, golden.read_weights().tolist())))
     nets, classes = GoldenModel(trained, compiled=False).look(rows)
     printed = present(replace(trained, frozen=True), rows, in_order(len(rows.x), learn=False))
-    assert printed == np.hstack([nets if trained.spec.regression else classes, nets]).tolist()
+    assert printed == lines_for(trained, nets, classes)
     assert nets.any()
 
 

@@ -111,6 +111,10 @@ DRIVER = """
     int save_to(core_move_byte *store) { return core_save_to(0, store, 0); }
     int restore(uint8_t *bytes) { return core_restore(0, bytes); }
     int run(core_row *row, core_result *result) { return core_run(0, row, result); }
+    #ifdef CORE_UNKNOWN
+    int score(void) { return (int)core_score(0); }
+    int forget(int target) { return core_forget(0, target); }
+    #endif
     #if CORE_CLASSES && CORE_NODES > 1
     int classify(int32_t *x, int *classes) { return core_classify(0, x, classes); }
     int learn(int32_t *x, int *y, int *classes) { return core_learn(0, x, y, classes); }
@@ -185,13 +189,14 @@ REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), b
     ("settings", "bus"),
     [
         (KINDS["tables"], "wishbone"),
+        (KINDS["hebb"], "wishbone"),
         (KINDS["raw-degree"], "axi"),
         (REGRESSION, "wishbone"),
         (KINDS["one-clock"], "wishbone"),
         (FRAMES, "wishbone"),
         (FRAMES, "axi"),
     ],
-    ids=["tables", "raw", "regression", "nodes", "frame", "frame on AXI"],
+    ids=["tables", "hebb", "raw", "regression", "nodes", "frame", "frame on AXI"],
 )
 def test_its_calls_classify_and_learn(settings, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -11,6 +11,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from tests.oracle import Oracle
 from tests.strategies import cores, stimulus
 from tlu.golden_model import GoldenModel, stages
+from tlu.golden_model.classes import rejection
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
@@ -22,6 +23,7 @@ def test_every_core_equals_exact_fractions(core, seed, compiled):
     rows, schedule = stimulus(core, 30, seed)
     model, oracle = GoldenModel(core, compiled=compiled), Oracle(core)
     results = model.run(rows, schedule)
+    added = rejection(core, results.nets)
     answers = [
         oracle.present(rows.x[row].tolist(), rows.target[row].tolist(), *controls)
         for row, *controls in schedule.tolist()
@@ -30,6 +32,10 @@ def test_every_core_equals_exact_fractions(core, seed, compiled):
     for k, (nets, classes) in enumerate(filter(None, answers)):
         assert [Fraction(net, core.spec.net_one) for net in results.nets[k].tolist()] == nets
         assert results.classes[k].tolist() == classes
+        if core.floor is not None:
+            score, unknown = (int(column[k, 0]) for column in added.values())
+            assert Fraction(score, core.spec.net_one) == oracle.score(nets, classes)
+            assert unknown == (oracle.score(nets, classes) < core.floor)
     assert (
         model.read_weights().astype(object) * core.weight_format.step
     ).tolist() == oracle.weights

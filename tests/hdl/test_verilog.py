@@ -81,7 +81,7 @@ def test_idles_and_stalls_change_no_result(kind, tmp_path):
         tmp_path,
         top="tlu_core",
         rows=by_row(row_columns(settings.spec, *given)),
-        results=by_row(result_columns(settings.spec, golden.run(*given))),
+        results=by_row(result_columns(settings, golden.run(*given))),
         weights=golden.read_weights().tolist(),
     )
 

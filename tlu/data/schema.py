@@ -12,6 +12,8 @@ from tlu.errors import InputError, OptionError
 
 MISSING_CATEGORY = ""
 """The category of a text column's missing values, where they have one of their own."""
+NORMAL, UNKNOWN = "normal", "unknown"
+"""The one class of rows that have no labels, and the answer for a score under the floor."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,8 @@ class Schema:
             raise InputError("each target needs its own list of classes")
         for labels in self.classes:
             most = limits.CLASSES if len(self.targets) == 1 else 2
-            limits.require_between("the number of classes", len(labels), 2, most)
+            fewest = 1 if self.is_anomaly else 2
+            limits.require_between("the number of classes", len(labels), fewest, most)
             if not _distinct(labels):
                 raise InputError("a class is listed twice")
 
@@ -125,6 +128,11 @@ class Schema:
         features = tuple(Feature(str(name), at) for at, name in enumerate(feature_names))
         targets = tuple(Field(str(name), at) for at, name in enumerate(target_names, len(features)))
         return cls(features, targets, tuple(tuple(map(str, labels)) for labels in classes), named)
+
+    @property
+    def is_anomaly(self) -> bool:
+        """Whether the rows have no label, and all count as normal. The target is then no column."""
+        return self.classes == ((NORMAL,),)
 
     @property
     def fields(self) -> list[Field]:

@@ -3,6 +3,7 @@
 from tlu.build.parts import power_up_clocks
 from tlu.export import templates
 from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
+from tlu.golden_model.classes import rejection
 from tlu.hdl.bus.records import Record
 from tlu.hdl.bus.registers import register_table
 from tlu.machine import Array
@@ -37,7 +38,8 @@ def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
         row, result = design.records
         samples, turns = script.turns(0, count)
         rows = _records(row, **row_tables(samples, turns))
-        results = _records(result, decision=script.expected.classes, net=script.expected.nets)
+        nets, classes = script.expected
+        results = _records(result, decision=classes, net=nets, **rejection(design.settings, nets))
     if design.bus == "wishbone":
         module, master = _wishbone_master(design)
         columns = {"i_row": Column(32 * row.words, rows).in_frames(length)}
@@ -49,7 +51,7 @@ def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
         columns |= _axi_stream("m_axis", result, results, script.schedule)
     else:
         columns = row_columns(spec, script.rows, script.schedule)
-        columns |= result_columns(spec, script.expected)
+        columns |= result_columns(design.settings, script.expected)
         columns = {port: columns[port] for port in columns if port in design.ports}
 
     names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in columns}

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from tlu.data import Dataset, Schema
+from tlu.data.schema import NORMAL
 from tlu.errors import InputError, spelled
 from tlu.golden_model import stages
 from tlu.machine import Array, Rows, integer_type
@@ -42,7 +43,7 @@ class Model:
     @classmethod
     def of_core(cls, settings: CoreSettings, schema: Schema | None = None) -> Self:
         """A bare core as a model: its inputs are not scaled, and its classes are numbered."""
-        labels = [str(k) for k in range(settings.classes)]
+        labels = [str(k) for k in range(settings.classes)] if settings.classes > 1 else [NORMAL]
         schema = schema or Schema.numeric(
             (f"x{k + 1}" for k in range(settings.inputs)),
             (f"y{k + 1}" for k in range(settings.nodes)),

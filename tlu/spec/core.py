@@ -140,6 +140,10 @@ class Spec:
             raise OptionError("fixed_bias", f"cannot go with {tables}, which have no bias")
         if self.tables and rule.batch > 1:
             raise OptionError("batch", f"cannot go with {tables}, which leave no RAM for its sums")
+        if rule.is_hebb:
+            self._check_hebb()
+        elif outputs.multiclass == "hebb":
+            raise OptionError("multiclass", f"goes with {spelled('rule', 'hebb')}", "hebb")
         if not rule.is_delta:
             if outputs.regression:
                 raise OptionError("rule", f"cannot fit values: regression needs {delta}", rule.name)
@@ -153,6 +157,17 @@ class Spec:
         if any((target * self.net_one).denominator != 1 for target in targets):
             raise OptionError(
                 "weight_format", "needs more places: the targets are finer than the net"
+            )
+
+    def _check_hebb(self) -> None:
+        rule, outputs, hebb = self.rule, self.outputs, spelled("rule", "hebb")
+        if not self.tables:
+            raise OptionError("rule", f"needs {spelled('tables')}", "hebb")
+        unusual: dict[str, object] = {"rate": rule.rate != 1, "decay": rule.decay}
+        unusual |= {"threshold": outputs.threshold, "tie": outputs.tie}
+        for name in filter(unusual.get, unusual):
+            raise OptionError(
+                name, f"cannot go with {hebb}, which adds 1 and takes the highest net"
             )
 
     def _round_rate(self) -> None:

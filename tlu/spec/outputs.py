@@ -10,7 +10,8 @@ from tlu import limits
 from tlu.errors import OptionError, spelled
 from tlu.spec.formats import Format
 
-Multiclass = Literal["ovr", "ovo", "joint"]
+Multiclass = Literal["ovr", "ovo", "joint", "hebb"]
+"""Hebb's rule brings its own: a unit for each class, even if there are two, or only one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +27,21 @@ class Outputs:
     threshold: Fraction = Fraction(0)
     tie: int = 0
     """A unit's output when its net equals the threshold."""
+    rejects: bool = False
+    """Whether a result has a score, and is unknown if that is under a floor."""
 
     def __post_init__(self) -> None:
-        limits.require_option("classes", self.classes, 2, limits.CLASSES)
+        hebb = self.multiclass == "hebb"
+        limits.require_option("classes", self.classes, 1 if hebb else 2, limits.CLASSES)
         limits.require_option("nodes", self.nodes, 1, limits.CLASSES)
         limits.require_option("tie", self.tie, 0, 1)
         if self.multiclass not in get_args(Multiclass):
             raise OptionError("multiclass", f"is ovr, ovo or joint, not {self.multiclass!r}")
-        if self.classes == 2:  # which have one unit, however more would be handled
+        if hebb and (self.nodes > 1 or self.regression):
+            raise OptionError("rule", "needs the classes of one target", "hebb")
+        if self.rejects and self.regression:
+            raise OptionError("floor", "cannot go with regression, whose results have no score")
+        if self.binary:  # two classes have one unit, however more would be handled
             object.__setattr__(self, "multiclass", "ovr")
         elif self.nodes > 1 or self.regression:
             raise OptionError("classes", f"cannot go with {spelled('nodes')} or regression")
@@ -56,6 +64,15 @@ class Outputs:
         return self.target_format is not None
 
     @property
+    def binary(self) -> bool:
+        """Whether each unit decides between two classes alone. Otherwise the classes compete."""
+        return self.classes == 2 and self.multiclass != "hebb"
+
+    @property
+    def class_bits(self) -> int:
+        return max(1, (self.classes - 1).bit_length())
+
+    @property
     def joint(self) -> bool:
         return self.multiclass == "joint"
 
@@ -68,6 +85,6 @@ class Outputs:
 
     @property
     def units(self) -> int:
-        if self.classes == 2:
+        if self.binary:
             return self.nodes
         return len(self.pairs) or self.classes

@@ -7,13 +7,13 @@ from typing import Literal, get_args
 from tlu import limits
 from tlu.errors import OptionError, spelled
 
-RuleName = Literal["perceptron", "delta"]
+RuleName = Literal["perceptron", "delta", "hebb"]
 LEVELS = (Fraction(-1), Fraction(1))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """The perceptron rule or the delta rule, with its constants as real values."""
+    """The perceptron rule, the delta rule or Hebb's, with its constants as real values."""
 
     name: RuleName = "perceptron"
     rate: Fraction = Fraction(1)
@@ -31,7 +31,7 @@ class Rule:
 
     def __post_init__(self) -> None:
         if self.name not in get_args(RuleName):
-            raise OptionError("rule", f"is perceptron or delta, not {self.name!r}")
+            raise OptionError("rule", f"is perceptron, delta or hebb, not {self.name!r}")
         if self.rate <= 0:
             raise OptionError("rate", f"must be above 0, not {float(self.rate):g}")
         limits.require_option("batch", self.batch, 1, limits.ROWS)
@@ -42,7 +42,7 @@ class Rule:
                 raise OptionError("decay", f"needs a {spelled('max_shift')} of 1 or more")
         if self.margin is not None and self.margin < 0:
             raise OptionError("margin", f"cannot be negative, and is {float(self.margin):g}")
-        if self.margin is not None and self.is_delta:
+        if self.margin is not None and self.name != "perceptron":
             raise OptionError(
                 "margin", f"belongs to the perceptron rule, not to {spelled('rule', self.name)}"
             )
@@ -50,3 +50,7 @@ class Rule:
     @property
     def is_delta(self) -> bool:
         return self.name == "delta"
+
+    @property
+    def is_hebb(self) -> bool:
+        return self.name == "hebb"

@@ -11,11 +11,11 @@ from tlu.verify.hookup import Hookup, Pins, Protocol, TopModule, pins_named
 
 FOUND_BY_NAME = (
     *("clk", "rst", "i_valid", "i_ready", "i_x", "i_target", "i_learn"),
-    *("o_valid", "o_ready", "o_class"),
+    *("o_valid", "o_ready", "o_class", "o_score", "o_unknown"),
 )
 """A port with one of these names needs no `--connect`."""
 FOR_LEARNING = ("i_target", "i_learn", "i_last", "i_shift", "i_reverse")
-OUTPUTS = ("i_ready", "o_valid", "o_class", "o_net")
+OUTPUTS = ("i_ready", "o_valid", "o_class", "o_net", "o_score", "o_unknown")
 
 
 class Request(NamedTuple):
@@ -43,7 +43,8 @@ def hook_up(module: TopModule, settings: CoreSettings, request: Request) -> Hook
     needs_nets = settings.show_nets or (spec.regression and "o_class" not in module.outputs)
     for port in Hookup(module, pins, constants).unused:
         signal = port.lower()
-        if signal not in pins and (signal in FOUND_BY_NAME or (signal == "o_net" and needs_nets)):
+        is_wanted = signal in FOUND_BY_NAME or (signal == "o_net" and needs_nets)
+        if is_wanted and signal in widths and signal not in pins:
             pins[signal] = pins_named(module, module.port_called(signal))
     if settings.frozen:
         pins = {signal: each for signal, each in pins.items() if signal not in FOR_LEARNING}
@@ -73,8 +74,8 @@ def _widths(spec: Spec, *, unsigned: bool) -> dict[str, int]:
     widths = dict.fromkeys(("clk", "rst", "i_valid", "i_ready"), 1)
     widths |= {f"i_{name}": field.width for name, field in ports.row_layout(spec)}
     widths["i_x"] -= spec.inputs.size * unsigned
-    widths |= {"o_valid": 1, "o_ready": 1, "o_class": ports.class_shape(spec).width}
-    return widths | {"o_net": ports.net_shape(spec).width * spec.units}
+    results = {name.replace("decision", "class"): f.width for name, f in ports.result_layout(spec)}
+    return widths | {"o_valid": 1, "o_ready": 1} | {f"o_{name}": results[name] for name in results}
 
 
 def _pairs(option: str, texts: Iterable[str], example: str) -> dict[str, str]:

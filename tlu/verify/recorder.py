@@ -128,9 +128,10 @@ class Recorder:
     def _situations(self, log: Logged) -> dict[str, Array]:
         """For each that can arise, the rows that met it."""
         settings, port = self.settings, self.settings.spec.inputs.format
+        outputs = settings.spec.outputs
         updates, saturations, clipped = log.counters.T
         met = {"extreme_inputs": ((log.x == port.lowest) | (log.x == port.highest)).any(axis=1)}
-        if settings.classes > 2 and not settings.spec.outputs.pairs:
+        if settings.spec.units > 1 and not (outputs.binary or outputs.pairs):
             met["exact_ties"] = (log.nets == log.nets.max(axis=1, keepdims=True)).sum(axis=1) > 1
         else:
             met["exact_ties"] = (log.nets == settings.threshold * settings.spec.net_one).any(axis=1)
@@ -143,7 +144,7 @@ class Recorder:
         met |= {"updates": updates, "back_to_back_updates": updates & after_an_update}
         met |= {"learning_off": ~log.turn["learn"], "saturations": saturations}
         met["weight_at_highest"], met["weight_at_lowest"] = log.met_ends.T
-        if settings.classes.bit_count() > 1:
+        if outputs.classes < 1 << outputs.class_bits:
             met["unknown_targets"] = log.target[:, 0] >= settings.classes
         return met
 

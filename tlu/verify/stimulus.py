@@ -188,9 +188,9 @@ class _Stimulus:
         outputs, all_weights = self.spec.outputs, self.recorder.weights
         unit, target = self.pick(self.spec.units), self.any_target()
         weights, edge = all_weights[unit].astype(object), self.aim.cutoff
-        if learn and not outputs.joint:
+        if learn and outputs.multiclass not in ("joint", "hebb"):
             edge = self.aim.edges[self.pick(2)]
-        elif outputs.classes > 2 and not outputs.pairs:
+        elif self.spec.units > 1 and not (outputs.binary or outputs.pairs):
             # The highest net decides, so the edge lies between two units that often lead.
             nets = self.aim.nets(all_weights, self.aim.any_row()[None])[0]
             rival, unit = np.argsort(nets, kind="stable")[-2:].tolist()
@@ -236,7 +236,7 @@ class _Stimulus:
         outputs = self.spec.outputs
         if target_format := outputs.target_format:
             return self.aim.values(target_format.lowest, target_format.highest, outputs.nodes)
-        return self.rng.integers(1 << (outputs.classes - 1).bit_length(), size=outputs.nodes)
+        return self.rng.integers(1 << outputs.class_bits, size=outputs.nodes)
 
     def any_controls(self, learn: bool) -> Controls:
         shift = self.pick(1 << self.settings.max_shift.bit_length()) * self.pick(2)

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from tlu.golden_model.classes import rejection
 from tlu.hdl import ports
 from tlu.machine import Array, Results, Rows
+from tlu.settings import CoreSettings
 from tlu.spec import Spec
 from tlu.spec.bits import joined
 from tlu.verify.script import in_samples
@@ -41,10 +43,15 @@ def row_columns(spec: Spec, rows: Rows, schedule: Array, *, unsigned: bool = Fal
     return {f"i_{name}": packed(tables[name], bits[name]).in_frames(length) for name in bits}
 
 
-def result_columns(spec: Spec, results: Results, *, net_bits: int | None = None) -> Columns:
+def result_columns(
+    settings: CoreSettings, results: Results, *, net_bits: int | None = None
+) -> Columns:
+    spec, layout = settings.spec, ports.result_layout(settings.spec)
+    added = rejection(settings, results.nets)
     return {
-        "o_class": packed(results.classes, ports.class_shape(spec).width // spec.outputs.nodes),
+        "o_class": packed(results.classes, spec.outputs.class_bits),
         "o_net": packed(results.nets, net_bits or ports.net_shape(spec).width),
+        **{f"o_{name}": packed(table, layout[name].width) for name, table in added.items()},
     }
 
 

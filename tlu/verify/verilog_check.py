@@ -31,7 +31,7 @@ class VerilogCheck:
         self._spec = spec = script.settings.spec
         self._net_bits = hookup.width_of("o_net") // spec.units if "o_net" in hookup.pins else None
         columns = row_columns(spec, script.rows, script.schedule, unsigned=script.unsigned)
-        columns |= result_columns(spec, script.expected, net_bits=self._net_bits)
+        columns |= result_columns(script.settings, script.expected, net_bits=self._net_bits)
         self._columns = {port: columns[port] for port in columns if port in hookup.pins}
 
     def run(self) -> Outcome:
@@ -98,16 +98,21 @@ class VerilogCheck:
         return icarus.run(command, self.design.partner, log, self.folder / "partner.log")
 
     def _see_result(self, outcome: Outcome, number: str, *in_hex: str) -> int:
-        """`in_hex` holds `o_class` and then `o_net`, or the one of them that is connected."""
+        """`in_hex` holds a value for each of the result's ports that is connected."""
+        outputs = (port for port in self._columns if port.startswith("o_"))
+        got = {port: int(text, 16) for port, text in zip(outputs, in_hex, strict=True)}
         spec, row, classes, nets = self._spec, int(number), None, None
         if column := self._columns.get("o_class"):
             nodes = spec.outputs.nodes
-            classes = split(int(in_hex[0], 16), column.width // nodes, nodes)
+            classes = split(got.pop("o_class"), column.width // nodes, nodes)
         if bits := self._net_bits:
-            nets = [wrapped(net, bits) for net in split(int(in_hex[-1], 16), bits, spec.units)]
+            nets = [wrapped(net, bits) for net in split(got.pop("o_net"), bits, spec.units)]
         outcome.answers[row] = Answer(nets, classes)
         try:
             self.script.compare(row, classes, nets)
+            for port, value in got.items():
+                if value != (due := self._columns[port].values[row]):
+                    raise Fault(row, f"wrong {port[2:]}", got=str(value), expected=str(due))
         except Fault as fault:
             outcome.fault = outcome.fault or fault
         return row

@@ -19,6 +19,7 @@ pytestmark = needs("iverilog")
         ("raw-degree", 32),
         ("joint-window", 8),
         ("tables", 16),
+        ("hebb", None),
     ],
 )
 def test_on_axi(kind, stream_bits, tmp_path):

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from tests import strategies
 from tlu.errors import InputError
 from tlu.golden_model import GoldenModel
+from tlu.golden_model.classes import rejection
 from tlu.hdl.core import Core
 from tlu.hdl.frozen import FrozenCore, adders
 from tlu.machine import Rows, in_order
@@ -76,9 +77,12 @@ def check(settings, rows, *, pauses=0.4):
         assert [result.decision for result in results] == packed
     if settings.spec.regression or settings.show_nets:
         assert [list(result.net) for result in results] == golden.nets.tolist()
+    for name, column in rejection(settings, golden.nets).items():
+        assert [[result[name]] for result in results] == column.tolist()
     if not pauses and settings.frame:  # whose engine may start before the last count is in
         length = settings.frame.length
-        assert left[0] - entered[length - 1] <= core.timing.latency
+        # Scaling takes samples ahead of the kernels, so the last one may wait behind the others.
+        assert left[0] - entered[0] <= core.timing.latency + (length - 1) * core.timing.slowest
         assert left[-1] - left[-2] <= length * core.timing.slowest
     elif not pauses:
         assert left[0] - entered[0] == core.timing.latency

@@ -103,6 +103,8 @@ def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
         yield "sums of four inputs", max(-4 * settings.input_format.lowest, 2 * spec.frame.length)
     if spec.tables:
         yield "sums of two inputs", -2 * settings.input_format.lowest
+    if spec.outputs.rejects:
+        yield "scores", net + max(net, round(abs(settings.threshold) * spec.net_one))
     if spec.outputs.joint:
         yield "differences of nets", 2 * (net + 1)
     if spec.outputs.pairs:
