@@ -147,8 +147,8 @@ def test_the_driver_counts_more_words_than_an_int_holds(cli):
 
 @pytest.mark.parametrize("width", [7, 19, 41])
 def test_it_saves_in_eeprom_the_bytes_that_a_desktop_does(cli, width):
-    blank = replace(KINDS["tables"], weight_format=Format(width, 0))
-    saved = Firmware(c_model(with_random_weights(blank))).save()
+    blank = replace(KINDS["tables"], weight_format=Format(width, 0), floor=1)
+    saved = Firmware(c_model(replace(with_random_weights(blank), floor=2**31 + 5))).save()
     body = f"""
         static tlu_state state;
         static uint8_t bytes[TLU_SAVED_BYTES] = {{{", ".join(map(str, saved))}}};

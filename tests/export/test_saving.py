@@ -86,7 +86,8 @@ def as_the_manual_says(settings, identity):
     width, weights = settings.weight_format.width, sum(settings.start_weights, ())
     packed = sum(weight % 2**width << k * width for k, weight in enumerate(weights))
     packed = packed.to_bytes((len(weights) * width + 7) // 8, "little")
-    return sealed(b"TLU\1" + identity + bytes(5) + packed)
+    floor = bytes([settings.floor is not None]) + settings.start_floor.to_bytes(4, "little")
+    return sealed(b"TLU\1" + identity + floor + packed)
 
 
 @pytest.mark.parametrize("width", [2, 8, 13, 32, 33, 50])
@@ -101,9 +102,26 @@ def test_weights_are_saved_at_their_own_width_and_come_back(width):
     assert SavedBytes(blank, None).read(saved) == settings
 
 
+@pytest.mark.parametrize(
+    ("saved_floor", "own_floor", "restored_floor"),
+    [(2**31 + 5, 6, 2**31 + 5), (0, 6, 0), (None, 6, 6), (6, None, None)],
+)
+def test_the_floor_is_restored_if_both_sides_have_one(saved_floor, own_floor, restored_floor):
+    settings = with_random_weights(replace(KINDS["hebb"], floor=saved_floor))
+    blank = replace(KINDS["hebb"], floor=own_floor)
+    saved, fresh = Firmware(c_model(settings)).save(), Firmware(c_model(blank))
+    assert saved == as_the_manual_says(settings, identity=saved[4:8])
+    assert fresh.c.restore(saved) == 1
+    restored = replace(settings, floor=restored_floor)
+    assert fresh.save() == as_the_manual_says(restored, identity=saved[4:8])
+    if own_floor:
+        assert SavedBytes(blank, None).read(saved) == restored
+
+
 def test_any_flipped_bit_and_erased_flash_are_refused_and_change_nothing():
-    blank = replace(KINDS["parallel"], weight_format=Format(13, 4))  # which needs padding
-    saved, fresh = Firmware(c_model(with_random_weights(blank))).save(), Firmware(c_model(blank))
+    blank = replace(KINDS["parallel"], weight_format=Format(13, 4), floor=1)  # which needs padding
+    saved = Firmware(c_model(replace(with_random_weights(blank), floor=2))).save()
+    fresh = Firmware(c_model(blank))
     number, size, before = int.from_bytes(saved, "little"), len(saved), fresh.state
     flipped = [(number ^ 1 << bit).to_bytes(size, "little") for bit in range(8 * size)]
     half_written = [saved[:end].ljust(size, b"\xff") for end in range(size)]
@@ -139,13 +157,13 @@ def test_bytes_move_one_at_a_time_until_the_storage_fails(fails_at):
 @pytest.mark.parametrize(
     ("blank", "bus"),
     [
-        (KINDS["tables"], "wishbone"),
+        (KINDS["hebb"], "wishbone"),
         (replace(KINDS["folded"], weight_format=Format(41, 8)), "axi"),
     ],
-    ids=["tables", "wide"],
+    ids=["floor", "wide"],
 )
 def test_bytes_go_from_the_c_to_a_bus_core_and_on_to_a_model(cli, tmp_path, blank, bus):
-    settings = with_random_weights(blank)
+    settings = replace(with_random_weights(blank), floor=blank.floor and 9)
     golden = GoldenModel(settings, compiled=False)
     given = {"saved": Firmware(c_model(settings)).save(), "weights": golden.read_weights().tolist()}
     drive(written(blank, bus), "restores_and_saves_through_the_c_driver", tmp_path, **given)
@@ -155,8 +173,9 @@ def test_bytes_go_from_the_c_to_a_bus_core_and_on_to_a_model(cli, tmp_path, blan
     golden.run(rows, schedule)
     model_file.save(Model.of_core(blank), "model.json")
     cli("weights words.bin --model model.json -o field.json")
-    learned = list(map(list, model_file.load("field.json").settings.init))
-    assert learned == golden.read_weights().tolist() != given["weights"]
+    field = model_file.load("field.json").settings
+    assert list(map(list, field.init)) == golden.read_weights().tolist() != given["weights"]
+    assert field.floor == settings.floor
 
 
 def test_two_models_of_one_shape_refuse_each_others_bytes(cli):
@@ -197,7 +216,12 @@ def test_the_identity_covers_what_weights_mean_and_nothing_else():
         return {"schema": Schema.numeric(columns, [target], [classes], named=True)}
 
     same = [identity(named()), identity(rate=Fraction(2)), identity(margin=Fraction(3))]
-    same += [identity(lanes=1), identity(max_shift=2), identity(multiclass="joint")]
+    same += [
+        identity(lanes=1),
+        identity(max_shift=2),
+        identity(multiclass="joint"),
+        identity(floor=1),
+    ]
     assert set(same) == {identity()}
     others = [
         identity(),
@@ -218,6 +242,7 @@ def test_the_identity_covers_what_weights_mean_and_nothing_else():
         identity(frame=frame(2, Format(8, 4), length=4, count=2, seed=1)),
         identity(raw_input=KINDS["raw-degree"].raw_input),
         identity(tables=tables(2, Format(8, 4), count=2, bits=2)),
+        identity(tables=tables(2, Format(8, 4), count=2, bits=2), rule="hebb"),
         identity(tables=tables(2, Format(8, 4), count=1, bits=3)),
     ]
     assert len(set(others)) == len(others)

@@ -6,11 +6,12 @@ layout needs a new version.
 
 import struct
 import zlib
+from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
 from tlu.errors import InputError, spelled
-from tlu.hdl.bus.registers import words_per_weight
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.spec.bits import from_bytes, slot_size
@@ -29,7 +30,7 @@ class SavedBytes:
 
     def __init__(self, settings: CoreSettings, model: Model | None) -> None:
         self._settings, self._model = settings, model or Model.of_core(settings)
-        spec, self.words_per_weight = settings.spec, words_per_weight(settings)
+        spec = settings.spec
         self._bits = spec.units * spec.weights_per_unit * spec.weight_format.width
         self.size = OPENING.size + (self._bits + 7) // 8 + CRC_BYTES
 
@@ -44,7 +45,7 @@ class SavedBytes:
             (schema.feature_names, schema.target_names),
             tuple(tuple(map(float, each)) for each in numbers),
             (tuple(spec.inputs), spec.stages, spec.weight_format),
-            (outputs.target_format, outputs.threshold, bool(outputs.pairs)),
+            (outputs.target_format, outputs.threshold, bool(outputs.pairs), spec.rule.is_hebb),
         )
         return [checksum((meaning, schema.classes))]
 
@@ -56,7 +57,7 @@ class SavedBytes:
                 f"the saved bytes are damaged: their CRC does not match. There are "
                 f"{len(content):,}, and this core saves {self.size:,}"
             )
-        _, version, identity, _, _ = OPENING.unpack_from(content)
+        _, version, identity, has_floor, floor = OPENING.unpack_from(content)
         if version != VERSION:
             raise InputError(f"the saved bytes have version {version}, and need a later tlu")
         if identity not in self.identities or len(content) != self.size:
@@ -70,4 +71,6 @@ class SavedBytes:
         size = slot_size(width)
         sign_extended = np.pad(bits, ((0, 0), (0, 8 * size - width)), mode="edge")
         lines = np.packbits(sign_extended, bitorder="little").reshape(spec.units, -1)
-        return self._settings.starting_from(tuple(map(tuple, from_bytes(lines, size).tolist())))
+        weights = tuple(map(tuple, from_bytes(lines, size).tolist()))
+        floor = Fraction(floor, spec.net_one) if has_floor else self._settings.floor
+        return replace(self._settings, init=weights, floor=floor)
