@@ -26,7 +26,7 @@ def test_spirals_are_beyond_a_line_and_the_report_says_what_to_try(cli):
     assert "--tables" not in cli(f"{GOLDEN} iris").stdout
     run = cli.json(f"{GOLDEN} spirals --tables 64 --holdout 0.3")
     assert run["test_accuracy"] > 0.95
-    assert (run["weight_format"], run["margin"]) == ("Q8.0", 128)
+    assert (run["weight_format"], run["margin"]) == ("Q8.0", 512)
 
 
 @pytest.mark.parametrize("rule", ["perceptron", "delta"])

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tlu.defaults.request import Request
+from tlu.defaults.wiring import FEW_ROWS
 from tlu.errors import OptionError
 from tlu.options import TrainingOptions
 from tlu.options.parsing import Noise
@@ -13,10 +14,8 @@ from tlu.settings import CoreSettings
 MOST_EPOCHS = 1000
 DELTA_MOST_ROWS = 10_000_000
 """Columns that nearly cancel take the delta rule millions of rows, however few the file has."""
-TABLES_MOST_ROWS, TABLES_LEAST_EPOCHS = 1_000_000, 12
-"""Tables go on fitting their training rows better long after new rows have stopped gaining."""
-DELTA_TABLES_EPOCHS = 20
-"""The delta rule has no margin to stop at, and would learn every row's noise."""
+TABLES_MOST_ROWS = 1_000_000
+"""Tables go on fitting their training rows better, noise and all, after new rows stop gaining."""
 
 
 class Candidate(NamedTuple):
@@ -62,8 +61,8 @@ def choose_plan(
     # A board scores by counting wrong rows, and has no room for a second copy of tables.
     can_keep_best = not (on_board and (settings.spec.regression or settings.tables))
     patience = None if on_board or options.epochs is not None else options.patience
-    if patience == "auto":
-        patience = _patience(options, settings, rows)
+    if patience == "auto":  # tables gain from a wider margin after every training row is right
+        patience = None if settings.tables else _patience(options, settings, rows)
     more_patience = patience
     if patience and options.patience == "auto":
         more_patience = max(patience, min(200, 300_000 // rows))
@@ -90,10 +89,10 @@ def most_epochs(request: Request) -> int:
     rows = request.summary.rows
     if options.epochs is not None:
         return options.epochs
-    if shape.tables and rule == "delta":
-        return DELTA_TABLES_EPOCHS
+    if shape.tables and (rule == "delta" or rows < FEW_ROWS):
+        return 20
     if shape.tables:
-        return min(MOST_EPOCHS, max(TABLES_LEAST_EPOCHS, TABLES_MOST_ROWS // rows))
+        return min(40, max(12, TABLES_MOST_ROWS // rows))
     chosen_rate = options.rate is None and options.batch in (None, 1)
     if rule == "delta" and chosen_rate and shape.degree == 1:
         return max(MOST_EPOCHS, DELTA_MOST_ROWS // max(rows, 500))
@@ -104,6 +103,6 @@ def _patience(options: TrainingOptions, settings: CoreSettings, rows: int) -> in
     # Few rows make an epoch a short look at the problem, so they get more of them.
     patience = max(10, 400 // rows, 2 * (settings.decay or 0))
     # Under the wide margin that is chosen for them, weights grow slowly and accuracy wanders.
-    if options.margin == "auto" and settings.margin and not settings.tables:
+    if options.margin == "auto" and settings.margin:
         return max(patience, min(20, 60_000 // rows))
     return patience

@@ -19,7 +19,8 @@ from tlu.spec.formats import Format
 from tlu.spec.rule import LEVELS, RuleName
 
 MARGIN_IN_STEPS = 4
-TABLES_MARGIN_IN_STEPS = 2
+TABLES_MANY_ROWS = 30_000
+"""From here on, so many rows teach each table weight that a wide margin would saturate it."""
 BALANCED_MARGIN = 4
 """A rare row comes round many times in a balanced epoch, so each visit must count for less."""
 ROWS_PER_HALVING = 8000
@@ -59,7 +60,9 @@ def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
     if options.margin != "auto":
         margin = options.margin
     elif not same and rule == "perceptron" and (summary.for_training or shape.tables):
-        margin = _margin(shape, sizes) * rate  # even a plain core's tables learn badly without
+        margin = (
+            _margin(shape, summary.rows, sizes) * rate
+        )  # even a plain core's tables learn badly without
         if options.balance and not shape.tables:
             margin *= BALANCED_MARGIN
 
@@ -122,9 +125,11 @@ def with_shift(settings: CoreSettings) -> CoreSettings:
     return replace(settings, max_shift=settings.max_shift or halvings)
 
 
-def _margin(shape: Shape, sizes: Magnitudes) -> int:
+def _margin(shape: Shape, rows: int, sizes: Magnitudes) -> int:
     """A few times as far as one update at rate 1 moves its own row's net."""
-    steps = TABLES_MARGIN_IN_STEPS if shape.tables else MARGIN_IN_STEPS
+    steps = MARGIN_IN_STEPS
+    if shape.tables:
+        steps = 8 if rows < TABLES_MANY_ROWS else 2
     units_moved = 2 if shape.outputs.joint else 1
     return steps * units_moved * sizes.typical_length
 

@@ -12,8 +12,10 @@ from tlu.spec.stages import Comparison, Tables
 
 NEIGHBOURS = 30
 """With many inputs, a table looks only at so many that vary together, such as a patch of pixels."""
-TRIES = 2
+TRIES = 4
 """Each unit is the best of so many, judged by how evenly they spread rows over the table."""
+FEW_ROWS = 1500
+"""With fewer, the first unit drawn is kept: finer cells would let a table learn single rows."""
 ROWS_PER_TABLE = 128
 ROWS = 4096
 """The rows that are enough to draw from."""
@@ -41,12 +43,13 @@ def wire_to_rows(shape: Shape, x: Array, seed: int) -> Tables:
     assert shape.table_bits
     random, x = stream(seed, "wiring"), x.astype(float)
     count, bits = shape.tables, shape.table_bits
+    count_of_tries = 1 if len(x) < FEW_ROWS else TRIES
     wiring: list[Comparison] = []
     for inputs in _inputs_by_table(x, count, is_wide(shape), random):
         rows = x[np.ix_(random.integers(len(x), size=ROWS_PER_TABLE), inputs)]
         addresses = np.zeros(len(rows), int)
         for _ in range(bits):
-            tries = [_unit_among(rows, not is_wide(shape), random) for _ in range(TRIES)]
+            tries = [_unit_among(rows, not is_wide(shape), random) for _ in range(count_of_tries)]
             extended = [2 * addresses + _fires(unit, rows) for unit in tries]
             best = int(np.argmin([_collisions(each) for each in extended]))
             addresses, (first, sign, second, threshold) = extended[best], tries[best]
