@@ -303,3 +303,8 @@ def test_a_saved_depth_that_a_folded_core_had_no_use_for_is_no_obstacle(cli):
     )
     assert cli.json(f"train and --model both.json {GOLDEN}")["accuracy"] == 1
     assert "1 multiplier" in cli("verilog --model both.json -o core.v").stdout
+
+
+def test_an_older_models_missing_number_is_a_placeholder_for_arrays_and_c():
+    model = model_file.load(SAVED.with_name("version-3-missing.json"))
+    assert model.gaps.placeholders == ((0, -999, -999, 7),)

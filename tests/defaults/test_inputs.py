@@ -96,7 +96,8 @@ def test_training_sees_railed_codes_as_the_core_will(random):
     x = random.normal(400, 30, (1000, 1)).round()
     x[:50] = 9999
     y = 0.01 * x[:, 0] + random.normal(0, 0.1, 1000)
-    fitted = regressor(raw_input="u16").fit(x, y)
+    with pytest.warns(ClippingWarning, match="follows far values"):
+        fitted = regressor(raw_input="u16").fit(x, y)
     assert not fitted.model_.gaps.placeholders
     assert fitted.predict([[9999], [400]]) == pytest.approx([99.99, 4], abs=0.2)
 
@@ -188,3 +189,27 @@ def test_a_fit_to_gauges_within_a_percent_arrives():
     x, y = np.column_stack([common, common + deciding / 100]), deciding + noise / 10
     fitted = TLURegressor(simulator="golden").fit(x, y)
     assert fitted.score(x, y) > LinearRegression().fit(x, y).score(x, y) - 0.01
+
+
+@pytest.mark.parametrize("spikes", [[65_535] * 300, [3e4, 7e4, -2e4, 9e5, 5e4, -8e4, 4e4, 6e5]])
+def test_a_railed_sensor_and_varied_spikes_do_not_set_the_scale(random, spikes):
+    x = random.normal(20, 3, (1000, 1))
+    y = x[:, 0] > 20
+    clean = x.copy()
+    x[: len(spikes), 0] = spikes
+    with pytest.warns(ClippingWarning):
+        assert classifier().fit(x, y).score(clean, y) > 0.95
+
+
+def test_far_values_whose_sizes_tell_classes_apart_are_not_clipped(random):
+    y = np.repeat([0, 1, 2], [940, 30, 30])
+    x = (random.normal(1, 0.1, 1000) + np.array([0, 100, 400])[y])[:, None]
+    assert classifier().fit(x, y).score(x, y) == 1
+
+
+def test_a_regression_names_the_far_value_that_it_follows(random):
+    x = np.append(random.normal(size=400), 65_535)[:, None]
+    y = np.append(2 * x[:400, 0], 0)
+    with pytest.warns(ClippingWarning, match="unless missing='65535' marks"):
+        regressor(epochs=2).fit(x, y)
+    assert regressor(missing=65_535).fit(x, y).coef_ == pytest.approx([2], rel=0.01)

@@ -48,3 +48,14 @@ def test_an_epoch_has_every_row_and_every_class_equally_often(shuffle):
 @pytest.mark.parametrize("data", ["diabetes", "worked-example --target 2,4"])
 def test_balance_needs_the_classes_of_one_target(cli, data):
     assert "--balance needs" in cli.error(f"train {data} --balance")
+
+
+def test_several_splits_say_so_too(cli):
+    data = cli.csv(np.c_[rare_fault(500, 0)])
+    assert "mean recall" in cli(f"train {data} --holdout 0.3 --repeats 2 {GOLDEN}").stdout
+
+
+def test_a_class_that_no_test_row_has_is_named(cli):
+    test = cli.csv([(0, 0, "ok")], "test.csv")
+    report = cli(f"train {cli.csv(np.c_[rare_fault(500, 0)])} --test {test} {GOLDEN}").stdout
+    assert "No test row is 'fault'." in report

@@ -1,28 +1,11 @@
 """`tlu train`"""
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from tlu.cli.arguments import Sectioned, declared, json_flag, output_file, require_distinct
-from tlu.errors import InputError, MismatchError, spelled
+from tlu.cli.arguments import Sectioned, declared, json_flag, output_file
 from tlu.options import DataOptions, TrainingOptions
-from tlu.report.printing import print_json
-
-
-class Wanted(NamedTuple):
-    """Where to train, and what to show and write beside the report."""
-
-    repeats: int | None
-    trace: bool
-    clocks: bool
-    vcd: Path | None
-    plot: Path | None
-    view: tuple[str, ...]
-    save: Path | None
-    port: str | None
-    as_json: bool
 
 
 @click.command(
@@ -62,32 +45,6 @@ def command(
     worked-example, homework, spirals), or one of scikit-learn's sets (iris, wine, digits,
     breast_cancer, diabetes).
     """
-    from tlu.cli.train_run import train_once, train_splits
+    from tlu.cli.train_run import Wanted, run
 
-    wanted = Wanted(**others)
-    files = {"--vcd": wanted.vcd, "--plot": wanted.plot}
-    require_distinct([*sources, chosen.test], files | {"--save": wanted.save})
-    require_distinct([options.model], files)
-    _require_possible(wanted, chosen, options)
-    try:
-        (train_splits if wanted.repeats else train_once)(sources, chosen, options, wanted)
-    except MismatchError as error:
-        if wanted.as_json:
-            print_json({"matches_golden_model": False, "mismatch": str(error)})
-        raise
-
-
-def _require_possible(wanted: Wanted, chosen: DataOptions, options: TrainingOptions) -> None:
-    if wanted.view and not wanted.plot:
-        raise InputError("--view chooses the features of a --plot: give that too")
-    if wanted.vcd and wanted.vcd.suffix in (".gtkw", ".sucl"):
-        raise InputError(f"--vcd: {wanted.vcd} is the name of its list of signals; end it in .vcd")
-    if wanted.clocks and (wanted.port or options.simulator == "golden"):
-        other = "--port" if wanted.port else "--simulator golden"
-        raise InputError(f"--clocks watches simulated hardware, so it cannot go with {other}")
-    for name in ("trace", "clocks", "vcd", "view", "save", "port"):
-        if wanted.repeats and getattr(wanted, name):
-            problem = "is for one run, so it cannot go with --repeats; --seed picks one split"
-            raise InputError(f"{spelled(name)} {problem}")
-    if wanted.repeats and not chosen.holdout:
-        raise InputError("--repeats needs --holdout, such as --holdout 0.3")
+    run(sources, chosen, options, Wanted(**others))

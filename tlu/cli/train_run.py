@@ -5,11 +5,13 @@ Libraries that are slow to import are imported only by the options that need the
 
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from tlu.cli import progress
-from tlu.cli.train import Wanted
+from tlu.cli.arguments import require_distinct
 from tlu.defaults.summary import labelled_targets
-from tlu.errors import InputError
+from tlu.errors import InputError, MismatchError, spelled
 from tlu.options import DataOptions, TrainingOptions
 from tlu.report import as_json, repeats, summary
 from tlu.report.labels import with_class_names
@@ -19,6 +21,51 @@ from tlu.training import session
 from tlu.training.inference import infer
 from tlu.training.job import Job
 from tlu.training.repeats import train_split
+
+
+class Wanted(NamedTuple):
+    """Where to train, and what to show and write beside the report."""
+
+    repeats: int | None
+    trace: bool
+    clocks: bool
+    vcd: Path | None
+    plot: Path | None
+    view: tuple[str, ...]
+    save: Path | None
+    port: str | None
+    as_json: bool
+
+
+def run(
+    sources: tuple[str, ...], chosen: DataOptions, options: TrainingOptions, wanted: Wanted
+) -> None:
+    files = {"--vcd": wanted.vcd, "--plot": wanted.plot}
+    require_distinct([*sources, chosen.test], files | {"--save": wanted.save})
+    require_distinct([options.model], files)
+    _require_possible(wanted, chosen, options)
+    try:
+        (train_splits if wanted.repeats else train_once)(sources, chosen, options, wanted)
+    except MismatchError as error:
+        if wanted.as_json:
+            print_json({"matches_golden_model": False, "mismatch": str(error)})
+        raise
+
+
+def _require_possible(wanted: Wanted, chosen: DataOptions, options: TrainingOptions) -> None:
+    if wanted.view and not wanted.plot:
+        raise InputError("--view chooses the features of a --plot: give that too")
+    if wanted.vcd and wanted.vcd.suffix in (".gtkw", ".sucl"):
+        raise InputError(f"--vcd: {wanted.vcd} is the name of its list of signals; end it in .vcd")
+    if wanted.clocks and (wanted.port or options.simulator == "golden"):
+        other = "--port" if wanted.port else "--simulator golden"
+        raise InputError(f"--clocks watches simulated hardware, so it cannot go with {other}")
+    for name in ("trace", "clocks", "vcd", "view", "save", "port"):
+        if wanted.repeats and getattr(wanted, name):
+            problem = "is for one run, so it cannot go with --repeats; --seed picks one split"
+            raise InputError(f"{spelled(name)} {problem}")
+    if wanted.repeats and not chosen.holdout:
+        raise InputError("--repeats needs --holdout, such as --holdout 0.3")
 
 
 def train_once(

@@ -21,8 +21,11 @@ _ID_NAME = re.compile(
     r"|.*[a-z]I[dD]|Unnamed: 0|\.\.\.1|column 1"
 )
 # The whole name must be made of these, so that `time_ms` is a clock and `reaction_time` is not.
-_CLOCK = "time|timestamp|datetime|uptime|clock|millis|micros|ms|ticks?|index|idx|take|trial|counter"
-_BESIDE_CLOCK = "t|[mnuµ]?s|sec|seconds|elapsed|unix|utc|stamp|row|sample|frame|no|nr|num|number"
+_CLOCK = (
+    "time|timestamp|date|datetime|uptime|elapsed|seconds|clock|millis|micros|ms|ticks?"
+    "|index|idx|take|trial|counter|seq|sequence|packet"
+)
+_BESIDE_CLOCK = "t|[mnuµ]?s|sec|unix|utc|stamp|row|sample|frame|no|nr|num|number"
 _CLOCK_NAME = re.compile(rf"(?i)(({_BESIDE_CLOCK}|{_CLOCK})?[\W_]*+){{1,4}}|.*timestamp.*")
 _FEW_LABELS = 16
 
@@ -186,4 +189,5 @@ def _is_clock(column: Column) -> bool:
             return False
         readings = column.spellings[1]
     steps = np.diff(readings[~column.missing].astype(float))
-    return bool((steps > 0).sum() > 2 * (steps < 0).sum())
+    fewer, more = sorted([(steps < 0).sum(), (steps > 0).sum()])  # a log may start with its newest
+    return bool(more > 2 * fewer)

@@ -16,6 +16,8 @@ SPARSE_SHARE = 0.8
 """A column is sparse if this share of its cells hold one value."""
 FAR_GAP = 5
 """A far value lies further from all others than this many times the others' whole range."""
+MEASURED_VALUES = 20
+"""A column with so many different values holds measurements, and not codes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,18 @@ class Columns:
         sample = np.sort(x[sample_rows(*x.shape)].T, axis=1).T
         return cls(means, deviations, lows, highs, sample)
 
-    def without_outliers(self, x: Array) -> Self:
-        """Classes can spare an outlier's exact size, where a regression needs it."""
+    def without_outliers(self, x: Array, classes: Array | None = None) -> Self:
+        """Far values stay in if their sizes tell `classes` apart, which clipping would undo."""
         lower, medians, upper = _quantiles(self.sample, 0.15, 0.5, 0.85)
+        spans, widest_gaps = self.highs - self.lows, np.diff(self.sample, axis=0).max(0, initial=0)
+        rest = np.minimum(upper - lower, spans - widest_gaps)
         figures, outliers = np.array([self.means, self.deviations, self.lows, self.highs]), {}
-        for k in np.flatnonzero(self.highs - self.lows > FAR_GAP * (upper - lower)).tolist():
+        for k in np.flatnonzero(spans > FAR_GAP * rest).tolist():
             column = x[:, k].astype(float)
-            if (far := _outliers(column, medians[k])).any():
+            far = _outliers(column, medians[k])
+            if far.any() and (
+                classes is None or not _sizes_matter(column[far] - medians[k], classes[far])
+            ):
                 figures[:, k], outliers[k] = _figures(column[~far, None])[:, 0], column[far]
         means, deviations, lows, highs = figures
         return type(self)(means, deviations, lows, highs, self.sample, outliers)
@@ -96,20 +103,31 @@ def _figures(x: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _outliers(column: Array, median: float) -> Array:
-    """Marks a few cells beyond a wide gap, such as a glitch or a slipped decimal point.
+    """Marks cells beyond a wide gap: a few glitches, or the one code of a railed sensor.
 
     In the column's deviation, one such cell would squeeze all the others into a few steps. A rare
     flag has no others to be far from, and a long tail has no such gap.
     """
     distances = np.abs(column - median)
     ranked = np.sort(distances[distances > 0])
-    outermost = ranked[-(len(ranked) // 10 + 1) :]
+    outermost = ranked[-(len(ranked) // 2 + 1) :]
     for before_gap in outermost[:-1][outermost[1:] > FAR_GAP * outermost[:-1]]:
         far = distances > before_gap
         span = np.ptp(column[~far])
         # The longer a tail is, the wider are the gaps that chance leaves in it.
         wide_gap = max(FAR_GAP, span / column[~far].std()) * span
-        few_kinds = len(np.unique(column[far])) <= max(3, len(column) // 100)
-        if few_kinds and distances[far].min() - before_gap > wide_gap:
+        railed = np.ptp(column[far]) == 0 and len(np.unique(column[~far])) >= MEASURED_VALUES
+        few = far.sum() <= len(ranked) // 10
+        if (few or railed) and distances[far].min() - before_gap > wide_gap:
             return far
     return np.zeros(len(column), bool)
+
+
+def _sizes_matter(far: Array, classes: Array) -> bool:
+    """Whether, in order of size, far values on one side come in long runs of one class each."""
+    for side in (far < 0, far > 0):
+        in_order = classes[side][np.argsort(far[side], kind="stable")]
+        changes = np.diff(in_order, axis=0).any(axis=1).sum()
+        if 0 < 4 * changes < len(in_order) and np.ptp(far[side]):
+            return True
+    return False

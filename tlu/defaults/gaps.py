@@ -2,8 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from tlu.defaults.request import Request
 from tlu.defaults.summary import Summary
 from tlu.errors import spelled
 from tlu.machine import Array
-from tlu.model.encoding import Gaps, Placeholder
+from tlu.model.encoding import Gaps, Placeholder, numbers_among
 from tlu.wording import quoted
 
 _NINES = re.compile(r"-?9{3,}(\.9+)?")
@@ -35,7 +33,7 @@ def find_gaps(summary: Summary, *, may_guess: bool) -> tuple[Gaps, list[str]]:
     assert summary.schema
     assert summary.data
     schema, x, columns = summary.schema, np.asarray(summary.data.x, float), summary.columns
-    names, given = schema.feature_names, _numbers_among(schema.missing)
+    names, given = schema.feature_names, numbers_among(schema.missing)
     fills = [fill for feature in schema.features for fill in feature.inputs_if_missing]
     del fills[len(names) :]  # with a frame per line, the later samples of the same channels
     numeric = [k for k, fill in enumerate(fills) if fill is None]
@@ -59,14 +57,6 @@ def find_gaps(summary: Summary, *, may_guess: bool) -> tuple[Gaps, list[str]]:
     known = [fill or 0.0 for fill in fills]
     placeholders = (Placeholder(k, mark, mark, known[k]) for k in numeric for mark in marks[k])
     return Gaps(tuple(known), tuple(placeholders)), notes
-
-
-def _numbers_among(words: Sequence[str]) -> list[float]:
-    numbers = []
-    for word in words:
-        with suppress(ValueError):
-            numbers.append(float(word))
-    return list(filter(np.isfinite, numbers))
 
 
 def _far_nines(column: Array, low: float, high: float) -> float | None:

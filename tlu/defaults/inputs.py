@@ -1,6 +1,6 @@
 """How the data's values become a core's inputs: their scaling and their format."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
 
@@ -104,21 +104,22 @@ def choose_inputs(request: Request, base: Base) -> Inputs:
             fixed = Format(bits, bits - STANDARD.width + STANDARD.places)
         return _full_scale(shape, fixed or STANDARD)
     if options.scale:
-        return scaled_inputs(replace(request, options=replace(options, input_format=fixed)))
+        return scaled_inputs(request, fixed)
     code, count = shape.raw_input, shape.inputs
     unit_gain = RawInput(code, (0,) * count, (Fraction(1),) * count) if code else None
     return Inputs(fixed or _unscaled_format(request, base), None, unit_gain)
 
 
-def scaled_inputs(request: Request) -> Inputs:
+def scaled_inputs(request: Request, into: Format | None) -> Inputs:
     """Scaled so that 8 bits hold them, and given more only where 8 would lose something."""
     options, shape, summary = request.options, request.shape, request.summary
     assert summary.schema
     assert summary.data
     schema, data, columns = summary.schema, summary.data, summary.columns
-    if not shape.regress:
-        columns = columns.without_outliers(data.x)
-    if _can_be_narrow(options, shape, columns):
+    usual = columns.without_outliers(data.x, None if shape.regress else data.y)
+    notes = [_outlier_note(schema, k, usual, clipped=not shape.regress) for k in usual.outliers]
+    columns = columns if shape.regress else usual  # a fitted line needs a far value's exact size
+    if into in (None, NARROW) and _can_be_narrow(options, shape, columns):
         return Inputs(NARROW, scaling.fill_format(columns, NARROW))
 
     products = request.rule == "delta" and shape.degree > 1 and options.rate is None
@@ -126,10 +127,9 @@ def scaled_inputs(request: Request) -> Inputs:
     chosen = scaling.standardize(
         columns, whole_centres=bool(shape.raw_input), most_reach=most_reach
     )
-    notes = [_outlier_note(schema, k, columns) for k in columns.outliers]
 
     why_wider = None
-    if into := options.input_format:
+    if into:
         notes += _crowding_notes(schema, columns, chosen, into)
     elif options.exact:
         into = Format(formats.FINE_PLACES + 16, formats.FINE_PLACES)
@@ -170,7 +170,7 @@ def _full_scale(shape: Shape, into: Format) -> Inputs:
 
 def _can_be_narrow(options: TrainingOptions, shape: Shape, columns: Columns) -> bool:
     """Whether sixteen even levels do for each column, as they do for pixels."""
-    free = options.input_format in (None, NARROW) and not (shape.raw_input or options.exact)
+    free = not (shape.raw_input or options.exact)
     if not (free and shape.tables and shape.width > MANY_INPUTS) or shape.frame or columns.outliers:
         return False
     steps = (columns.highs - columns.lows) / (NARROW.highest - NARROW.lowest)
@@ -238,12 +238,16 @@ def _windows(samples: Array, data: Dataset, window: int, rows: Array | None) -> 
     return windows if rows is None else windows[rows]
 
 
-def _outlier_note(schema: Schema, k: int, columns: Columns) -> str:
+def _outlier_note(schema: Schema, k: int, columns: Columns, *, clipped: bool) -> str:
     far = columns.outliers[k]
+    fate = "Far values do not set the scale, and are clipped on their own side."
+    if not clipped:
+        cure = spelled("missing", f"{far[0]:g}")
+        fate = f"The fit follows far values too, unless {cure} marks them."
     return (
         f"{quoted(schema.feature_names[k])} has {counted(len(far), 'far value')}, such as "
         f"{far[0]:g}, where all others are from {columns.lows[k]:g} to {columns.highs[k]:g}. "
-        "Far values do not set the scale, and are clipped on their own side."
+        f"{fate}"
     )
 
 

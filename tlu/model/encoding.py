@@ -6,6 +6,7 @@ comment are written from the same `Gaps` and `Scaling`.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, Self
@@ -27,6 +28,15 @@ class Placeholder(NamedTuple):
     low: float
     high: float
     fill: float
+
+
+def numbers_among(words: Sequence[str]) -> list[float]:
+    """Of the words that mean a missing value, those that an array or a C program could meet."""
+    numbers = []
+    for word in words:
+        with suppress(ValueError):
+            numbers.append(float(word))
+    return list(filter(math.isfinite, numbers))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tlu.data import Feature
+from tlu.model.encoding import numbers_among
 from tlu.options import TrainingOptions
 
 Content = dict[str, Any]
@@ -18,25 +19,26 @@ def upgraded(content: Content, version: int) -> Content:
     if version < 3:  # `false` left the choice open, where it now rules lookahead out
         content["settings"]["lookahead"] = content["settings"].get("lookahead") or None
     if version < 4:
-        content["gaps"] = {"fills": _fills(content), "placeholders": _beyond_fences(content)}
+        content["gaps"] = _gaps(content)
         # Options were kept as they are typed on the command line.
         content["options"] = TrainingOptions.of(SimpleNamespace(**content["options"])).given()
     return content
 
 
-def _fills(content: Content) -> list[float]:
+def _gaps(content: Content) -> Content:
     """A number's fill was kept with its column. An estimator kept none, and C took the mean."""
     scaling, raw = content["scaling"], content["settings"]["raw_input"]
     centres = scaling["means"] if scaling else raw and raw["offsets"]
     fills: list[Any] = []
+    placeholders, marks = [], numbers_among(content["schema"].get("missing", ()))
     for feature in content["schema"]["features"]:
         if feature["categories"]:
             fills += Feature(**feature).inputs_if_missing
-        elif (fill := feature.pop("fill")) is not None:
-            fills.append(fill)
-        else:
-            fills.append(centres[len(fills)] if centres else 0)
-    return fills
+            continue
+        k, fill = len(fills), feature.pop("fill")
+        fills.append(fill if fill is not None else centres[k] if centres else 0)
+        placeholders += [[k, mark, mark, fills[k]] for mark in marks]
+    return {"fills": fills, "placeholders": placeholders + _beyond_fences(content)}
 
 
 def _beyond_fences(content: Content) -> list[list[float]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tlu.machine import Array
-from tlu.report import as_json, summary, weights
+from tlu.report import as_json, scores, summary, weights
 from tlu.report.labels import with_class_names
 from tlu.report.text import number, percent, table
 from tlu.training.repeats import Split, mean_curves, score
@@ -22,6 +22,11 @@ def lines(source: str, splits: Sequence[Split]) -> Iterator[str]:
     measure, shown = ("RMSE", number) if regression else ("accuracy", percent)
     yield from summary.introduction(source, first.job, first.training)
     yield from summary.section("", ["That is the first split. Each chooses from its own rows."])
+    assert first.training.evaluation
+    uneven = scores.unevenness(
+        first.training.model, first.training.evaluation, first.test.evaluation
+    )
+    yield from summary.section("Its test", uneven)
     limits = [
         f"Seed {_seed(split)}: {note}"
         for split in splits
@@ -59,14 +64,14 @@ def _splits(splits: Sequence[Split], measure: str, shown: Callable[[float], str]
     for split in splits:
         run, evaluation = split.training.run, split.training.evaluation
         assert evaluation
-        epochs, *scores = len(run.mistakes), score(evaluation), score(split.test.evaluation)
-        rows.append([f"seed {_seed(split)}", str(epochs), run.stopped, *map(shown, scores)])
-        figures.append((epochs, *scores))
+        epochs, *results = len(run.mistakes), score(evaluation), score(split.test.evaluation)
+        rows.append([f"seed {_seed(split)}", str(epochs), run.stopped, *map(shown, results)])
+        figures.append((epochs, *results))
     statistics = {"mean": np.mean(figures, axis=0)}
     if len(splits) > 1:
         statistics["deviation"] = np.std(figures, axis=0, ddof=1)
-    for name, (usual_epochs, *scores) in statistics.items():
-        rows.append([name, f"{usual_epochs:.1f}", "", *map(shown, scores)])
+    for name, (usual_epochs, *results) in statistics.items():
+        rows.append([name, f"{usual_epochs:.1f}", "", *map(shown, results)])
     return table(rows)
 
 

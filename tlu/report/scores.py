@@ -5,7 +5,7 @@ import numpy as np
 from tlu.model import Model
 from tlu.model.metrics import Errors, Evaluation, real
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, number, percent, table
-from tlu.wording import counted, quoted
+from tlu.wording import counted, listed, quoted
 
 UNEVEN = 1.5
 """Classes are uneven if one has so many times the rows of another."""
@@ -33,6 +33,8 @@ def unevenness(model: Model, training: Evaluation, scored: Evaluation) -> list[s
     if (recall := scored.mean_recall) is None:
         return []
     rows = training.confusion[0].sum(axis=1)
+    if untested := np.flatnonzero((rows > 0) & (scored.confusion[0].sum(axis=1) == 0)).tolist():
+        return [f"No test row is {listed(model.schema.classes[0][k] for k in untested)}."]
     if rows.max() < UNEVEN * rows[rows > 0].min():
         return []
     commonest, always = baseline(training, scored)

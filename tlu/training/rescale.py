@@ -47,7 +47,7 @@ def follow_range(
     if not moved.any():
         return model
 
-    fresh = scaled_inputs(Request(options, summary, model))
+    fresh = scaled_inputs(Request(options, summary, model), options.input_format)
     assert fresh.scaling
     scaling = Scaling.of(
         np.where(moved, fresh.scaling.means, means),
