@@ -128,10 +128,11 @@ def _frame_builds(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
     elif not (wishes.lanes or wishes.pipeline or wishes.lookahead):
         steps = 2 * spec.features.size if spec.tables else _products_per_row(spec)
         wishes = replace(wishes, lanes=math.ceil(steps / clocks))
-    for copies in (Frame.LAGS, 1) if fast else (1,):
-        yield from (
-            replace(each, history_copies=copies) for each in _best_first(spec, wishes, part)
-        )
+    for build in _best_first(spec, wishes, part):
+        faster = replace(build, history_copies=Frame.LAGS)
+        start_weights = costs.start_weight_cells(spec, faster, part)
+        fits = part.holds(costs.likely_cells(spec, faster, part).plus(start_weights))
+        yield faster if fast and fits else replace(build, history_copies=1)
 
 
 def _whole_row_builds(spec: Spec, wishes: Wishes) -> Iterator[Build]:

@@ -127,7 +127,8 @@ def open_flow(part: Part, progress: Progress = silently) -> Iterator[Flow]:
 
 
 def _smaller() -> str:
-    return f"use fewer {spelled('lanes')}, inputs or classes, narrower formats, or a larger FPGA"
+    sizes = f"{spelled('lanes')}, inputs, kernels or classes"
+    return f"use fewer {sizes}, narrower formats, or a larger FPGA"
 
 
 def _hops(steps: list[Any]) -> tuple[Hop, ...]:

@@ -69,7 +69,7 @@ def default_rows(settings: CoreSettings, *, own: bool, settle: int | None) -> in
 
 def frames_to_check(settings: CoreSettings) -> int:
     """As many as Icarus gets through in a minute or so."""
-    return min(max(4, CLOCKS_OF_FRAMES // _clocks_per_result(settings)), 256)
+    return min(max(3, CLOCKS_OF_FRAMES // _clocks_per_result(settings)), 256)
 
 
 def _clocks_per_result(settings: CoreSettings) -> int:

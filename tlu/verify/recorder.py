@@ -151,6 +151,7 @@ class Recorder:
     def _traffic(self) -> list[Traffic]:
         """Spells of pauses. They last longer where a row takes many clocks."""
         spell, to_empty = max(37, self._slowest), self._clocks_to_empty
+        spell *= self.settings.spec.rows_per_result // 8 + 1
         traffic = []
         for _ in range(3):
             for idle, stall in self.rng.permutation(_CHANCES).tolist():
