@@ -9,8 +9,8 @@ from benchmarks.placement import placed, placed_core
 from tlu.defaults.rule import with_shift
 from tlu.fpga.measure import Design
 from tlu.hdl.axi import AxiCore
-from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.wishbone import WishboneCore
+from tlu.hdl.verilog import Flattened
 from tlu.settings import CoreSettings
 
 SETTINGS = with_shift(CoreSettings(inputs=8))

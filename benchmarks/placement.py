@@ -8,7 +8,7 @@ from joblib import Memory
 
 from tlu.build.parts import DEFAULT_PART, PARTS, Cells
 from tlu.fpga import measure as fpga
-from tlu.hdl.verilog import FlatCore
+from tlu.hdl.verilog import flat_core
 from tlu.settings import CoreSettings
 
 THREE_SEEDS = (1, 2, 3)
@@ -33,4 +33,4 @@ def placed(design: fpga.Design, seeds: Sequence[int] = (1,), part: str = DEFAULT
 
 
 def placed_core(settings: CoreSettings, seeds: Sequence[int] = (1,)) -> Placement:
-    return placed(fpga.Design.of(FlatCore(settings)), seeds, settings.part)
+    return placed(fpga.Design.of(flat_core(settings)), seeds, settings.part)

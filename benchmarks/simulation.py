@@ -13,7 +13,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from benchmarks.figures import Figure, seconds, timed_run
 from tests.cocotb_runner import arguments, run_bench
 from tlu.golden_model import GoldenModel
-from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
@@ -67,7 +67,7 @@ def beside_cocotb(settings: CoreSettings, count: int, peer_count: int) -> Figure
             "target": rows.target[:peer_count],
             "result": Path(folder, "rate"),
         }
-        run_bench(to_verilog(FlatCore(settings)), __name__, Path(folder), top="tlu_core", **given)
+        run_bench(to_verilog(flat_core(settings)), __name__, Path(folder), top="tlu_core", **given)
         peer = float(given["result"].read_text())
     what = f"{settings.inputs} inputs, {settings.classes} classes, beside cocotb + Icarus"
     return rates(what, hardware.cycles / taken, peer, floor=200, aim=1000)

@@ -5,6 +5,8 @@ from fractions import Fraction
 
 from amaranth import Cat, Const, Mux, Value, signed, unsigned
 
+from tlu.hdl.fields import named
+
 
 def total(values: Sequence[Value]) -> Value:
     """The sum, as a balanced tree."""
@@ -85,11 +87,11 @@ def _cut_off(value: Value, places: int) -> tuple[Value, Value]:
     return kept, half & Cat(below_half, kept[0]).any()
 
 
-def saturate(value: Value, width: int) -> tuple[Value, Value]:
+def saturate(value: Value, width: int, name: str = "value") -> tuple[Value, Value]:
     """The nearest signed value of `width` bits, and whether that is not `value` itself."""
     if len(value) <= width:
         return value, Const(0)
     signs, negative = value[width - 1 :], value[-1]
-    outside = signs.any() & ~signs.all()
-    end = Cat((~negative).replicate(width - 1), negative).as_signed()
+    outside = named(signs.any() & ~signs.all(), f"{name}_saturates")
+    end = named(Cat((~negative).replicate(width - 1), negative).as_signed(), f"{name}_limit")
     return Mux(outside, end, value[:width].as_signed()), outside

@@ -1,6 +1,8 @@
 # amaranth: UnusedElaboratable=no
 """The learning core: stages, an engine and a decision, joined by streams."""
 
+from typing import ClassVar
+
 from amaranth import Module, Mux, Signal
 from amaranth.lib.wiring import In, Out
 
@@ -12,6 +14,7 @@ from tlu.hdl.chain import Chain
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
+from tlu.hdl.fields import named
 from tlu.hdl.scheduler import Scheduler
 from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
@@ -49,6 +52,8 @@ class Core(Chain):
     RAM is ready at once, so a core that is only `simulated` spares the wait.
     """
 
+    paragraphs: ClassVar = {"": "Admitting rows, counting those inside, and guarding the weights."}
+
     def __init__(self, settings: CoreSettings, *, simulated: bool = False) -> None:
         if settings.frozen:
             raise InputError("settings with frozen=True are for tlu.hdl.frozen.FrozenCore")
@@ -83,7 +88,7 @@ class Core(Chain):
         running = self.join(m, power_up_clocks=self._power_up_clocks)
 
         entrance = self.scheduler.i
-        admitting = running & ~self.w.valid
+        admitting = named(running & ~self.w.valid, "admitting")
         m.d.comb += [
             entrance.payload.eq(self.i.payload),
             entrance.valid.eq(self.i.valid & admitting),
@@ -109,20 +114,22 @@ class Core(Chain):
 
     def _track_rows(self, m: Module) -> None:
         # `i.ready` settles late in a clock, so an arrival is registered before it is counted.
-        arrived, inside = Signal(), Signal(range(self.most_rows_inside + 1))
+        arrived = Signal()
+        rows_inside = Signal(range(self.most_rows_inside + 1))
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)
-        remaining = inside + arrived - (self.o.valid & self.o.ready)
+        remaining = rows_inside + arrived - (self.o.valid & self.o.ready)
         if "frame" in self.parts:
             remaining -= self.parts["frame"].absorbed
-        m.d.sync += inside.eq(remaining)
+        m.d.sync += rows_inside.eq(remaining)
         # The counters are two clocks behind the engine. Tables may still be busy after a reset.
         recently_busy = Signal(2, init=bool(self.settings.tables))
         m.d.sync += recently_busy.eq(recently_busy << 1 | self.engine.busy)
-        m.d.comb += self.idle.eq(~arrived & (inside == 0) & ~recently_busy.any())
+        m.d.comb += self.idle.eq(~arrived & (rows_inside == 0) & ~recently_busy.any())
 
     def _access_weights(self, m: Module) -> None:
         spec, outer, inner = self.settings.spec, self.w, self.engine.w
         exists = (outer.unit < spec.units) & (outer.index < spec.weights_per_unit)
+        exists = named(exists, "weight_exists")
         m.d.comb += [
             inner.valid.eq(outer.valid & self.idle),
             inner.write.eq(outer.write & exists),

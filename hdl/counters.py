@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from tlu.hdl.arithmetic import total
+from tlu.hdl.fields import named
 
 
 def count_later(m: Module, flags: Sequence[Value], when: Value | int, *, clocks: int = 1) -> Value:
@@ -46,8 +47,9 @@ class Counter(wiring.Component):
         arrived = Signal.like(self.events)
         m.d.sync += arrived.eq(self.events)
         # Stopping the count at its top would lengthen the carry's path. So a flag masks a wrap.
-        wrapping, wrapped = Signal.like(self.count), Signal()
-        exact = Mux(self.clear, arrived, wrapping + arrived)
+        wrapping = Signal.like(self.count)
+        wrapped = Signal()
+        exact = named(Mux(self.clear, arrived, wrapping + arrived), "exact")
         m.d.sync += [
             wrapping.eq(exact),
             wrapped.eq(wrapped & ~self.clear | exact[len(wrapping) :].any()),

@@ -12,9 +12,10 @@ from tlu.spec import Spec
 
 
 class Decision(Block):
-    """Thresholds each node, or finds the highest net with an argmax tree, a level per clock.
+    """Compares each net with the threshold or, for many classes, finds the highest net.
 
-    Where rows are far apart it can take them `one_at_a_time`, with a single copy of the nets.
+    That takes an argmax tree, a level per clock. Where rows are far apart it can take them
+    `one_at_a_time`, with a single copy of the nets.
     """
 
     def __init__(self, spec: Spec, floor: int, *, one_at_a_time: bool = False) -> None:
@@ -71,7 +72,8 @@ class Decision(Block):
 
     def _hold(self, m: Module) -> tuple[Value, list[Value]]:
         """Keep a row's nets until its result is taken. Returns an arrival pulse, and the nets."""
-        holding, arrived = Signal(), Signal()
+        holding = Signal()
+        arrived = Signal()
         nets = fields.registers_like(list(self.i.payload), "held_net")
         m.d.comb += self.i.ready.eq(~holding)
         m.d.sync += arrived.eq(self.i.valid & self.i.ready)

@@ -30,14 +30,14 @@ def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: boo
     return [*map(total, _in_groups(words, 4)), *terms]
 
 
-def add_up(p: Pipeline, sums: list[list[Value]]) -> list[Value]:
+def add_up(p: Pipeline, sums: list[list[Value]], name: str) -> list[Value]:
     """The sum of each list, with the adders spread evenly between whichever cuts there are."""
-    sums = p.register(sums, "product", Cut.PRODUCTS)
-    cuts = [*filter(p.has, (Cut.SUMS, Cut.SUBTOTALS)), Cut.NETS]
+    sums = p.register(sums, "term", Cut.PRODUCTS)
+    cuts = [*filter(p.has, (Cut.SUMS, Cut.SUBTOTALS))]
     for done, cut in enumerate(cuts):
-        fewer = [add_some(terms, stages=len(cuts) - done) for terms in sums]
+        fewer = [add_some(terms, stages=len(cuts) + 1 - done) for terms in sums]
         sums = p.register(fewer, cut.name.lower(), cut)
-    return [net for (net,) in sums]
+    return p.register(list(map(total, sums)), name, Cut.NETS)
 
 
 def add_some(terms: list[Value], *, stages: int) -> list[Value]:

@@ -7,7 +7,7 @@ spares the simulators from slicing thousands of bits to get at eight.
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import data
 
@@ -40,6 +40,18 @@ def each(function: Callable[[Value, str], Value], fields: Any, name: str) -> Any
     return function(fields, name)
 
 
+def named(fields: Any, name: str) -> Any:
+    """The same values, each as a wire of this name in the Verilog. The hardware is unchanged."""
+
+    def wire(value: Value, name: str) -> Value:
+        if not isinstance(value, Const):
+            value = value.as_signed() if value.shape().signed else value.as_unsigned()  # a copy
+            value.verilog_wire = Signal(name=name)
+        return value
+
+    return each(wire, fields, name)
+
+
 def leaves(fields: Any) -> Iterator[Value]:
     if isinstance(fields, list | tuple | dict):
         for item in fields.values() if isinstance(fields, dict) else fields:
@@ -59,7 +71,7 @@ def assign(targets: Any, sources: Any) -> list[Any]:
 
 def drive(m: Module, vector: data.View, values: list[Value]) -> None:
     """Drive an array in one piece. Amaranth takes as long over each slice as over all of it."""
-    wires = [Signal(item.shape(), name=f"item_{k}") for k, item in enumerate(vector)]
+    wires = [Signal(item.shape(), name=f"x_{k}") for k, item in enumerate(vector)]
     m.d.comb += [*assign(wires, values), vector.eq(Cat(wires))]
 
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from amaranth import Const, Module, Mux, Signal, Value
 
-from tlu.hdl.fields import each
+from tlu.hdl.fields import each, named
 
 Fields = TypeVar("Fields")
 
@@ -54,7 +54,7 @@ class Pipeline:
     def __init__(self, m: Module, cuts: Iterable[Cut], *, advance: Value) -> None:
         # In a module of their own, the registers are outside any `m.If` that asks for them.
         self.m = m.submodules.pipeline = Module()
-        self.advance = advance
+        self.advance = named(advance, "advance")
         self.stage = 0
         self.made: list[Cut] = []
         """The cuts so far, in order: `made[k]` starts stage `k + 1`."""

@@ -173,7 +173,7 @@ class Error(NamedTuple):
 
 
 def error(spec: Spec, task: Task, wide: Value) -> Error:
-    narrowed, outside = saturate(wide, spec.weight_format.width)
+    narrowed, outside = saturate(wide, spec.weight_format.width, "error")
     return Error(Mux(task.learn, narrowed, 0), task.learn & wide.any(), task.learn & outside)
 
 

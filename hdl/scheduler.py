@@ -5,6 +5,7 @@ from amaranth import Const, Module, Mux, Signal
 from tlu.hdl import ports
 from tlu.hdl.chain import Block
 from tlu.hdl.counters import count_round
+from tlu.hdl.fields import named
 from tlu.spec import Spec
 
 
@@ -37,18 +38,20 @@ class Scheduler(Block):
                 passes &= count_round(m, self.in_frame, self.frame_length)
 
         if self.outputs.classes < 1 << self.outputs.class_bits:
-            m.d.comb += out.learn.eq(row.learn & (row.target < self.outputs.classes))
+            learn = named(row.learn & (row.target < self.outputs.classes), "learn")
+            m.d.comb += out.learn.eq(learn)
 
         if rule.batch > 1:
             in_batch = Signal(range(rule.batch))
-            m.d.comb += out.last.eq(row.last | out.learn & (in_batch == rule.batch - 1))
+            is_full = out.learn & (in_batch == rule.batch - 1)
+            m.d.comb += out.last.eq(named(row.last | is_full, "ends_batch"))
             with m.If(passes):
                 m.d.sync += in_batch.eq(Mux(out.last, 0, in_batch + out.learn))
 
         if most := rule.max_shift:
             halvings = Signal(range(most + 1))
             shift = halvings + row.shift
-            m.d.comb += out.shift.eq(Mux(shift > most, most, shift))
+            m.d.comb += out.shift.eq(named(Mux(shift > most, most, shift), "shift"))
             if rule.decay:
                 epochs = Signal(range(rule.decay))
                 with m.If(passes & row.last & (halvings != most)):

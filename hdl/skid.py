@@ -8,7 +8,10 @@ from tlu.hdl.chain import Block
 
 
 class SkidBuffer(Block):
-    """Passes a payload per clock. Every output comes straight from a register."""
+    """Passes on a result per clock from `front`, and keeps one in `spare` if the next part stalls.
+
+    Every output comes straight from a register.
+    """
 
     latency = 1
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.back import rtlil
 
-from tlu.hdl.verilog import builtin_yosys, run_yosys
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Harness
+from tlu.sim.yosys import builtin_yosys, run_yosys
 
 
 def runtime_headers() -> Path:

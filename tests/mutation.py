@@ -22,7 +22,7 @@ from tests.cocotb_runner import run_bench
 from tests.netlist.bench import script_for
 from tlu.fpga import tools
 from tlu.hdl import timing
-from tlu.hdl.verilog import FlatCore, to_verilog
+from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
 from tlu.spec.stages import Comparison, Tables
@@ -148,7 +148,7 @@ def yosys(folder, *commands):
 
 def choose_faults(settings, count, seed, folder):
     """Synthesizes `gates.il`, and returns a `mutate` command for each fault."""
-    (folder / "core.v").write_text(to_verilog(FlatCore(settings)))
+    (folder / "core.v").write_text(to_verilog(flat_core(settings)))
     yosys(
         folder,
         "read_verilog core.v; synth -flatten -top tlu_core",
@@ -222,7 +222,7 @@ def miter(settings, flops, shared_state):
     With `shared_state` it is also high when their next states differ. That asks more of a mutant,
     but is far easier to prove, as there is only one state to explore.
     """
-    m, core = Module(), FlatCore(settings)
+    m, core = Module(), flat_core(settings)
     Fragment.get(core, None)  # only its ports are wanted, but Amaranth warns of an unused design
     members = core.signature.members
     free = {

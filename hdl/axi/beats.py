@@ -28,7 +28,8 @@ class Gatherer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        i, o, beat = self.i, self.o, Signal(range(self.beats))
+        i, o = self.i, self.o
+        beat = Signal(range(self.beats))
         earlier = [Signal.like(i.tdata, name=f"beat_{k}") for k in range(self.beats - 1)]
         for k, kept in enumerate(earlier):
             with m.If(beat == k):
@@ -58,7 +59,8 @@ class Splitter(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        i, o, beat = self.i, self.o, Signal(range(self.beats))
+        i, o = self.i, self.o
+        beat = Signal(range(self.beats))
         parts = [i.tdata.word_select(k, len(o.tdata)) for k in range(self.beats)]
         with m.If(o.tvalid & o.tready):
             completes = count_round(m, beat, self.beats)

@@ -59,18 +59,12 @@ class Decoder(wiring.Component):
             self.w.index.eq(self.index),
             self.w.data.eq(self._written),
         ]
-        for offset, register in self.table.items():
-            with (m.Elif if offset else m.If)(access.word == offset // 4):
-                if register.name == "WEIGHT":
-                    self._serve_weight(m)
-                elif register.highest is not None:
-                    self._serve_setting(m, register.highest, self._port(register))
-                elif register.access == "r":
-                    self._serve_reading(m, register)
-                else:
-                    self._serve_command(m, register)
-        with m.Else():
-            m.d.comb += access.refused.eq(1)
+        with m.Switch(access.word):
+            for offset, register in self.table.items():
+                with m.Case(offset // 4):
+                    self._serve(m, register)
+            with m.Default():
+                m.d.comb += access.refused.eq(1)
 
         with m.If(self.row):
             count_round(m, self.row_word, self.records.row.words)
@@ -80,6 +74,16 @@ class Decoder(wiring.Component):
 
     def _port(self, register: Register) -> Signal:
         return getattr(self, register.name.lower())
+
+    def _serve(self, m: Module, register: Register) -> None:
+        if register.name == "WEIGHT":
+            self._serve_weight(m)
+        elif register.highest is not None:
+            self._serve_setting(m, register.highest, self._port(register))
+        elif register.access == "r":
+            self._serve_reading(m, register)
+        else:
+            self._serve_command(m, register)
 
     def _serve_setting(self, m: Module, highest: int, port: Signal) -> None:
         access = self.access
@@ -108,7 +112,7 @@ class Decoder(wiring.Component):
     def _serve_weight(self, m: Module) -> None:
         """The lower words of a wide weight wait here, and all are stored with the highest."""
         access, w, words = self.access, self.w, words_per_weight(self.settings)
-        _, too_wide = saturate(self._written, len(w.data))
+        _, too_wide = saturate(self._written, len(w.data), "weight")
         extended = Signal(signed(32 * words))
         waits = access.write & (self.word != words - 1)
         m.d.comb += [

@@ -73,7 +73,7 @@ class Peripheral(wiring.Component):
         if settings.nodes == 1 and not settings.spec.regression:
             # Cut to the core's port, an index far past the last class could pass for a real one.
             overflows = slots["target"][0][len(row["target"]) :].any()
-            slots["learn"] = [slots["learn"][0][0] & ~overflows]
+            slots["learn"] = [fields.named(slots["learn"][0][0] & ~overflows, "learn")]
         fields.drive(m, entrance.payload.x, slots.pop("x"))
         for name, values in slots.items():
             m.d.comb += fields.assign(row[name], values)

@@ -37,7 +37,7 @@ class BatchEngine(ParallelEngine):
             adds = self.o.ready & self.moved[unit]
             for index, (weight, step) in enumerate(zip(weights, unit_steps, strict=True)):
                 batch_sum = Signal(shape, init=weight.init, name=f"batch_sum_{unit}_{index}")
-                narrowed, outside = saturate(batch_sum, len(weight))
+                narrowed, outside = saturate(batch_sum, len(weight), weight.name)
                 self.store(m, weight, unit, index, (settles, narrowed))
                 self.store(m, batch_sum, unit, index, (settles, narrowed), (adds, batch_sum + step))
                 saturations.append(settles & outside)

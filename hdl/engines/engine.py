@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from tlu.build import Build
 from tlu.hdl import ports
 from tlu.hdl.chain import Block
+from tlu.hdl.engines.commentary import paragraphs
 from tlu.hdl.pipeline import Pipeline
 from tlu.settings import RawWeights
 from tlu.spec import Spec
@@ -32,6 +33,7 @@ class Engine(Block):
         self, spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout
     ) -> None:
         self.spec, self.build, self.start = spec, build, start
+        self.paragraphs = paragraphs(spec, in_ram=build.weights_in_ram)
         super().__init__(
             rows,
             ports.nets_layout(spec),

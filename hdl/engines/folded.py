@@ -96,7 +96,7 @@ class FoldedEngine(Engine):
         m.d.comb += [ram.closed.eq(finishing), sweeper.closed.eq(finishing | ram.loading)]
 
         # This row's nets, and its verdict
-        partial_sums = add_up(p, [self.net_terms(unit, sweep.x.now) for unit in weights])
+        partial_sums = add_up(p, [self.net_terms(unit, sweep.x.now) for unit in weights], "sum")
         tasks = self._tasks(p)
         excesses = self._accumulate(m, p, partial_sums, tasks.now)
         nets = p.carry([e + task.goal for e, task in zip(excesses, tasks.now, strict=True)], "net")
@@ -174,7 +174,8 @@ class FoldedEngine(Engine):
             for lane, step in enumerate(unit_steps):
                 weight = ram.weight[unit][lane]
                 exact = (ram.batch_sum[unit][lane] if batched else weight) + step
-                narrowed, outside = saturate(exact, bits)
+                exact = fields.named(exact, f"stepped_{unit}_{lane}")
+                narrowed, outside = saturate(exact, bits, f"weight_{unit}_{lane}")
                 weights[unit].append(Mux(settles, narrowed, weight))
                 batch_sums[unit].append(Mux(settles, narrowed, exact))
                 saturations.append(sweep.updates.now & settles & outside)

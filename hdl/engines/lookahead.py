@@ -79,7 +79,7 @@ class LookaheadEngine(RegisterEngine):
             for ahead in rows_ahead
         ]
         overlaps = {}
-        for ahead, overlap in zip(rows_ahead, add_up(p, terms), strict=True):
+        for ahead, overlap in zip(rows_ahead, add_up(p, terms, "overlap_sum"), strict=True):
             signed = rules.steps([overlap], ups.at(p.stage + ahead))
             overlaps[ahead] = p.carry([s.shift_left(zeros) for (s,) in signed], f"overlap_{ahead}")
         p.cut(Cut.OVERLAPS)

@@ -64,7 +64,7 @@ class ParallelEngine(RegisterEngine):
             self.net_terms(weights, row.now.x, task.goal, in_logic=in_logic)
             for weights, task in zip(self.weights, tasks.now, strict=True)
         ]
-        excesses = p.carry(add_up(p, terms), "excess")
+        excesses = p.carry(add_up(p, terms, "excess"), "excess")
 
         error_saturated: list[Value] = []
         if spec.rule.is_delta:
@@ -82,7 +82,7 @@ class ParallelEngine(RegisterEngine):
         valid = replay.goes_on.now
         nets = [excess + task.goal for excess, task in zip(excesses.now, tasks.now, strict=True)]
         saturations, counted = self.learn(m, p, steps)
-        saturations += [self.o.ready & valid & outside for outside in error_saturated]
+        saturations += [p.advance & valid & outside for outside in error_saturated]
         self.drive_ports(m, valid, nets, saturations, counted)
         return m
 

@@ -61,8 +61,8 @@ class RegisterEngine(Engine):
         saturations = []
         for unit, moved in enumerate(self.moved):
             for index, weight in enumerate(self.weights[unit]):
-                narrowed, outside = saturate(stepped[unit][index], len(weight))
-                self.store(m, weight, unit, index, (self.o.ready & moved, narrowed))
+                narrowed, outside = saturate(stepped[unit][index], len(weight), weight.name)
+                self.store(m, weight, unit, index, (self.pipeline.advance & moved, narrowed))
                 saturations.append(moved & outside)
         return saturations
 
@@ -82,8 +82,8 @@ class RegisterEngine(Engine):
         """The `saturations` count on clocks when `counted` is high."""
         m.d.comb += [
             self.o.valid.eq(valid),
-            *fields.assign(list(self.o.payload), nets),
-            self.updated.eq(self.o.ready & self.moved.any()),
+            *fields.assign(list(self.o.payload), fields.named(nets, "net")),
+            self.updated.eq(self.pipeline.advance & self.moved.any()),
             self.saturated.eq(count_later(m, saturations, when=counted)),
         ]
         since_request = answer_after(m, self.w, clocks=2)

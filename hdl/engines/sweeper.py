@@ -8,6 +8,7 @@ from amaranth.utils import exact_log2
 from tlu.build import ROWS_QUEUED, Tiling
 from tlu.hdl.counters import count_round
 from tlu.hdl.engines.ram import SimpleRam
+from tlu.hdl.fields import named
 
 SLOT_BITS = exact_log2(ROWS_QUEUED)
 
@@ -84,9 +85,9 @@ class Sweeper(wiring.Component):
         arriving = Signal(range(self.tiling.chunks), name="arriving_chunk")
         stores = self.i.valid & self.i.ready
         with m.If(stores):
-            completes = stores & count_round(m, arriving, self.tiling.chunks)
+            completes = named(stores & count_round(m, arriving, self.tiling.chunks), "completes")
         m.d.sync += queued.eq(queued + completes)
-        kept = (queued - judged + (self.owes_update | self.updates))[: len(queued)]
+        kept = named((queued - judged + (self.owes_update | self.updates))[: len(queued)], "kept")
         has_room = Mux(completes, kept < ROWS_QUEUED - 1, kept < ROWS_QUEUED)
         m.d.sync += self.i.ready.eq(has_room & ~self.closed)
 

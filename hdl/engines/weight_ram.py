@@ -105,7 +105,8 @@ class WeightRam(wiring.Component):
         """The place of the weight that the port names, two clocks later."""
         tiling, w, bits = self.tiling, self.w, exact_log2(self.places)
         feature = w.index[bits:]
-        group, chunk = Signal(range(tiling.groups)), Signal(range(tiling.chunks))
+        group = Signal(range(tiling.groups))
+        chunk = Signal(range(tiling.chunks))
         m.d.sync += group.eq(quotient(w.unit, tiling.height))
         m.d.sync += chunk.eq(quotient(feature, tiling.width))
         place = Place(
@@ -138,8 +139,10 @@ class WeightRam(wiring.Component):
         """After a reset: a write enable, an address that counts up, and each lane's start word."""
         if not self.reloads:
             return Const(0), Const(0), [Const(0)] * self.tiling.width
-        fetching, fetched = Signal(init=1), Signal()
-        fetch_address, address = Signal(range(self.depth)), Signal(range(self.depth))
+        fetching = Signal(init=1)
+        fetched = Signal()
+        fetch_address = Signal(range(self.depth))
+        address = Signal(range(self.depth))
         m.d.sync += [fetched.eq(fetching), address.eq(fetch_address)]
         with m.If(fetching):
             m.d.sync += fetching.eq(~count_round(m, fetch_address, self.depth))

@@ -104,7 +104,8 @@ class BestSoFar(Block):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # Class 0 leads itself by 0, so a row starts from zeros, and no best lead is negative.
-        turn, best = Signal(range(self.scores.count)), Signal(len(self.i.payload) - 1)
+        turn = Signal(range(self.scores.count))
+        best = Signal(len(self.i.payload) - 1)
         m.d.comb += self.i.ready.eq(~self.o.valid)
         with m.If(self.o.valid):
             with m.If(self.o.ready):

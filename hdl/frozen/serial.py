@@ -53,8 +53,10 @@ class SerialEngine(FrozenEngine):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         p = self.new_pipeline(m, [Cut.WEIGHTS, Cut.ACCUMULATED])
-        step, lap = Signal(range(self.steps)), Signal(range(self.laps))
-        score, working = Signal(range(self.scores.count)), Signal()
+        step = Signal(range(self.steps))
+        lap = Signal(range(self.laps))
+        score = Signal(range(self.scores.count))
+        working = Signal()
         with m.If(working & p.advance):
             ends_row = count_round(m, step, self.steps)
             with m.If(count_round(m, score, self.scores.count)):

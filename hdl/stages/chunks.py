@@ -65,12 +65,11 @@ class ChunkingStage(Stage):
         fewer = p.register(fewer, "choice", Cut.CHOICES)
         return [choose(high.now, values) for values in fewer]
 
-    def look_up(self, m: Module, shape: Shape | range, numbers: list[int]) -> Value:
+    def look_up(self, m: Module, name: str, shape: Shape | range, numbers: list[int]) -> Value:
         """The present chunk's number, from a ROM."""
         if len(set(numbers)) == 1:
             return Const(numbers[0], Shape.cast(shape))
-        rom = Memory(shape=shape, depth=len(numbers), init=numbers)
-        m.submodules += rom
+        m.submodules[name] = rom = Memory(shape=shape, depth=len(numbers), init=numbers)
         read = rom.read_port(domain="comb")
         m.d.comb += read.addr.eq(self.chunk)
         return read.data

@@ -47,8 +47,13 @@ class ProductChunks(ChunkingStage):
         lanes = self.by_lane(full_terms, padding=(zero,) * self.degree)
 
         def factor(place: int) -> list[Value]:
-            indices = ([term[place] for term in terms] for terms in lanes)
-            return [choose(self.look_up(m, range(len(operands)), i), operands) for i in indices]
+            factors = []
+            for lane, terms in enumerate(lanes):
+                name, indices = f"operands_{place}_{lane}", [term[place] for term in terms]
+                factors.append(
+                    choose(self.look_up(m, name, range(len(operands)), indices), operands)
+                )
+            return factors
 
         first, *others = (p.carry(factor(k), f"factor_{k}") for k in range(self.degree))
         p.cut(Cut.OPERANDS)

@@ -30,6 +30,7 @@ class ScalingStage(Stage):
         x = p.register(x, "scaled", Cut.SCALED)
 
         x = [round_off(value, places_of(gain)) for value, gain in zip(x, gains, strict=True)]
-        inputs, clipped = zip(*(saturate(value, input_format.width) for value in x), strict=True)
+        narrowed = (saturate(value, input_format.width, f"x_{k}") for k, value in enumerate(x))
+        inputs, clipped = zip(*narrowed, strict=True)
         m.d.comb += self.clipped.eq(count_later(m, clipped, when=self.valid.now & p.advance))
         return p.register(list(inputs), "x", Cut.FEATURES)

@@ -55,17 +55,18 @@ class SelectingFirst(ThresholdUnits):
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         inputs, nothing = [*x, Const(0)], len(x)
         chunk_has = []
-        for units in self.turns:
+        for k, units in enumerate(self.turns):
             firsts = [unit.first for unit in units]
             seconds = [unit.second if unit.sign else nothing for unit in units]
+            subtracts = [int(unit.sign < 0) for unit in units]
             chunk_has.append(
                 _Operands(
-                    first=self._among(m, inputs, firsts),
-                    subtracts=self.look_up(m, range(2), [int(unit.sign < 0) for unit in units]),
-                    second=self._among(m, inputs, seconds),
+                    first=self._among(m, f"first_inputs_{k}", inputs, firsts),
+                    subtracts=self.look_up(m, f"subtracts_{k}", range(2), subtracts),
+                    second=self._among(m, f"second_inputs_{k}", inputs, seconds),
                 )
             )
-        thresholds = p.carry([self._threshold(m, units) for units in self.turns], "threshold")
+        thresholds = p.carry([self._threshold(m, k) for k in range(len(self.turns))], "threshold")
         operands = p.register(chunk_has, "operand", Cut.OPERANDS)
 
         # a − b is a + ~b + 1. The threshold makes up for the 1, which spares a subtractor.
@@ -75,15 +76,16 @@ class SelectingFirst(ThresholdUnits):
         outputs = [value > limit for value, limit in zip(sums, thresholds.now, strict=True)]
         return p.register(self.addresses(outputs), "address", Cut.FEATURES)
 
-    def _among(self, m: Module, inputs: list[Value], indices: list[int]) -> Value:
+    def _among(self, m: Module, name: str, inputs: list[Value], indices: list[int]) -> Value:
         """The present chunk's input, chosen from only the inputs that `indices` ever names."""
         named = sorted(set(indices))
-        place = self.look_up(m, range(len(named)), [named.index(index) for index in indices])
+        place = self.look_up(m, name, range(len(named)), [named.index(index) for index in indices])
         return choose(place, [inputs[index] for index in named])
 
-    def _threshold(self, m: Module, units: list[Comparison]) -> Value:
-        thresholds = [unit.threshold - (unit.sign < 0) for unit in units]
-        return self.look_up(m, signed(max(map(abs, thresholds)).bit_length() + 1), thresholds)
+    def _threshold(self, m: Module, k: int) -> Value:
+        limits = [unit.threshold - (unit.sign < 0) for unit in self.turns[k]]
+        shape = signed(max(map(abs, limits)).bit_length() + 1)
+        return self.look_up(m, f"thresholds_{k}", shape, limits)
 
 
 class _Operands(NamedTuple):

@@ -29,6 +29,10 @@ def blocks(settings):
         ({"inputs": 8, "optimize": "speed"}, "lookahead", 8, 24),
         ({"inputs": 8, "optimize": "speed", "lookahead": False}, "parallel", 8, 8),
         ({"inputs": 8, "optimize": "area"}, "folded", 1, 1),
+        # Synthesis finds one clock smaller than a folded core up to about three weights.
+        ({"inputs": 2, "input_format": "Q4.0", "optimize": "area"}, "parallel", 2, 2),
+        ({"inputs": 3, "optimize": "area"}, "folded", 1, 1),
+        ({"inputs": 3, "optimize": "area", "part": "up5k"}, "parallel", 3, 3),
         ({"inputs": 8, "part": "up5k"}, "parallel", 8, 8),
         ({"inputs": 7, "classes": 4}, "parallel", 28, 28),
         ({"inputs": 9, "classes": 4}, "folded", 10, 10),

@@ -88,7 +88,9 @@ def test_the_verilog_gives_what_predict_does_in_the_clocks_that_it_says(cli, goa
 def test_its_ports_are_those_that_its_comment_lists(cli, options, results):
     cli(f"verilog {RANDOM} {options}")
     comment, module = Path("core.v").read_text().split("\nmodule ")
-    assert set(re.findall(r"(?m)^ *(?:input|output) (?:\S+ )?(\w+);", module)) == PORTS | results
+    assert (
+        set(re.findall(r"(?m)^ *(?:input|output) +wire (?:\S+ )?(\w+)", module)) == PORTS | results
+    )
     assert set(re.findall(r"(?m)^//   (?:in|out) +\d+ +(\w+)", comment)) == PORTS | results
     assert not re.search("learn|update|w_valid", comment)
 

@@ -74,7 +74,7 @@ def test_missing_tools_are_named(cli, no_compiler, monkeypatch):
 
 
 def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatch):
-    monkeypatch.setattr(registers, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
+    monkeypatch.setattr(registers, "saturate", lambda v, bits, _: (v[:bits].as_signed(), Const(0)))
     report = cli.json("verify --rows 200 --seed 7 --vcd bad.vcd", status=1)
     mismatch = report["mismatch"]
     assert results(report) == {"pysim": "failed"}
@@ -85,7 +85,7 @@ def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatc
 
 @pytest.mark.parametrize("core", ["--inputs 4 --lanes 1", "--tables 6 --table-bits 3 --window 2"])
 def test_weights_in_ram_that_wrap_fail_too(cli, monkeypatch, core):
-    monkeypatch.setattr(folded, "saturate", lambda v, width: (v[:width].as_signed(), Const(0)))
+    monkeypatch.setattr(folded, "saturate", lambda v, bits, _: (v[:bits].as_signed(), Const(0)))
     assert results(cli.json(f"verify {core} --rows 200", status=1)) == {"pysim": "failed"}
 
 
@@ -112,7 +112,7 @@ def test_wrong_nets_in_the_emitted_verilog_fail(cli, no_compiler, monkeypatch):
     real = checks.to_verilog
 
     def without_nets(core):
-        core._outputs["o_net"] = Const(0)
+        core._ports["o_net"] = Const(0)
         return real(core)
 
     monkeypatch.setattr(checks, "to_verilog", without_nets)

@@ -55,7 +55,7 @@ def test_the_comment_lists_every_port(bus):
     )
     verilog = Design(settings, bus=bus).verilog()
     listed = re.findall(r"(?m)^// +(in|out) +(\d+) +(\w+)", verilog)
-    declared = re.findall(r"(?m)^  (in|out)put (?:\[(\d+):0\] )?(\w+);", verilog)
+    declared = re.findall(r"(?m)^  (in|out)put +wire (?:\[(\d+):0\] )?(\w+)", verilog)
     assert sorted(listed) == sorted((way, str(int(top or 0) + 1), n) for way, top, n in declared)
 
 
@@ -145,7 +145,7 @@ def test_a_stream_that_cannot_be_is_refused(cli, options, reason):
 
 def test_the_comment_is_true_of_tables_and_windows():
     def comment_of(kind):
-        return Design(KINDS[kind]).verilog().split("\nmodule ")[0]
+        return re.sub(r"\n// +\.\.\.", "", Design(KINDS[kind]).verilog().split("\nmodule ")[0])
 
     tables, window = comment_of("tables"), comment_of("joint-window")
     assert "3 classes, joint, 5 table(s) of 2 bits; 3 unit(s) of 20 weights" in tables

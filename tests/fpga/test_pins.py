@@ -8,8 +8,8 @@ import pytest
 from tlu.build.parts import BOARDS
 from tlu.fpga.bitstream import OnPins
 from tlu.fpga.description import Description
-from tlu.hdl.verilog import run_yosys
 from tlu.settings import CoreSettings
+from tlu.sim.yosys import run_yosys
 
 pytest.importorskip("amaranth_boards")
 

@@ -113,9 +113,13 @@ def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
     elif must_be_whole or _products_per_row(spec) == 1:
         yield from _whole_row_builds(spec, wishes)
     else:
-        if wishes.optimize != "area":
-            yield from _whole_row_builds(spec, wishes)
-        yield from _folded_builds(spec, wishes, part)
+        whole, folded = (
+            list(_whole_row_builds(spec, wishes)),
+            list(_folded_builds(spec, wishes, part)),
+        )
+        if wishes.optimize == "area" and costs.folding_pays(spec, folded[0], whole[0], part):
+            whole = []
+        yield from whole + folded
 
 
 def _frame_builds(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:

@@ -22,6 +22,8 @@ LUTS_PER_CHOICE = 0.7
 LUTS_PER_ROM_BIT = 0.1
 KERNEL_BITS, UNIT_BITS = 56, 28
 """About the width of a word in the ROM of kernels, and in the ROM of threshold units."""
+LUTS_TO_FOLD, LUTS_TO_FOLD_WITH_BLOCKS = 250, 380
+"""What folding must save to be worth its own logic, and on an iCE40 two RAM blocks besides."""
 COMFORTABLE = 0.7
 """The share of the LUTs that a design can fill and still be routed quickly."""
 
@@ -73,6 +75,12 @@ def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
     if build.engine == "lookahead":  # a close estimate, which needs no more room
         luts += _overlap_luts(spec, build, part)
     return least._replace(luts=int(luts))
+
+
+def folding_pays(spec: Spec, folded: Build, whole: Build, part: Part) -> bool:
+    """Whether a folded core is smaller, for all its queue, counters and pipeline registers."""
+    saved = likely_cells(spec, whole, part).luts - likely_cells(spec, folded, part).luts
+    return saved > (LUTS_TO_FOLD_WITH_BLOCKS if part.family.flip_flops_take_luts else LUTS_TO_FOLD)
 
 
 def start_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:

@@ -8,7 +8,7 @@ import click
 
 from tlu.build.parts import PARTS
 from tlu.cli.arguments import Sectioned, as_typed, declared, output_file, require_distinct
-from tlu.errors import InputError
+from tlu.errors import InputError, OptionError, spelled
 from tlu.files import require_writable, write_atomically
 from tlu.options import CoreOptions, FrozenOptions, ShapeOptions
 from tlu.report.printing import note, say
@@ -23,10 +23,14 @@ BENCH_OPENING = rb"// Module \S+_tb: checks \S+ against the golden model"
 
 
 @click.command(
-    "verilog", cls=Sectioned, common="--output --model --inputs --classes --bus --frozen --optimize"
+    "verilog",
+    cls=Sectioned,
+    common="--output --model --inputs --classes --plain --bus --frozen --optimize",
 )
 @output_file("-o", "--output", required=True, help="The file to write, such as core.v.")
-@click.option("--name", metavar="NAME", help="The module's name. Default: tlu_core, or tlu_BUS.")
+@click.option(
+    "--name", metavar="NAME", help="The module's name. Default: tlu_core, tlu_plain or tlu_BUS."
+)
 @click.option(
     "--bus",
     type=click.Choice(["axi", "wishbone"]),
@@ -38,6 +42,7 @@ BENCH_OPENING = rb"// Module \S+_tb: checks \S+ against the golden model"
     metavar="N",
     help="AXI4-Stream's width. Default: a whole row or result.",
 )
+@click.option("--plain", is_flag=True, help="Write one bare unit that learns in one clock.")
 @click.option("--testbench", is_flag=True, help="Also write core_tb.v and core_vectors.hex.")
 @declared("freezing", FrozenOptions)
 @declared("shape", ShapeOptions)
@@ -47,6 +52,7 @@ def command(
     name: str | None,
     bus: "Bus | None",
     stream_bits: int | None,
+    plain: bool,
     testbench: bool,
     freezing: FrozenOptions,
     shape: ShapeOptions,
@@ -61,13 +67,25 @@ def command(
     from tlu.export.c import c_header
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
+    from tlu.hdl.verilog.plain import BUILD_OPTIONS
 
+    if plain:
+        given = {name: getattr(options, name) for name in BUILD_OPTIONS} | {"testbench": testbench}
+        for option in filter(given.get, given):
+            raise OptionError(option, f"cannot go with {spelled('plain')}, which is one bare unit")
     settings, model = core_for(options, shape, freezing)
     if bus and options.max_shift is None:
         settings = with_shift(settings)
-    _check_fit(settings, insist=bool(options.part))
+    if not plain:
+        _check_fit(settings, insist=bool(options.part))
     design = Design(
-        settings, model, bus=bus, stream_bits=stream_bits, name=name, command=as_typed()
+        settings,
+        model,
+        bus=bus,
+        stream_bits=stream_bits,
+        plain=plain,
+        name=name,
+        command=as_typed(),
     )
 
     files = {output: design.verilog()}

@@ -1,5 +1,8 @@
+# amaranth: UnusedElaboratable=no
 """A core on its way out, and its Verilog."""
 
+import textwrap
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -12,12 +15,13 @@ from tlu.export import templates
 from tlu.export.module_name import require_module_name
 from tlu.hdl import ports
 from tlu.hdl.axi import AxiCore
-from tlu.hdl.bus.flat import Flattened
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.chain import Timing
 from tlu.hdl.timing import cause_of_delay, timing_of
-from tlu.hdl.verilog import flat_core, to_verilog
+from tlu.hdl.verilog import Flattened, flat_core, to_verilog
+from tlu.hdl.verilog.plain import PlainUnit
+from tlu.hdl.verilog.statements import COLUMNS
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted
@@ -41,6 +45,7 @@ class Design:
         *,
         bus: Bus | None = None,
         stream_bits: int | None = None,
+        plain: bool = False,
         name: str | None = None,
         command: str = "",
     ) -> None:
@@ -48,10 +53,12 @@ class Design:
             raise OptionError("stream_bits", f"goes with {spelled('bus', 'axi')}, for its streams")
         if settings.frozen and bus:
             raise OptionError("frozen", f"cannot go with {spelled('bus')}, whose core learns")
+        if plain and bus:
+            raise OptionError("plain", f"cannot go with {spelled('bus')}: it has no handshake")
         self.settings, self.model, self.command = settings, model, command
-        self.bus, self.stream_bits = bus, stream_bits
+        self.bus, self.stream_bits, self.plain = bus, stream_bits, plain
         self.records = Records.of(settings.spec, stream_bits)
-        self.name = f"tlu_{bus or 'core'}" if name is None else name
+        self.name = f"tlu_{'plain' if plain else bus or 'core'}" if name is None else name
         require_module_name(self.name)
 
     @cached_property
@@ -65,6 +72,8 @@ class Design:
     def summary(self) -> str:
         """Its size and speed, in a line."""
         spec, build = self.settings.spec, self.settings.build
+        if self.plain:
+            return f"One unit of {spec.weights_per_unit} weights, 1 clock per row"
         multipliers = list(costs.multipliers(spec, build))
         size = counted(sum(each.count for each in multipliers if not each.in_logic), "multiplier")
         if build.frozen:
@@ -114,10 +123,10 @@ class Design:
             power_up_clocks=power_up_clocks(self.settings.build, self.settings.part),
             net_width=ports.net_shape(self.settings.spec).width,
         )
-        return comment + module
+        return "".join(f"{line}\n" for line in _wrapped(comment)) + module
 
     def render(self, template: str, **values: Any) -> str:
-        shared = ("settings", "model", "bus", "records", "name", "command")
+        shared = ("settings", "model", "bus", "plain", "records", "name", "command")
         values |= {key: getattr(self, key) for key in shared}
         return templates.render(template, **values)
 
@@ -131,4 +140,10 @@ class Design:
             return Flattened(AxiCore(self.settings, self.stream_bits), axi_clocking=True)
         if self.bus == "wishbone":
             return Flattened(WishboneCore(self.settings))
-        return flat_core(self.settings)
+        return PlainUnit(self.settings) if self.plain else flat_core(self.settings)
+
+
+def _wrapped(comment: str) -> Iterator[str]:
+    """The dots keep the rest of a user's text from being read as a tool's directive."""
+    for line in comment.splitlines():
+        yield from textwrap.wrap(line, COLUMNS, subsequent_indent="//       ... ") or [""]

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.cocotb_runner import run_bench
-from tests.emitted import KINDS, icarus, needs, run
+from tests.emitted import KINDS, icarus, needs
+from tests.hdl.verilog.style import assert_lint_free, assert_readable
 from tests.strategies import stimulus
 from tlu.errors import MismatchError
 from tlu.export.design import Design
@@ -61,9 +62,8 @@ def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch
     for name, content in files.items():
         Path(name).write_text(content)
 
-    assert "lint_off" not in verilog
-    assert ".py" not in verilog
-    assert run("verilator", "--lint-only", "core.v") == ""
+    assert_readable(verilog)
+    assert_lint_free(design.name)
     script = f"read_verilog core.v; hierarchy -check -top {design.name}; proc; check -assert"
     tools.run("yosys", "-q", "-p", script, folder=tmp_path)
     for generation in ("-g2005", "-g2012"):
