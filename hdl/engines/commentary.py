@@ -25,6 +25,9 @@ _RULES = {
         "if the best other class, the rival, wins or comes too close, it and the target move.",
         f"{_INCREMENT} for the rival.",
     ),
+    "hebb": _Rule(
+        "0 under Hebb's rule", "the target's unit moves (learns), whatever its net is.", "1."
+    ),
     "delta": _Rule("the target", "the error is rate * (target - net).", "error * input."),
 }
 

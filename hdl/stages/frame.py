@@ -55,9 +55,11 @@ class FrameStage(Stage):
 
         # The sample and the time stand still until the pipeline is empty, so no RAM has a hazard.
         arriving = fields.unpack(self.i.payload)
-        holding, sweeping = Signal(name="holding"), Signal(name="sweeping")
+        holding = Signal(name="holding")
+        sweeping = Signal(name="sweeping")
         sample = fields.registers_like(arriving, "sample")
-        kernel, turn = Signal(range(len(frame.kernels)), name="kernel"), Signal(range(self.turns))
+        kernel = Signal(range(len(frame.kernels)), name="kernel")
+        turn = Signal(range(self.turns))
         m.d.comb += self.i.ready.eq(~holding)
         with m.If(~holding):
             m.d.sync += [holding.eq(self.i.valid), self.storing.eq(self.i.valid)]
@@ -91,7 +93,8 @@ class FrameStage(Stage):
         m.submodules.counts = counts = SimpleRam(len(wiring.start), len(frame.kernels))
         m.d.comb += [counts.read.eq(p.advance), counts.read_address.eq(kernels.now)]
         p.cut(Cut.ACCUMULATED)
-        starts_frame, ends_frame = Signal(), Signal()
+        starts_frame = Signal()
+        ends_frame = Signal()
         m.d.sync += [starts_frame.eq(time == 0), ends_frame.eq(time == frame.length - 1)]
         count = Mux(starts_frame, start.now, counts.read_data.as_signed()) + (shortfall < 0)
         count = p.register(count, "count", Cut.CENTRED)

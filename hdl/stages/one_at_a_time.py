@@ -34,7 +34,8 @@ class Gathering(Stage):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        place, lane = Signal(range(self.places)), Signal(range(self.per_chunk))
+        place = Signal(range(self.places))
+        lane = Signal(range(self.per_chunk))
         chunk = Signal(self.o.payload.x.shape().size, reset_less=True)
         controls = Signal.like(self.i.payload.controls, reset_less=True)
         padding, arriving = place >= self.size, self.i.payload.x.as_value()
@@ -91,8 +92,10 @@ class ComparingInTurn(Stage):
         m = Module()
         p = self.new_pipeline(m, self.cuts)
         size, width = self.row.length, len(self.i.payload.x[0])
-        place, unit = Signal(range(size)), Signal(range(len(self.units)))
-        full, sweeping = Signal(), Signal()
+        place = Signal(range(size))
+        unit = Signal(range(len(self.units)))
+        full = Signal()
+        sweeping = Signal()
         controls = Signal.like(self.i.payload.controls, reset_less=True)
         m.d.comb += self.i.ready.eq(~full)
         with m.If(self.i.valid & ~full):

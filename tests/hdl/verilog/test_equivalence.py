@@ -13,7 +13,8 @@ from amaranth.lib.wiring import In, Out
 
 from tests.hdl.verilog.equivalence import proved_equal
 from tests.hdl.verilog.random_design import RandomDesign
-from tests.strategies import tables
+from tests.hdl.verilog.style import assert_readable
+from tests.strategies import frame, tables
 from tlu.export.design import Design
 from tlu.hdl.board.frames import FrameWriter
 from tlu.hdl.verilog import Flattened, to_verilog
@@ -41,6 +42,8 @@ CORES = {
     "folded": {"lanes": 1},
     "stages": {"inputs": 2, "raw_input": RAW, "degree": 2, "init": None, "pipeline": 1},
     "tables": TABLES,
+    "hebb": {**TABLES, "rule": "hebb", "rate": 1, "floor": 1, "init": None},
+    "frame": {"frame": frame(2, Format(3, 1), length=4, count=2), "init": None},
     "frozen adders": {"frozen": True, **THREE},
     "frozen serial": {"frozen": True, "optimize": "area", **THREE},
     "frozen tables": {"frozen": True, **TABLES},
@@ -84,7 +87,9 @@ def test_random_expressions_and_statements(seed, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", CORES)
 def test_a_small_core_of_each_engine(kind, tmp_path):
-    assert_proved(lambda: Design(replace(SMALL, **CORES[kind]))._component, tmp_path)
+    settings = replace(SMALL, **CORES[kind])
+    assert_readable(Design(settings).verilog())
+    assert_proved(lambda: Design(settings)._component, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,14 @@ def test_the_most_inputs(cli):
     [
         *("--classes 3", "--nodes 2", "--regress", "--rule delta", "--batch 4", "--decay 2"),
         *("--max-shift 2", "--fixed-bias", "--raw-input u12", "--window 2", "--degree 2"),
-        *("--tables 4", "--frozen --init 1,1,1", "--bus axi", "--testbench", "--pipeline 2"),
+        *(
+            "--tables 4",
+            "--floor 1",
+            "--frozen --init 1,1,1",
+            "--bus axi",
+            "--testbench",
+            "--pipeline 2",
+        ),
         *("--lanes 1", "--optimize area", "--rate 0.01", "--inputs 129"),
         "--margin 1 --threshold 0.0001",
     ],
