@@ -56,7 +56,7 @@ def test_the_most_inputs(cli):
         *("--max-shift 2", "--fixed-bias", "--raw-input u12", "--window 2", "--degree 2"),
         *(
             "--tables 4",
-            "--floor 1",
+            "--frame 8",
             "--frozen --init 1,1,1",
             "--bus axi",
             "--testbench",
