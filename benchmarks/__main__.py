@@ -17,6 +17,7 @@ SECTIONS = (
     "estimators",
     "accuracy",
     "signals",
+    "field",
     "commands",
     "frozen",
     "c_code",

@@ -58,12 +58,16 @@ def scores(spec: Spec, nets: Array) -> Array:
     return np.maximum(score, 0)
 
 
+def is_unknown(settings: CoreSettings, nets: Array) -> Array:
+    return np.asarray(scores(settings.spec, nets) < settings.start_floor, bool)
+
+
 def rejection(settings: CoreSettings, nets: Array) -> dict[str, Array]:
     """What a core with a floor adds to each row's result, as a column for each field."""
     if settings.floor is None:
         return {}
-    score = scores(settings.spec, nets)[:, None]
-    return {"score": score, "unknown": (score < settings.start_floor).astype(np.uint8)}
+    score, unknown = scores(settings.spec, nets), is_unknown(settings, nets)
+    return {"score": score[:, None], "unknown": unknown[:, None].astype(np.uint8)}
 
 
 def tally(spec: Spec, nets: Array) -> tuple[Array, Array]:

@@ -184,7 +184,7 @@ def delta_step(spec: Spec, error_times_x: Value) -> Value:
 def _goals(spec: Spec) -> tuple[int, int]:
     """For targets 0 and 1."""
     rule, threshold = spec.rule, spec.outputs.threshold
-    if spec.outputs.joint or rule.is_hebb:
+    if spec.outputs.relative:
         return 0, 0
     if rule.is_delta:
         return int(rule.levels[0] * spec.net_one), int(rule.levels[1] * spec.net_one)

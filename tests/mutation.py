@@ -10,6 +10,7 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -41,6 +42,9 @@ CORES = {
         inputs=2, tables=Tables(1, tuple(map(Comparison._make, WIRING))), lanes=1, **SMALL
     ),
 }
+CORES["hebb"] = replace(
+    CORES["tables"], rule="hebb", classes=1, rate=1, weight_format=Format(4, 0), floor=9
+)
 PROVERS = {True: "dc2; pdr -T 10", False: "dprove -r -b -j -T 20"}
 """ABC's commands for a `miter` with shared state, and without."""
 
@@ -58,6 +62,7 @@ EXPLAINED = {
         r"threshold_units_controls_s3_\S+": "only a row's first chunk stalls, so it may load again",
     },
 }
+EXPLAINED["hebb"] = EXPLAINED["tables"]
 """Mutants that ABC runs out of time on, by the registers that they feed. Each is harmless.
 
 Unlike the gates' numbers, those names outlast a change to the core.
@@ -252,9 +257,8 @@ def miter(settings, flops, shared_state):
             *(("o", *port) for port in out.items()),
         )
         out["w_value"] = Mux(out["w_ready"] & ~inputs["w_write"], out["w_value"], 0)
-        out["o_net"], out["o_class"] = (
-            Mux(out["o_valid"], out[n], 0) for n in ("o_net", "o_class")
-        )
+        for name in out.keys() & {"o_net", "o_class", "o_score", "o_unknown"}:
+            out[name] = Mux(out["o_valid"], out[name], 0)
         views.append(Cat(*out.values(), following if shared_state else []))
     differs = Signal()
     m.d.sync += waiting.eq(inputs["w_valid"] & ~out["w_ready"])

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tlu.estimators import TLUClassifier, TLURegressor, load
+    from tlu.estimators import TLUClassifier, TLUDetector, TLURegressor, load
     from tlu.golden_model import GoldenModel
     from tlu.hdl import Core
     from tlu.settings import CoreSettings
@@ -17,6 +17,7 @@ __all__ = [
     "Format",
     "GoldenModel",
     "TLUClassifier",
+    "TLUDetector",
     "TLURegressor",
     "compare",
     "load",
@@ -29,6 +30,7 @@ _HOMES = {
     "Format": "spec.formats",
     "GoldenModel": "golden_model",
     "TLUClassifier": "estimators",
+    "TLUDetector": "estimators",
     "TLURegressor": "estimators",
     "compare": "verify.comparison",
     "load": "estimators",

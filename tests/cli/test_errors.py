@@ -47,7 +47,7 @@ def test_bad_files(cli, content, named, mode):
         ("train and --rate 1e999999999", "--rate"),
         ("train and --margin -1", "--margin"),
         ("train and --margin 1 --rule delta", "--margin"),
-        ("train and --rule hebb", "--rule"),
+        ("train and --rule oja", "--rule"),
         ("train diabetes --rule perceptron", "--rule delta"),
         ("train and --target-format Q4.4", "goes with regression"),
         ("train and --epochs -1", "--epochs"),

@@ -8,7 +8,7 @@
 from amaranth import Array, Cat, Const, Mux, Signal, signed
 
 from tests.formal.prover import Proof, holds_until_taken, moves
-from tests.formal.yardstick import clamped, yardstick
+from tests.formal.yardstick import clamped, hebb_score, yardstick
 from tlu.hdl import Core, arithmetic, fields
 from tlu.hdl.ports import Controls, Row
 
@@ -159,6 +159,9 @@ def end_to_end(settings):
         m.d.sync += [watching.eq(watch & enters), ahead.eq(inside - leaves)]
         m.d.sync += follows_update.eq(learned)
         m.d.sync += [due.decision.eq(rule.decision), *fields.assign(list(due.net), rule.nets)]
+        if settings.floor is not None:
+            score = hebb_score(rule.nets)
+            m.d.sync += [due.score.eq(score), due.unknown.eq(score < int(settings.floor))]
     with m.Elif(leaves):
         m.d.sync += [watching.eq(ahead != 0), ahead.eq(ahead - 1)]
     proof.claim("rule", core.o.payload == due, when=watching & (ahead == 0) & core.o.valid)

@@ -1,6 +1,7 @@
 """Each proof, and each proof failing once the logic that it is about is broken."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ LOOKAHEAD = small(lookahead=True, init=((3, -4),))
 SHALLOW_LOOKAHEAD = small(lookahead=True, pipeline=2, init=((3, -4),))
 WIRING = Comparison(0, 0, 0, -1), Comparison(0, 1, 0, 0)
 TABLES = small(tables=Tables(1, WIRING), lanes=1, init=((3, -4, 1, 0),))
+HEBB = replace(TABLES, rule="hebb", floor=3, init=((3, -4, 1, 0), (0, 2, 2, -1)))
 JOBS = {
     "depth 1": engine(pipeline=1, tie=1, **ROUNDING),
     "depth 2": engine(pipeline=2, inputs=2, margin=Fraction(1), threshold=Fraction(1)),
@@ -61,6 +63,8 @@ JOBS = {
     "folded, covers": Job(properties.end_to_end, FOLDED, "cover", 38),
     "tables": Job(properties.end_to_end, TABLES, "bmc", 39),
     "tables, covers": Job(properties.end_to_end, TABLES, "cover", 39),
+    "Hebb's rule": Job(properties.end_to_end, HEBB, "bmc", 41),
+    "Hebb's rule, covers": Job(properties.end_to_end, HEBB, "cover", 41),
     "AXI4-Lite": Job(lambda _: axi.lite_port(), None, "prove", 2),
     "AXI": Job(axi.whole, small(pipeline=1), "bmc", 10),
     "AXI, covers": Job(axi.whole, small(pipeline=1), "cover", 10),
@@ -85,6 +89,7 @@ SABOTAGE = [
     ("batched", "rule", "core.scheduler.in_batch", 0),
     ("folded", "rule", "core.engine.ram.lane_0.write", 0),
     ("tables", "rule", "core.engine.ram.store", 0),
+    ("Hebb's rule", "rule", "core.engine.ram.store", 0),
     ("AXI4-Lite", "responses hold", "lite.bus__bready", 1),
     ("AXI4-Lite", "asked first", "lite.bus__rready", 0),
     ("AXI", "tlast", "axi.tickets.r_data", 2),

@@ -1,7 +1,7 @@
 """What the proofs hold the core to: the rule in one clock, sharing no logic with the engines.
 
 For the perceptron rule that is `tlu.hdl.Perceptron` itself, once for each unit. What it leaves out
-(rounding, batches, tables, the joint and delta rules) is written here in the same way.
+(rounding, batches, tables, the other rules) is written here in the same way.
 Amaranth widens every sum and product, so nothing can wrap.
 """
 
@@ -23,16 +23,22 @@ class Due(NamedTuple):
 def yardstick(m, settings, row, taken):
     """The result for `row`, at once. It learns from the row if that is `taken`."""
     target, classes = row.controls.target, settings.classes
-    learns = row.controls.learn & (target < classes if classes > 2 else 1)
-    targets = [target == k for k in range(classes)] if classes > 2 else list(target)
+    compete = classes > 2 or settings.rule == "hebb"
+    learns = row.controls.learn & (target < classes if compete else 1)
+    targets = [target == k for k in range(classes)] if compete else list(target)
     whole_numbers = settings.spec.net_one == settings.rate.denominator == 1
     plain = settings.rule == "perceptron" and settings.batch == 1 and not settings.tables
     if plain and whole_numbers and not settings.spec.outputs.joint:
         nets, moves, weights = _perceptrons(m, settings, row.x, targets, learns, taken)
     else:
         nets, moves, weights = _other_rules(m, settings, row, targets, learns, taken)
-    decision = _highest(nets)[0] if classes > 2 else Cat(_fires(settings, net) for net in nets)
+    decision = _highest(nets)[0] if compete else Cat(_fires(settings, net) for net in nets)
     return Due(nets, decision, moves, weights)
+
+
+def hebb_score(nets):
+    highest = _highest(nets)[1]
+    return Mux(highest < 0, 0, highest)
 
 
 def clamped(value, held):
@@ -69,6 +75,8 @@ def _other_rules(m, settings, row, targets, learns, taken):
         aims = [Mux(target, spec.net_one, -spec.net_one) for target in targets]
         misses = [aim - net for aim, net in zip(aims, nets, strict=True)]
         errors = [clamped(_rounded(miss, settings.rate * gain), held) for miss in misses]
+    elif settings.rule == "hebb":
+        errors = targets
     elif spec.outputs.joint:
         errors = _joint_errors(settings, nets, targets)
     else:

@@ -15,6 +15,7 @@ from cocotb.triggers import Timer
 from tests.cocotb_runner import arguments
 from tests.netlist.monitor import Monitor
 from tlu.golden_model import GoldenModel
+from tlu.golden_model.classes import rejection
 from tlu.hdl import ports, timing
 from tlu.sim.simulator import IDLE, STALL
 from tlu.verify.script import Fault
@@ -69,6 +70,7 @@ class Session:
         self.x = packed(script.rows.x, script.input_bits).values
         self.full_rate = self.clearing = self.wary = self.sparse = False
         self.ports = {name: dut[name] for name in (*HANDSHAKE, *OTHERS, *INPUTS)}
+        self.rejection = rejection(self.settings, script.expected.nets)
         self.owed, self.driven, self.seen = {}, {}, {}
         self.most = (1 << len(dut.updates)) - 1
 
@@ -115,6 +117,11 @@ class Session:
                 self.ports[name].value = self.driven[name] = int(value)
         await Timer(5, "ns")
         bits = {name: str(self.ports[name].value).lower() for name in HANDSHAKE + OTHERS}
+        for name, due in self.rejection.items() if bits["o_valid"] == "1" else ():
+            if "rst" not in inputs and monitor.received < len(due):
+                self.require(
+                    dut[f"o_{name}"].value == due[monitor.received].item(), f"wrong {name}"
+                )
         dut.clk.value = self.driven["clk"] = 1
         await Timer(5, "ns")
 

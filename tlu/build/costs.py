@@ -71,6 +71,13 @@ def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
         luts += per_bit * each.count * each.left * each.right
     if build.weights_in_ram:
         luts += selecting_luts(spec, build)
+    if (
+        spec.tables
+        and part.family.flip_flops_take_luts
+        and not (build.compares_first or spec.frame)
+    ):
+        # With few inputs to choose among, the comparators' registers outnumber their LUTs.
+        luts = max(luts, 12 * build.lanes * spec.tables.bits * spec.vectors[-2].format.width)
     luts /= COMFORTABLE
     if build.engine == "lookahead":  # a close estimate, which needs no more room
         luts += _overlap_luts(spec, build, part)

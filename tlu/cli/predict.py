@@ -8,6 +8,7 @@ from dataclasses import replace
 import click
 
 from tlu.cli.arguments import declared, json_flag
+from tlu.errors import OptionError
 from tlu.options import FileOptions, SimulatorOptions
 from tlu.report.printing import note, print_json, say
 from tlu.report.text import printable
@@ -18,12 +19,14 @@ from tlu.report.text import printable
 @click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @declared("reading", FileOptions)
 @declared("running", SimulatorOptions)
+@click.option("--scores", is_flag=True, help="Also print how sure each result is.")
 @json_flag
 def command(
     model_path: str,
     sources: tuple[str, ...],
     reading: FileOptions,
     running: SimulatorOptions,
+    scores: bool,
     as_json: bool,
 ) -> None:
     """Print a label for each row or frame, computed by the simulated core.
@@ -31,9 +34,12 @@ def command(
     Columns are found by name, and the label's may be there or not.
     """
     from tlu import data, model_file
+    from tlu.data.schema import UNKNOWN
     from tlu.training.inference import infer
 
     model = model_file.load(model_path)
+    if scores and model.settings.spec.regression:
+        raise OptionError("scores", "cannot go with regression, whose results have no score")
     rows = data.load_like(model.schema, sources, reading, labelled=False, exact=model.textbook)
     if reading.missing:
         model = replace(model, gaps=replace(model.gaps, placeholders=()))
@@ -46,19 +52,25 @@ def command(
         outputs = inference.nets.tolist()
     else:
         outputs = list(map(model.labels, inference.results.classes.tolist()))
+    if model.settings.floor is not None:
+        for row in inference.unknown.nonzero()[0]:
+            outputs[row] = [UNKNOWN] * model.settings.nodes
     single = model.settings.nodes == 1
     if as_json:
         predictions = [row[0] for row in outputs] if single else outputs
         print_json(
             {
                 "predictions": predictions,
+                **({"scores": inference.scores.tolist()} if scores else {}),
                 "clipped": inference.clipped,
                 "simulator": inference.simulator,
             }
         )
-    elif single:
+    elif single and not scores:
         say(*(_lone_cell(_inert(output)) for (output,) in outputs))
     else:
+        for row, score in zip(outputs, inference.scores if scores else (), strict=False):
+            row.append(f"{score:.15g}")
         text = io.StringIO()
         csv.writer(text).writerows(map(_inert, row) for row in outputs)
         say(*text.getvalue().splitlines())

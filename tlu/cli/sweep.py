@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.command("sweep", cls=Sectioned)
 @click.argument("sources", metavar="DATA...", nargs=-1, required=True)
 @declared("grid", SweepOptions)
-@declared("chosen", DataOptions)
+@declared("chosen", DataOptions, without=["anomaly"])
 @declared("options", TrainingOptions, without=("input_format", "weight_format", "model"))
 @output_file("--plot", help="Draw the table.")
 @json_flag

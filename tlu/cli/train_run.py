@@ -64,6 +64,8 @@ def _require_possible(wanted: Wanted, chosen: DataOptions, options: TrainingOpti
         if wanted.repeats and getattr(wanted, name):
             problem = "is for one run, so it cannot go with --repeats; --seed picks one split"
             raise InputError(f"{spelled(name)} {problem}")
+    if wanted.repeats and chosen.anomaly:
+        raise InputError("--repeats compares accuracies, so it cannot go with --anomaly")
     if wanted.repeats and not chosen.holdout:
         raise InputError("--repeats needs --holdout, such as --holdout 0.3")
 

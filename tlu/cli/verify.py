@@ -75,7 +75,9 @@ MOST_LATENCY = 10_000
     help="The inputs' format. With --verilog it may be unsigned: UQ8.0 is a byte, and UQ1.0 a bit.",
 )
 @declared("options", CoreOptions, without=["input_format"])
-@declared("reading", DataOptions, without=["group", "regress", "holdout", "series", "test"])
+@declared(
+    "reading", DataOptions, without=["anomaly", "group", "regress", "holdout", "series", "test"]
+)
 def command(
     files: tuple[Path, ...],
     source: str | None,

@@ -111,6 +111,12 @@ def stretches(
     return _lowest(np.where(fits, distance[speaker], distance), strata, fraction)
 
 
+def stretch_numbers(strata: np.ndarray, count: int) -> np.ndarray:
+    """Cut each class into so many stretches, or into single rows. Which one is each row in?"""
+    sizes = np.bincount(strata)[strata]
+    return np.asarray(_ranks(np.arange(len(strata)), strata) * np.minimum(count, sizes) // sizes)
+
+
 def is_series(columns: Sequence[Column], strata: np.ndarray) -> bool:
     """Whether, in most columns, neighbours are far more alike than other rows of their class."""
     random = stream(0, "series")

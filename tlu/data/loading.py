@@ -9,7 +9,7 @@ import numpy as np
 from tlu.data import features, frames, holdout, matching, recordings, roles, targets
 from tlu.data.column import Column
 from tlu.data.readers.arrays import read_frame
-from tlu.data.schema import Dataset, Field, Schema
+from tlu.data.schema import NORMAL, Dataset, Field, Schema
 from tlu.data.table import Hints, Table
 from tlu.options import DataOptions, FileOptions
 
@@ -51,11 +51,11 @@ def _encode(
 ) -> tuple[Schema, Dataset, np.ndarray]:
     """The schema, all the rows, and which of them to hold out."""
     if by_file := roles.class_is_by_file(table, options):
-        table = replace(
-            table, columns=(*table.columns, recordings.class_column(table)), maybe_cut=()
-        )
-        table.notes.append("took the classes from the names of the files or their folders")
-        options = replace(options, target=(table.columns[-1].name,))
+        added = recordings.class_column(table, [NORMAL] * options.anomaly)
+        table = replace(table, columns=(*table.columns, added), maybe_cut=())
+        if not options.anomaly:
+            table.notes.append("took the classes from the names of the files or their folders")
+        options = replace(options, target=(added.name,))
     elif by_line and not (options.target or options.features):
         options = replace(options, target=(roles.label_of_frames(table, options),))
     target_at, candidates, group_at = roles.positions(table, options)
@@ -63,7 +63,9 @@ def _encode(
     table, labelled = targets.labelled_rows(table, target_at)
 
     outputs = table.at(target_at)
-    classes = () if options.regress else targets.find_classes(outputs, labelled, table)
+    classes: tuple[tuple[str, ...], ...] = ((NORMAL,),)
+    if not options.anomaly:
+        classes = () if options.regress else targets.find_classes(outputs, labelled, table)
     y = targets.encode(classes, outputs, labelled, exact=table.hints.exact)
     inputs = roles.useful_features(table, candidates, options, classifying=bool(classes))
     group = roles.group_column(table, group_at[0]) if group_at else None
@@ -91,10 +93,12 @@ def load_like(
     exact: bool = False,
     window: int | None = None,
     frame: int | None = None,
+    new_labels: list[str] | None = None,
 ) -> Dataset:
     """Read more rows as the training file was read, or with other `options.missing` words.
 
-    Every row is kept, unless rows must be `labelled` and there is no `window` or `frame`.
+    Every row is kept, unless rows must be `labelled` and there is no `window` or `frame`. A label
+    that the one target lacks is an error, unless there is a list of `new_labels` to add it to.
     """
     options = options or FileOptions()
     frame = None if schema.channels else frame
@@ -107,7 +111,11 @@ def load_like(
         if labelled:
             target_at = [at[target] for target in schema.targets]
             table, has_label = targets.labelled_rows(table, target_at)
-            y = targets.encode(schema.classes, table.at(target_at), has_label, exact=exact)
+            classes = schema.classes
+            if new_labels is not None and len(classes) == 1:
+                new_labels += targets.labels_not_among(classes[0], table, target_at[0])
+                classes = ((*classes[0], *new_labels),)
+            y = targets.encode(classes, table.at(target_at), has_label, exact=exact)
         x = features.encode(schema.features, table.at(at[f] for f in schema.features), table)
     starts = table.starts(table.columns[at[schema.group]] if schema.group in at else None)
     rows = Dataset(x, y, tuple(table.notes), has_label if window else None, starts)

@@ -17,7 +17,7 @@ def find_columns(schema: Schema, table: Table, *, labelled: bool) -> tuple[Table
     # The columns that the table may lack, if there are no names to go by.
     targets, left_out = set(schema.targets), set(schema.left_out)
     omissions = [set(), left_out] if labelled else [set(), targets, left_out, targets | left_out]
-    if by_file := _lacks_labels(schema, table):
+    if by_file := schema.is_anomaly or _lacks_labels(schema, table):
         omissions = [targets, targets | left_out]
     if schema.named and table.named:
         needed = schema.targets if labelled and not by_file else ()

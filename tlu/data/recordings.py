@@ -56,7 +56,16 @@ def is_recording(path: Path) -> bool:
 
 
 def class_column(table: Table, known: Sequence[str] = ()) -> Column:
-    """Each row's class: its file's folder or, if all share one, its name less a number."""
+    """Each row's class, from its file. With just one class `known`, every row has that one."""
+    places = table.places
+    names = [*known] * (len(places.files) or 1) if len(known) == 1 else _file_classes(table, known)
+    name = "file's class" if table.called("class") else "class"
+    column = Column(name, len(table.columns), text_cells(names)[places.file_of_row], places)
+    return replace(column.with_values(names), nominal=True)
+
+
+def _file_classes(table: Table, known: Sequence[str]) -> list[str]:
+    """Each file's folder or, if all share one, its name less a number."""
     places, sources = table.places, table.sources
     files = [Path(os.path.abspath(file)) for file in places.files or sources]
     given = {Path(os.path.abspath(source)) for source in sources}
@@ -71,11 +80,10 @@ def class_column(table: Table, known: Sequence[str] = ()) -> Column:
     if len(folders) > 1 or any(in_subfolders) or is_known_folder:
         names = [file.parent.name for file in files]
     if len(set(names)) == 1 and not known:
-        cure = f"give each class a folder, or name the label's column with {spelled('target')}"
+        cure = f"give each class a folder, name the label's column with {spelled('target')}"
+        cure += f", or learn them all as normal with {spelled('anomaly')}"
         raise InputError(f"the files' names give only one class, {names[0]!r}: {cure}")
-    name = "file's class" if table.called("class") else "class"
-    column = Column(name, len(table.columns), text_cells(names)[places.file_of_row], places)
-    return replace(column.with_values(names), nominal=True)
+    return names
 
 
 @contextmanager

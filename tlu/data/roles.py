@@ -12,7 +12,7 @@ from tlu.data.features import is_text
 from tlu.data.spelling import are_codes
 from tlu.data.table import Table
 from tlu.data.targets import with_blank_class
-from tlu.errors import InputError, spelled
+from tlu.errors import InputError, OptionError, spelled
 from tlu.options import DataOptions
 from tlu.wording import counted
 
@@ -48,7 +48,13 @@ def positions(table: Table, options: DataOptions) -> tuple[list[int], list[int],
 
 
 def class_is_by_file(table: Table, options: DataOptions) -> bool:
-    """Whether the table holds recordings, and none of their columns is the label."""
+    """Whether no column is the label: the table holds recordings, or rows that are all normal."""
+    if options.anomaly:
+        for name in sorted({"target", "regress"} & options.given().keys()):
+            raise OptionError(
+                name, f"cannot go with {spelled('anomaly')}, whose rows have no label"
+            )
+        return True
     if not (table.places.files or table.sampling) or options.target or options.regress:
         return False
     given = _given(table, options)
@@ -110,6 +116,8 @@ def useful_features(
     for column in table.at(candidates):
         insisted = options.features or column.nominal
         reason = None if insisted else _reason_to_leave_out(column, table, classifying)
+        if options.anomaly and not insisted and column.words.all() and column.variety == 1:
+            reason = f"it is one word throughout, like a label; {spelled('features')} can keep it"
         ignore = table.how_to_ignore(column)
         if reason and not table.hints.exact:
             table.notes.append(f"left out {column}: {reason}")

@@ -16,6 +16,11 @@ NORMAL, UNKNOWN = "normal", "unknown"
 """The one class of rows that have no labels, and the answer for a score under the floor."""
 
 
+def spare(index: int) -> str:
+    """The label of a class that has a unit, but no name yet."""
+    return f"(spare {index})"
+
+
 @dataclass(frozen=True)
 class Field:
     """A column of the training file. Positions count from 0."""

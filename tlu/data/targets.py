@@ -80,6 +80,15 @@ def find_classes(
     return tuple(column.labels for column in targets)
 
 
+def labels_not_among(known: Sequence[str], table: Table, position: int) -> tuple[str, ...]:
+    column = table.columns[position]
+    new = column.rows((column.indices(known) < 0) & ~column.missing)
+    if len(new) and column.variety > 1:
+        _require_classes(column, table)
+    table.notes.extend(f"added the class {quoted(label)} to the model" for label in new.labels)
+    return new.labels
+
+
 def encode(
     classes: Sequence[Sequence[str]],
     targets: Sequence[Column],
@@ -114,7 +123,8 @@ def _require_classes(column: Column, table: Table) -> None:
     too_many = column.variety > limits.CLASSES
     if not too_many and len(column.labels) == 1:
         problem = f"has only one class, {quoted(column.labels[0])}, and training needs two"
-        raise InputError(f"{column} {problem}; {_suggestion(column, table)}")
+        anomaly = f"{spelled('anomaly')} {table.how_to_ignore(column)} learns the rows as normal"
+        raise InputError(f"{column} {problem}; {anomaly}; {_suggestion(column, table)}")
     if too_many or _is_measurement(column):
         message = f"{column} does not look like a label: it has {column.variety:,} different values"
         if too_many:
@@ -122,6 +132,7 @@ def _require_classes(column: Column, table: Table) -> None:
         message += f"; {_suggestion(column, table)}"
         if not column.words.any():
             message += f"; {spelled('regress', True)} fits it as a number"
+            message += f"; {spelled('anomaly')} learns with no label"
         if not too_many:
             message += f"; {spelled('categorical', column.position + 1)} makes them classes"
         raise InputError(message)

@@ -16,6 +16,24 @@ REBUILD = "leave it out, or build the board for this job"
 RETRAIN = "leave it out, or train a new model"
 
 
+def require_suited_rule(typed: TrainingOptions, request: Request) -> None:
+    """Hebb's rule goes with options that no other does, and its weights are of another kind."""
+    sizes, before, hebb = request.summary.sizes, request.before, spelled("rule", "hebb")
+    is_hebb = request.rule == "hebb"
+    if sizes.anomaly and (typed.spare_classes or sizes.classes not in (None, 1)):
+        name = "spare_classes" if typed.spare_classes else "classes"
+        raise OptionError(name, f"cannot go with {spelled('anomaly')}, which has none")
+    if sizes.anomaly and not is_hebb:
+        raise OptionError("anomaly", f"needs {hebb}, not {spelled('rule', request.rule)}")
+    if typed.spare_classes and not is_hebb:
+        raise OptionError("spare_classes", f"goes with {hebb}")
+    if is_hebb and typed.multiclass:
+        raise OptionError("multiclass", f"cannot go with {hebb}, which has a unit for each class")
+    if before and is_hebb != (before.rule == "hebb"):
+        owner, cure = ("the board", REBUILD) if request.board else ("the model", RETRAIN)
+        _require_same(request, before, ["rule"], owner, cure)
+
+
 def require_same_meaning(typed: TrainingOptions, request: Request) -> None:
     """The weights of a saved model or a board must stand for what they always did."""
     shape, saved, board = request.shape, request.saved, request.board
@@ -43,7 +61,7 @@ def require_as_built(
     typed: TrainingOptions, settings: CoreSettings, board: CoreSettings, summary: Summary
 ) -> None:
     """Nothing but the weights can change on a board."""
-    free = {"init", *BuildOptions.names()}
+    free = {"init", "floor", *BuildOptions.names()}
     names = [field.name for field in fields(CoreSettings) if field.name not in free]
     try:
         _require_same(settings, board, names, "the board", REBUILD)

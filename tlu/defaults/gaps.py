@@ -23,8 +23,9 @@ def choose_gaps(request: Request) -> tuple[Gaps, list[str]]:
         return saved.gaps if saved else Gaps((0.0,) * request.shape.inputs), []
     if saved and saved.schema.missing == summary.schema.missing:
         return saved.gaps, []
-    # A core that takes raw codes would see the nines themselves.
-    may_guess = bool(request.options.scale) and not request.shape.raw_input
+    # A core that takes raw codes would see the nines themselves, and a detector must see them.
+    sees_nines = request.shape.raw_input or summary.sizes.anomaly
+    may_guess = bool(request.options.scale) and not sees_nines
     return find_gaps(summary, may_guess=may_guess)
 
 

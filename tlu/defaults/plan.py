@@ -11,6 +11,7 @@ from tlu.options import TrainingOptions
 from tlu.options.parsing import Noise
 from tlu.settings import CoreSettings
 
+ANOMALY_REJECT = 0.01
 MOST_EPOCHS = 1000
 DELTA_MOST_ROWS = 10_000_000
 """Columns that nearly cancel take the delta rule millions of rows, however few the file has."""
@@ -46,6 +47,8 @@ class Plan:
     candidate: Candidate | None = None
     may_widen_weights: bool = False
     """Whether training starts again with a wider format if a weight saturates."""
+    reject: float | None = None
+    """The share of new rows to set the floor for."""
 
     @property
     def same_every_epoch(self) -> bool:
@@ -58,6 +61,8 @@ def choose_plan(
     options, rows, on_board = request.options, request.summary.rows, bool(request.board)
     if options.balance and (settings.spec.regression or settings.nodes > 1):
         raise OptionError("balance", "needs the classes of one target")
+    hebb = settings.rule == "hebb"
+    needs_floor = settings.classes == 1 and options.floor is None and not request.saved
     # A board scores by counting wrong rows, and has no room for a second copy of tables.
     can_keep_best = not (on_board and (settings.spec.regression or settings.tables))
     patience = None if on_board or options.epochs is not None else options.patience
@@ -68,19 +73,20 @@ def choose_plan(
         more_patience = max(patience, min(200, 300_000 // rows))
     return Plan(
         epochs=most_epochs(request),
-        stops_early=options.epochs is None,
+        stops_early=options.epochs is None and not hebb,
         patience=patience,
         shuffle=bool(options.shuffle),
         resample=options.resample,
         balance=options.balance,
         noise=options.noise or Noise(),
-        keep_best=options.keep == "best" and can_keep_best,
+        keep_best=options.keep == "best" and can_keep_best and not hebb,
         seed=options.seed or 0,
         stable_rate=stable_rate
         if settings.rule == "delta" and settings.rate > stable_rate
         else None,
         may_widen_weights=not (request.kept or options.weight_format or settings.tables),
         candidate=Candidate(finer_margin, more_patience) if finer_margin else None,
+        reject=options.reject or (ANOMALY_REJECT if needs_floor else None),
     )
 
 
@@ -89,6 +95,8 @@ def most_epochs(request: Request) -> int:
     rows = request.summary.rows
     if options.epochs is not None:
         return options.epochs
+    if rule == "hebb":
+        return 1
     if shape.tables and (rule == "delta" or rows < FEW_ROWS):
         return 20
     if shape.tables:

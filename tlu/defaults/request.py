@@ -12,7 +12,7 @@ from tlu.options import TrainingOptions
 from tlu.settings import CoreSettings
 from tlu.spec import Multiclass, RuleName, Shape
 
-TABLE_BITS, KERNELS = 6, 256
+HEBB_TABLES, TABLE_BITS, KERNELS = 128, 6, 256
 PLAIN = Shape(inputs=2)
 
 
@@ -39,7 +39,8 @@ class Request:
 
     @property
     def rule(self) -> RuleName:
-        usual: RuleName = "delta" if self.summary.sizes.regress else "perceptron"
+        sizes = self.summary.sizes
+        usual: RuleName = "hebb" if sizes.anomaly else "delta" if sizes.regress else "perceptron"
         return self.options.rule or (self.before.rule if self.before else usual)
 
     @property
@@ -55,6 +56,8 @@ class Request:
         asked = options.given() | self.summary.sizes.given() | {"multiclass": self._multiclass}
         if data:
             asked["regress"] = self.summary.sizes.regress
+        if self.summary.sizes.anomaly:
+            asked["classes"] = 1
         usual = self.before.shape if self.before else PLAIN
         if options.frame == "row":
             schema = self.summary.schema
@@ -64,6 +67,8 @@ class Request:
         sizes: dict[str, Any] = {
             name: asked.get(name, getattr(usual, name)) for name in Shape.names()
         }
+        if self.rule == "hebb":
+            sizes["tables"] = sizes["tables"] or HEBB_TABLES
         if sizes["tables"]:
             sizes["table_bits"] = sizes["table_bits"] or TABLE_BITS
         if sizes["frame"]:
@@ -101,6 +106,8 @@ class Request:
     def _multiclass(self) -> Multiclass:
         """Training uses the joint rule, unless each unit has to give an output of its own."""
         options, before, delta = self.options, self.before, self.rule == "delta"
+        if self.rule == "hebb":
+            return "hebb"
         if options.multiclass:
             return options.multiclass
         if before:

@@ -11,7 +11,7 @@ from tlu.defaults.magnitudes import Magnitudes
 from tlu.defaults.plan import most_epochs
 from tlu.defaults.request import Request
 from tlu.defaults.scaling import STANDARD
-from tlu.errors import OptionError
+from tlu.errors import OptionError, spelled
 from tlu.options import parsing
 from tlu.settings import CoreSettings
 from tlu.spec import Shape
@@ -110,6 +110,18 @@ def choose_threshold(request: Request, levels: Levels) -> Fraction:
     if options.threshold is not None:
         return options.threshold
     return before.threshold if before and before.levels == levels else (levels[0] + levels[1]) / 2
+
+
+def choose_floor(request: Request) -> Fraction | None:
+    """With `reject`, training will replace this one."""
+    options, before = request.options, request.before
+    if not options.reject:
+        return before.floor if before and options.floor is None else options.floor
+    if options.floor is not None:
+        raise OptionError("reject", f"and {spelled('floor')} both set the floor")
+    if not request.summary.data:
+        raise OptionError("reject", f"needs rows to train on: give {spelled('floor')}")
+    return Fraction(0)
 
 
 def usual_max_shift(*, tables: bool) -> int:

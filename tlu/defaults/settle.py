@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from tlu.defaults import agreement, formats, magnitudes, rule, weights
+from tlu.defaults.classes import with_later_classes
 from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import choose_inputs
 from tlu.defaults.kernels import choose_kernels
@@ -66,6 +67,8 @@ def settle(
     Its formats may widen and its delta rule slow down to suit new data, unless `keep_core` is set.
     Nothing can change on a `board`.
     """
+    agreement.require_suited_rule(typed, Request(typed, summary, saved, board))
+    summary, saved = with_later_classes(summary, saved, typed.spare_classes or 0)
     request = Request(typed.with_preset(), summary, saved, board, keep_core)
     options, shape, before = request.options, request.shape, request.before
     agreement.require_same_meaning(typed, request)
@@ -105,6 +108,7 @@ def settle(
         "tables": tables,
         "target_format": target_format,
         "threshold": rule.choose_threshold(request, levels),
+        "floor": rule.choose_floor(request),
         "levels": levels,
         "reversible": bool(options.noise and options.noise.update),
         "weight_format": weight_format,
@@ -116,11 +120,13 @@ def settle(
     _require_pipeline_applies(options, settings, before)
     if board:
         agreement.require_as_built(typed, settings, board, summary)
-        settings = board.starting_from(settings.init)
+        settings = replace(board, init=settings.init, floor=settings.floor)
 
     notes += inputs.notes
     if start and not summary.data:
         notes += start.rounding_notes(weight_format)
+    if shape.classes == 1 and not (summary.for_training or before) and options.floor is None:
+        notes.append(f"with no data and no {spelled('floor')}, no row is unknown: the floor is 0")
     model = Model(
         settings=settings,
         schema=summary.schema or (saved or Model.of_core(settings)).schema,
@@ -153,7 +159,7 @@ def core_for(
     settled = settle(TrainingOptions(**options.given()), summary, saved, freezing=freezing)
     for note in settled.notes:
         warnings.warn(note, stacklevel=1)
-    return settled.model.settings, saved
+    return settled.model.settings, with_later_classes(summary, saved, options.spare_classes or 0)[1]
 
 
 def _as_typed(options: CoreOptions, freezing: FrozenOptions) -> dict[str, Any]:

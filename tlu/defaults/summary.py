@@ -34,6 +34,7 @@ class Summary:
             classes=len(schema.classes[0]) if schema.classes else 2,
             nodes=len(schema.targets),
             regress=not schema.classes,
+            anomaly=schema.is_anomaly,
         )
         return cls(sizes, rows, for_training=True, schema=schema, data=data)
 

@@ -20,6 +20,8 @@ from tlu.spec.formats import Format, is_dyadic
 
 STEPS_IN_TABLES = 128
 """A perceptron's table weights count so many steps either way, which is 8 bits."""
+HEBB_WEIGHTS = Format(3, 0)
+"""They stop at 3, so a class that has many rows does not outweigh one that has few."""
 STEPS_FOR_COUNTS = 2048
 SPARE_PLACES = 8
 """At the delta rule's slowest rate, an error of one part in 2**8 of the least still counts."""
@@ -99,6 +101,8 @@ def choose_weight_format(
     options, shape, before = request.options, request.shape, request.before
     if fixed := options.weight_format or (request.kept.weight_format if request.kept else None):
         return fixed
+    if rule.rule == "hebb":
+        return before.weight_format if before else HEBB_WEIGHTS
     # Codes that nobody has centred need more room than Q8.8 to learn for long under a margin.
     if not (request.summary.for_training or shape.tables or (shape.raw_input and rule.margin)):
         # A rate that is chosen here brings the places that its small steps need.

@@ -19,6 +19,8 @@ FEW_ROWS = 1500
 ROWS_PER_TABLE = 128
 ROWS = 4096
 """The rows that are enough to draw from."""
+FENCED_EVERY, FENCE_GAP = 4, 0.1
+"""One table in so many has fences, which lie up to this share of the rows' range past its ends."""
 
 
 def choose_wiring(request: Request, inputs: Inputs) -> Tables | None:
@@ -29,7 +31,8 @@ def choose_wiring(request: Request, inputs: Inputs) -> Tables | None:
     if not summary.data:
         return wire_to_format(shape, inputs.row_format, seed)
     rows = stream(seed, "rows to wire").permutation(summary.rows)[:ROWS]
-    return wire_to_rows(shape, inputs.windows(summary.data, shape.window, rows), seed)
+    wire = wire_around_rows if shape.classes == 1 else wire_to_rows
+    return wire(shape, inputs.windows(summary.data, shape.window, rows), seed)
 
 
 def is_wide(shape: Shape) -> bool:
@@ -55,6 +58,22 @@ def wire_to_rows(shape: Shape, x: Array, seed: int) -> Tables:
             addresses, (first, sign, second, threshold) = extended[best], tries[best]
             wiring.append(Comparison(int(inputs[first]), sign, int(inputs[second]), threshold))
     return Tables(bits, tuple(wiring))
+
+
+def wire_around_rows(shape: Shape, x: Array, seed: int) -> Tables:
+    """For normal rows. Without fences, a row far outside would score as the outermost of them."""
+    assert shape.table_bits
+    random, x, wiring = stream(seed, "wiring"), x.astype(float), []
+    for table, _ in np.ndindex(shape.active_weights, shape.table_bits):
+        unit = _operands(shape.width, not is_wide(shape), random)
+        values = _values(unit, x)
+        gap = random.uniform(0, FENCE_GAP) * np.ptp(values)
+        fences = values.min() - 1 - gap, values.max() + gap
+        threshold = np.clip(random.normal(values.mean(), values.std()), *fences)
+        if table % FENCED_EVERY == FENCED_EVERY - 1:
+            threshold = random.choice(fences)
+        wiring.append(unit._replace(threshold=int(np.floor(threshold))))
+    return Tables(shape.table_bits, tuple(wiring))
 
 
 def wire_to_format(shape: Shape, inputs: Format, seed: int) -> Tables:

@@ -1,4 +1,4 @@
-"""What the two estimators have in common."""
+"""What the estimators have in common."""
 
 import warnings
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from tlu import model_file
 from tlu.data import Dataset
 from tlu.data.frames import telling_stretch
 from tlu.defaults import Summary, settle
-from tlu.errors import InputError
+from tlu.errors import InputError, spelled
 from tlu.estimators.reading import Reader
 from tlu.machine import Array
 from tlu.model import Model
@@ -55,6 +55,18 @@ class Estimator(Reader):
         self._keep(training, data)
         self.n_iter_ = len(self.mistakes_)
         self._stream = Stream(epochs=self.n_iter_)
+        return self
+
+    def forget(self, label: object = None) -> Self:
+        """Zero one class's weights, or all. The scaling, the wiring and the floor stay."""
+        check_is_fitted(self)
+        if self.model_.settings.rule != "hebb":
+            raise InputError(f"forget needs {spelled('rule', 'hebb')}, where a unit is one class's")
+        weights, labels = np.array(self.model_.settings.start_weights), self._labels()[0].tolist()
+        if label not in (None, *labels):
+            raise InputError(f"the label {label} is not among {labels}")
+        weights[slice(None) if label is None else labels.index(label)] = 0
+        self.model_, self._stream = self.model_.with_weights(weights), Stream()
         return self
 
     def save(self, path: str | Path) -> None:

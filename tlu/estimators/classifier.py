@@ -41,13 +41,20 @@ class TLUClassifier(ClassifierMixin, Estimator):
     _y_checks: ClassVar[dict[str, bool]] = {"multi_output": True}
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """One epoch over these rows. The first call must name any classes that they lack."""
+        """One epoch over these rows. A label that the first call lacked needs a spare class."""
         return self._partial_fit(X, y, classes)
 
     def predict(self, X: ArrayLike) -> Array:
         chosen = self._infer(X).results.classes
         labels = [of_target[k] for of_target, k in zip(self._labels(), chosen.T, strict=True)]
         return labels[0] if len(labels) == 1 else np.column_stack(labels)
+
+    def unknown(self, X: ArrayLike) -> Array:
+        """Which rows score under the floor. `predict` gives a class for those too."""
+        inference = self._infer(X)
+        if inference.settings.floor is None:
+            raise InputError("unknown needs a floor: fit with reject or floor")
+        return inference.unknown
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """The share of rows with every target right."""
@@ -67,6 +74,9 @@ class TLUClassifier(ClassifierMixin, Estimator):
             support = (support / spec.net_one).astype(float)
             return np.asarray(votes + support / (3 * (1 + np.abs(support))))
         scores = inference.nets - float(spec.outputs.threshold)
+        if spec.rule.is_hebb:  # which has spare units, and two units for two classes
+            named = len(self.classes_)
+            return scores[:, 1] - scores[:, 0] if named == 2 else scores[:, :named]
         return scores[:, 0] if spec.units == 1 else scores
 
     @property
@@ -83,7 +93,7 @@ class TLUClassifier(ClassifierMixin, Estimator):
         return tags
 
     def _adopt(self, model: Model) -> Self:
-        self._set_labels(list(map(python_data.typed_labels, model.schema.classes)))
+        self._set_labels(list(map(python_data.typed_labels, model.without_spares.classes)))
         return super()._adopt(model)
 
     def _options(self, previous: Model | None) -> TrainingOptions:
@@ -122,4 +132,8 @@ class TLUClassifier(ClassifierMixin, Estimator):
             if [np.unique(each).tolist() for each in named] != list(map(sorted, before)):
                 shown = before if several else before[0]
                 raise InputError(f"classes must stay {shown}, as in the first call")
+        elif spares := self.model_.settings.classes - len(self._labels()[0]):
+            new = np.unique(labels[~np.isin(labels, self.classes_)])
+            if 0 < len(new) <= spares:
+                self._set_labels([np.concatenate([self.classes_, new])])
         return python_data.class_indices(labels, self._labels(), known=first and named is None)

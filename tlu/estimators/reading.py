@@ -26,7 +26,7 @@ class Reader(BaseEstimator, EstimatorOptions):
     """
 
     model_: Model
-    _y_checks: ClassVar[dict[str, bool]]
+    _y_checks: ClassVar[dict[str, bool]] = {}
     _reads_columns = False
     """whether a frame is read by the model's schema"""
 
@@ -84,9 +84,9 @@ class Reader(BaseEstimator, EstimatorOptions):
             return replace(schema, missing=options.missing), data
         saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
         width = len(saved.feature_names) * saved.samples_per_line
-        if (width, saved.classes) != (data.x.shape[1], labels):
+        if width != data.x.shape[1] or (first and labels != previous.without_spares.classes):
             raise InputError("X and y do not have the features and classes of the saved model")
-        return saved, data
+        return replace(saved, classes=labels), data
 
     def _read_unlabelled(self, X: ArrayLike) -> Dataset:
         X, _, starts = python_data.as_table(X, None, _frame_of(self.model_))
@@ -117,7 +117,7 @@ class Reader(BaseEstimator, EstimatorOptions):
 
     def _targets(self, y: Array, *, first: bool, classes: ArrayLike | None) -> Array:
         """rows × targets: class indices, or the values to fit."""
-        raise NotImplementedError
+        return y[:, None]
 
     def _labels(self) -> list[Array]:
         """Each target's classes. Regression has none."""

@@ -60,6 +60,16 @@ class Evaluation:
             return None
         return (len(self.target) - self.mistakes) / len(self.target)
 
+    @cached_property
+    def unknown(self) -> Array:
+        return classes.is_unknown(self.settings, self.results.nets)
+
+    @property
+    def accuracy_of_rest(self) -> float | None:
+        """Of the rows that are not unknown, if there are any."""
+        right = ~wrong_rows(self.results.classes, self.target)[~self.unknown]
+        return float(right.mean()) if len(right) else None
+
     @property
     def mean_recall(self) -> float | None:
         """The accuracy with every class that occurs counting the same. It needs one target."""
@@ -110,7 +120,7 @@ class Evaluation:
     @property
     def _fires(self) -> Array:
         spec = self.settings.spec
-        if spec.outputs.joint:  # whose nets mean something only beside each other
+        if spec.outputs.relative:
             return self.results.classes == np.arange(spec.units)
         return self.results.nets >= classes.least_firing_net(spec)
 

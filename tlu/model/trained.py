@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from tlu.data import Dataset, Schema
-from tlu.data.schema import NORMAL
+from tlu.data.schema import NORMAL, UNKNOWN, spare
 from tlu.errors import InputError, spelled
 from tlu.golden_model import stages
 from tlu.machine import Array, Rows, integer_type
@@ -39,6 +39,8 @@ class Model:
             or (self.scaling and len(self.scaling.means) != settings.inputs)
         ):
             raise InputError("the model's columns, classes and scaling do not fit its core")
+        if settings.floor is not None and any(UNKNOWN in labels for labels in schema.classes):
+            raise InputError(f"a class is called {UNKNOWN!r}, as rows under a floor are: rename it")
 
     @classmethod
     def of_core(cls, settings: CoreSettings, schema: Schema | None = None) -> Self:
@@ -56,6 +58,16 @@ class Model:
     @property
     def textbook(self) -> bool:
         return bool(self.options.get("textbook"))
+
+    @property
+    def without_spares(self) -> Schema:
+        """The schema, less the spare classes at its end that nothing has been taught."""
+        if self.settings.rule != "hebb":
+            return self.schema
+        labels, units = list(self.schema.classes[0]), self.settings.start_weights
+        while labels[-1] == spare(len(labels) - 1) and not any(units[len(labels) - 1]):
+            labels.pop()
+        return replace(self.schema, classes=(tuple(labels),))
 
     @property
     def weights(self) -> Array:
@@ -101,7 +113,7 @@ class Model:
 
     @property
     def unit_names(self) -> list[str]:
-        if self.settings.classes == 2:
+        if self.settings.spec.outputs.binary:
             return list(self.schema.target_names)
         (labels,), pairs = self.schema.classes, self.settings.spec.outputs.pairs
         return [f"{labels[b]} vs {labels[a]}" for a, b in pairs] or list(labels)

@@ -10,6 +10,7 @@ from tlu.options import parsing
 from tlu.options.declaring import Options, choice, option, switch
 from tlu.options.parsing import Noise, or_words, real, whole
 from tlu.spec.formats import Code, Format
+from tlu.spec.rule import RuleName
 
 USUAL: dict[str, Any] = {"scale": True, "exact": False, "shuffle": True, "keep": "best"}
 TEXTBOOK: dict[str, Any] = {
@@ -22,7 +23,9 @@ FOR_ONE_RUN = ("init", "model", "epochs", "noise", "simulator")
 @dataclass(kw_only=True, eq=False, repr=False)
 class RuleOptions(Options):
     section = "The learning rule"
-    rule: Literal["perceptron", "delta"] | None = choice("perceptron|delta", "The learning rule.")
+    rule: RuleName | None = choice(
+        "perceptron|delta|hebb", "The learning rule. hebb counts rows in tables, in any order."
+    )
     rate: Fraction | None = option(parsing.positive, "C", "The learning rate.")
     decay: int | Literal["auto"] | None = option(
         or_words(whole(1, limits.EPOCHS), none=None, auto="auto"),
@@ -106,7 +109,19 @@ class BuildOptions(Options):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CoreOptions(BuildOptions, FormatOptions, StageOptions, RuleOptions):
+class FieldOptions(Options):
+    section = "Unknown rows, and classes that come later"
+    reject: float | None = option(
+        parsing.share, "SHARE", "Set the floor so that about this share of new rows is unknown."
+    )
+    floor: Fraction | None = option(real, "SCORE", "A result with a lower score is unknown.")
+    spare_classes: int | None = option(
+        whole(0, limits.CLASSES), "N", "Under hebb: empty units for classes to be taught later."
+    )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CoreOptions(BuildOptions, FieldOptions, FormatOptions, StageOptions, RuleOptions):
     section = "Start weights"
     init: tuple[Fraction, ...] | Literal["random"] | None = option(
         or_words(parsing.reals, random="random"), "W,...,BIAS|random", "The start weights."
@@ -158,8 +173,9 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
         return {name: value for name, value in self.given().items() if name not in FOR_ONE_RUN}
 
     def over(self, remembered: dict[str, Any]) -> Self:
-        """These options, and for the rest a model's. Its build passes on in its settings."""
-        earlier = {name: remembered[name] for name in remembered.keys() - BuildOptions.names()}
+        """These options, and for the rest a model's. Its core keeps the build and the floor."""
+        in_the_core = *BuildOptions.names(), *FieldOptions.names()
+        earlier = {name: remembered[name] for name in remembered.keys() - in_the_core}
         return replace(self, **earlier | self.given())
 
 
@@ -177,6 +193,7 @@ class ShapeOptions(Options):
     classes: int | None = option(whole(2, limits.CLASSES), "K", "Classes. Default: 2.")
     nodes: int | None = option(whole(1, limits.CLASSES), "M", "Output nodes, side by side.")
     regress: bool = switch("Fit values with the delta rule, instead of classes.")
+    anomaly: bool = switch("Learn what is normal, with no classes. Give a --floor too.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

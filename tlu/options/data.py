@@ -31,6 +31,7 @@ class DataOptions(FileOptions):
         str, "COL", "Who or what a row came from. --holdout keeps each group whole."
     )
     regress: bool = switch("Fit a numeric target with the delta rule.")
+    anomaly: bool = switch("The rows have no label, and all are normal: learn to tell others.")
     holdout: float | None = option(parsing.share, "FRACTION", "Set this share aside for testing.")
     series: bool | None = switch(
         "Whether rows follow each other in time, so that --holdout takes stretches.", None

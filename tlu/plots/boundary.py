@@ -52,7 +52,7 @@ def _regions(axes: Axes, model: Model, view: View, spans: Array) -> None:
     across, up = np.meshgrid(*spans.T)
     nets = view.nets(model, np.column_stack([across.ravel(), up.ravel()]))
     # These nets lie between the core's steps, so they are judged with a far finer one.
-    fine = replace(model.settings, weight_format=Format(128, 64), init=None)
+    fine = replace(model.settings, weight_format=Format(128, 64), init=None, floor=None)
     chosen = classes.decide(fine.spec, nets * fine.spec.net_one)
 
     kinds, points, regions = _kinds(model, view.y, chosen)
@@ -62,9 +62,14 @@ def _regions(axes: Axes, model: Model, view: View, spans: Array) -> None:
     )
     edges = [(regions == k) - 0.5 for k in np.unique(regions)]
     thickness = 0.5 if model.settings.tables else 1.2
-    for edge in nets.T - float(fine.threshold) if fine.classes == 2 else edges:
+    for edge in nets.T - float(fine.threshold) if fine.spec.outputs.binary else edges:
         if edge.min() < 0 < edge.max():
             axes.contour(across, up, edge.reshape(up.shape), [0], colors="k", linewidths=thickness)
+
+    if model.settings.floor:
+        scores = classes.scores(fine.spec, nets * fine.spec.net_one) / fine.spec.net_one
+        unknown = scores.astype(float).reshape(up.shape) < float(model.settings.floor)
+        axes.contourf(across, up, unknown, [0.5, 1.5], colors="grey", alpha=0.4)
 
     size = 70 if len(view.x) < FEW_ROWS else 22 if len(view.x) < 500 else 10
     style: dict[str, Any] = {"s": size, "edgecolor": "white", "lw": 0.4, "zorder": 3}

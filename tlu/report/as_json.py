@@ -16,7 +16,7 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
     assert evaluation
     settings = model.settings
     has_one_label = evaluation.mean_recall is not None
-    return {
+    figures = {
         "samples": len(job.train.x),
         "features": settings.inputs,
         "feature_names": model.schema.feature_names,
@@ -42,11 +42,14 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         if test and has_one_label
         else None,
         "test_rmse": test.evaluation.errors.rmse if test else None,
+        "floor": None if settings.floor is None else float(settings.floor),
+        **_rejection("", evaluation),
+        **_rejection("test_", test.evaluation if test else None),
         "updates": run.counters.updates,
         "saturations": run.counters.saturations,
         "clipped": training.clipped,
         "test_clipped": test.clipped if test else None,
-        "multiclass": settings.multiclass if settings.classes > 2 else None,
+        "multiclass": None if settings.spec.outputs.binary else settings.multiclass,
         "rule": settings.rule,
         "rate": float(settings.rate),
         "margin": None if settings.margin is None else float(settings.margin),
@@ -59,6 +62,15 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         "matches_golden_model": None if training.simulator == "golden" else True,
         "notes": [*data_notes(job, model), *training.notes],
     }
+    # With one class no answer is wrong, so an accuracy would say nothing.
+    return figures | {key: None for key in figures if settings.classes == 1 and "accuracy" in key}
+
+
+def _rejection(prefix: str, evaluation: Evaluation | None) -> dict[str, float | None]:
+    share = accuracy = None
+    if evaluation and evaluation.settings.floor is not None:
+        share, accuracy = float(evaluation.unknown.mean()), evaluation.accuracy_of_rest
+    return {f"{prefix}rejected": share, f"{prefix}accuracy_of_rest": accuracy}
 
 
 def _outputs(model: Model, evaluation: Evaluation) -> list[dict[str, Any]]:

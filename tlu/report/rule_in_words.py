@@ -40,7 +40,7 @@ def _output(spec: Spec) -> list[str]:
     if outputs.regression:
         return []
     best = "most votes" if outputs.pairs else "highest net, the first on a tie"
-    if outputs.classes > 2 and (outputs.joint or spec.rule.is_delta):
+    if outputs.relative or (outputs.classes > 2 and spec.rule.is_delta):
         return [f"output = the class with the {best}."]
     high, low = ("the higher label", "the lower") if spec.rule.is_delta else ("1", "0")
     above = f"{'>=' if outputs.tie else '>'} {number(outputs.threshold, digits=EXACT_DIGITS)}"
@@ -60,6 +60,8 @@ def _change(spec: Spec, rate: str, times_x: str) -> list[str]:
             f"{name} = +{rate}{times_x} for the target's unit and -{rate}{times_x} for its rival, "
             f"the other class with the highest net, if {when}."
         ]
+    elif rule.is_hebb:
+        said = [f"{name} = +{rate} for the target's unit, whatever the output is."]
     else:
         said = [f"{name} = {rate} * (target - {'net' if rule.is_delta else 'output'}){times_x}."]
         if margin:

@@ -22,6 +22,20 @@ def sentence(evaluation: Evaluation, rows: str) -> str:
     return f"{percent(evaluation.accuracy)} accuracy on the {rows} {noun}s ({right})"
 
 
+def sentences(evaluation: Evaluation, rows: str) -> list[str]:
+    """The accuracy, unless there is only one class, and what the floor does."""
+    settings = evaluation.settings
+    said = [sentence(evaluation, rows)] if settings.classes > 1 else []
+    if settings.floor is not None:
+        unknown, rest = evaluation.unknown, evaluation.accuracy_of_rest
+        said.append(
+            f"{percent(unknown.mean())} of the {rows} {'frames' if settings.frame else 'rows'} "
+            f"are unknown ({unknown.sum():,} of {len(unknown):,})"
+            + ("" if rest is None or not said else f", with {percent(rest)} accuracy on the rest")
+        )
+    return said
+
+
 def baseline(training: Evaluation, scored: Evaluation) -> tuple[int, float]:
     """The commonest class of the training rows, and the accuracy of always answering it."""
     commonest = int(training.confusion[0].sum(axis=1).argmax())
@@ -65,8 +79,7 @@ def confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
 def errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
     spec = model.settings.spec
     named = [("overall", evaluation.accuracy, evaluation.errors)]
-    # The joint rule's units have no outputs of their own.
-    per_unit = 1 < spec.units <= MOST_LISTED and not spec.outputs.joint
+    per_unit = 1 < spec.units <= MOST_LISTED and not spec.outputs.relative
     if per_unit:
         named[:0] = zip(
             _unit_jobs(model), evaluation.accuracy_per_unit, evaluation.errors_per_unit, strict=True
@@ -76,14 +89,14 @@ def errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
         for name, accuracy, measures in named
     ]
     lines = table([[f"Errors ({rows})", "accuracy", "L1", "SSE", "MSE", "RMSE"], *body])
-    if spec.outputs.classes == 2:
+    if spec.outputs.binary:
         return lines
     if per_unit:
         winner = "most votes" if spec.outputs.pairs else "highest net"
         lines.append(
             f"A unit's line judges its own output. The class is the one with the {winner}."
         )
-    elif spec.outputs.joint:
+    elif spec.outputs.relative:
         lines.append(
             "The chosen class's unit counts as 1 and the others as 0, so a mistake adds 2."
         )

@@ -35,14 +35,16 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
     may_be_signal = not (model.settings.frame or source in NAMES)
     yield from introduction(source, job, training)
     yield from section("Training", _course(job, training, may_be_signal))
-    yield from section("Result", [scores.sentence(evaluation, "training")])
+    yield from section("Result", scores.sentences(evaluation, "training"))
     if test:
-        yield from section("", [scores.sentence(test.evaluation, "test")])
+        yield from section("", scores.sentences(test.evaluation, "test"))
     shown, rows = (test.evaluation, "test") if test else (evaluation, "training")
     yield from section("", scores.unevenness(model, evaluation, shown))
     yield from section("Limits", limits(training, test))
     yield from section("Check", [check(training.simulator, training.cycles)])
 
+    if model.schema.is_anomaly:
+        return
     blocks = [scores.confusion(model, shown, rows), scores.errors(model, shown, rows)]
     for block in filter(None, [*weights.blocks(model, job.train), *blocks]):
         yield from ("", *block)
@@ -72,7 +74,9 @@ def data_notes(job: Job, model: Model) -> list[str]:
 
 def _data(source: str, job: Job) -> str:
     schema = job.schema
-    if len(schema.targets) > 1 or not schema.classes:
+    if schema.is_anomaly:
+        aim = "all normal"
+    elif len(schema.targets) > 1 or not schema.classes:
         aim = f"{'targets' if schema.classes else 'fitting'} {', '.join(schema.target_names)}"
     else:
         aim = f"{counted(len(schema.classes[0]), 'class')} of {quoted(schema.target_names[0])}"
@@ -90,6 +94,8 @@ def _core(model: Model) -> list[str]:
         rule.append(f"margin {number(settings.margin)}")
     if settings.threshold:
         rule.append(f"threshold {number(settings.threshold)}")
+    if settings.floor is not None:
+        rule.append(f"floor {number(settings.floor, digits=EXACT_DIGITS)}")
     if settings.batch > 1:
         rule.append(f"batches of {settings.batch:,}")
     if settings.window > 1:
@@ -122,7 +128,7 @@ def _rounded_rate(typed: Fraction | None, settings: CoreSettings) -> str | None:
 
 def _structure(settings: CoreSettings) -> str:
     units = counted(settings.spec.units, "unit")
-    if settings.classes > 2:
+    if settings.classes > 2 and settings.rule != "hebb":
         units += f" ({MULTICLASS[settings.multiclass]})"
     if tables := settings.tables:
         lanes = counted(settings.build.lanes, "lane")
@@ -163,7 +169,9 @@ def _course(job: Job, training: Training, may_be_signal: bool) -> list[str]:
             f"Kept the weights that epoch {run.kept.number} ended with: they have the {best} "
             "on the training rows."
         )
-    return sentences + _per_epoch(training)
+    if share := training.settled.plan.reject:
+        sentences.append(f"The floor is set for about {100 * share:g}% of new rows to be unknown.")
+    return sentences + ([] if settings.rule == "hebb" else _per_epoch(training))
 
 
 def _per_epoch(training: Training) -> list[str]:

@@ -63,7 +63,7 @@ class TraceTable:
         spec = self._spec
         if spec.regression:
             return _numbers(targets), []
-        if spec.outputs.joint:
+        if spec.outputs.relative:
             return _labels(targets), _labels(outputs)
         low, high = map(number, spec.rule.levels) if spec.rule.is_delta else "01"
         aims = {-1: low, 0: ".", 1: high}
@@ -86,7 +86,7 @@ class TraceTable:
         def shown(net: float, raw: int) -> str:
             text = beside(net, largest)
             excess = int(raw) - outputs.threshold * self._spec.net_one
-            if text == threshold and excess and not (outputs.regression or outputs.joint):
+            if text == threshold and excess and not (outputs.regression or outputs.relative):
                 return text + ("+" if excess > 0 else "-")
             return text
 
@@ -128,7 +128,7 @@ class TraceTable:
         notes += ["reversed by noise"] * bool(move and step.turn["reverse"])
         after, weights = in_use(spec, step, step.after), spec.weight_format
         at_the_end = after.min() == weights.lowest or after.max() == weights.highest
-        learns = move or spec.rule.is_delta or (step.classes != step.target).any()
+        learns = move or spec.rule.name != "perceptron" or (step.classes != step.target).any()
         notes += ["a weight stops at its limit"] * bool(learns and at_the_end)
         return ", ".join(notes)
 

@@ -166,9 +166,7 @@ class Spec:
         unusual: dict[str, object] = {"rate": rule.rate != 1, "decay": rule.decay}
         unusual |= {"threshold": outputs.threshold, "tie": outputs.tie}
         for name in filter(unusual.get, unusual):
-            raise OptionError(
-                name, f"cannot go with {hebb}, which adds 1 and takes the highest net"
-            )
+            raise OptionError(name, f"cannot go with {hebb}, which only counts rows")
 
     def _round_rate(self) -> None:
         # An update is a feature times this, counted in weight steps.

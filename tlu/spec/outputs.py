@@ -40,7 +40,7 @@ class Outputs:
         if hebb and (self.nodes > 1 or self.regression):
             raise OptionError("rule", "needs the classes of one target", "hebb")
         if self.rejects and self.regression:
-            raise OptionError("floor", "cannot go with regression, whose results have no score")
+            raise OptionError("floor", f"and {spelled('reject')} cannot go with regression")
         if self.binary:  # two classes have one unit, however more would be handled
             object.__setattr__(self, "multiclass", "ovr")
         elif self.nodes > 1 or self.regression:
@@ -67,6 +67,11 @@ class Outputs:
     def binary(self) -> bool:
         """Whether each unit decides between two classes alone. Otherwise the classes compete."""
         return self.classes == 2 and self.multiclass != "hebb"
+
+    @property
+    def relative(self) -> bool:
+        """Whether the nets count only beside each other, so no unit has an output of its own."""
+        return self.multiclass in ("joint", "hebb")
 
     @property
     def class_bits(self) -> int:

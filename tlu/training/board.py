@@ -14,6 +14,7 @@ from tlu.machine import Array, Rows, in_order
 from tlu.model.metrics import Evaluation
 from tlu.seeds import stream
 from tlu.training import loop
+from tlu.training.floor import with_floor
 from tlu.training.job import Job
 from tlu.training.machines import open_machines
 from tlu.training.session import UNWATCHED, Training, Watchers
@@ -32,7 +33,7 @@ def train(device: str, job: Job, watchers: Watchers) -> Training:
                 f"the data has {count:,} training rows and the board holds {capacity:,}: "
                 f"build it with --rows {count}, or set rows aside with --holdout"
             )
-        settled = job.settle(settings)
+        settled = with_floor(job.settle(settings), job.train)
         model, plan = settled.model, settled.plan
         rows, clipped = model.rows(job.train)
         if plan.shuffle:  # once, since a board goes through its rows in one order

@@ -8,6 +8,7 @@ import numpy as np
 from tlu.data import Dataset
 from tlu.defaults import formats
 from tlu.defaults.summary import labelled_targets
+from tlu.golden_model import classes
 from tlu.machine import Array, Results, Rows, in_order
 from tlu.model import Model
 from tlu.model.encoding import quantize
@@ -57,6 +58,15 @@ class Inference(NamedTuple):
     @property
     def nets(self) -> Array:
         return real(self.results.nets, self.settings.spec.net_one)
+
+    @property
+    def scores(self) -> Array:
+        spec = self.settings.spec
+        return real(classes.scores(spec, self.results.nets), spec.net_one)
+
+    @property
+    def unknown(self) -> Array:
+        return classes.is_unknown(self.settings, self.results.nets)
 
     @property
     def evaluation(self) -> Evaluation:

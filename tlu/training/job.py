@@ -48,8 +48,13 @@ class Job:
         if previous:
             reading["frame"] = previous.settings.shape.frame
             _require_same_columns(chosen, previous)
-            schema = replace(previous.schema, missing=chosen.missing or previous.schema.missing)
-            train = data.load_like(schema, sources, chosen, labelled=True, **reading)
+            schema = previous.without_spares
+            new: list[str] = []
+            train = data.load_like(
+                schema, sources, chosen, labelled=True, new_labels=new, **reading
+            )
+            classes = tuple((*labels, *new) for labels in schema.classes)
+            schema = replace(schema, classes=classes, missing=chosen.missing or schema.missing)
         else:
             chosen = replace(chosen, regress=chosen.regress or source == "diabetes")
             reading["frame"], seed = options.frame, options.seed or 0
@@ -78,6 +83,8 @@ def _require_same_columns(chosen: DataOptions, model: Model) -> None:
         raise OptionError("model", f"{problem}: use {spelled('test')}")
     if chosen.regress and schema.classes:
         raise OptionError("regress", f"does not fit {saved}, which has classes")
+    if chosen.anomaly and not schema.is_anomaly:
+        raise OptionError("anomaly", f"does not fit {saved}, which has labels")
     text = [feature for feature in schema.features if feature.categories]
     roles: dict[str, tuple[Sequence[str], Sequence[Field]]] = {
         "target": (chosen.target, schema.targets),

@@ -58,7 +58,7 @@ class Presenter:
         if not isinstance(self.plan.balance, tuple):
             return np.ones(self.settings.classes)
         rows = np.bincount(self.rows.target[:, 0], minlength=self.settings.classes)
-        return rows * np.array(self.plan.balance)
+        return rows * np.resize(self.plan.balance, len(rows))  # a spare class has no rows to weigh
 
     def _rows_of_an_epoch(self) -> Array:
         """To balance it, a rare class's rows come round again, spread evenly among the others."""

@@ -15,6 +15,7 @@ from tlu.model.metrics import Evaluation
 from tlu.settings import CoreSettings
 from tlu.training import loop
 from tlu.training.examples import examples_for
+from tlu.training.floor import with_floor
 from tlu.training.inference import clipping_notes, infer
 from tlu.training.machines import open_machines
 from tlu.wording import counted
@@ -79,7 +80,7 @@ def train(
     *,
     evaluate: bool = True,
 ) -> Training:
-    settled = _with_better_margin(settled, data)
+    settled = with_floor(_with_better_margin(settled, data), data)
     while True:
         training = _train_once(settled, data, simulator, watchers, evaluate=evaluate)
         overflowed = training.run.counters.saturations and training.run.stopped != "diverged"

@@ -59,7 +59,7 @@ class Stream:
             model, data, epochs = None, recent, 0
         if length > 1:
             data = end_to_end(data, np.arange(len(data.x)).reshape(-1, length))
-        elif model and self.is_new:
+        elif model and self.is_new and model.settings.rule != "hebb":  # which could not unlearn
             trusted = len(self.classes_seen) != 1  # with only one class seen, weights are noise
             followed = follow_range(model, typed, recent, new, keep_nets=trusted)
             if not np.array_equal(followed.standardization, model.standardization):
@@ -68,6 +68,8 @@ class Stream:
 
         seed = (typed.seed or 0) + epochs
         options = replace(typed, epochs=1, keep="last", shuffle=bool(typed.shuffle), seed=seed)
+        if model:  # whose floor and units stay as they are
+            options = replace(options, reject=None, spare_classes=None)
         if self.is_new and options.decay == "auto":
             options = replace(options, decay=None)
         delta = (typed.rule or ("perceptron" if schema.classes else "delta")) == "delta"
@@ -86,7 +88,7 @@ class Stream:
         training = session.train(settled, data, typed.simulator, watchers, evaluate=False)
 
         if training.run.stopped != "diverged":
-            from_data = typed.with_preset().scale or typed.tables or typed.frame
+            from_data = typed.with_preset().scale or core.tables or core.frame
             are_few = len(data.x) < ROWS_TO_CHOOSE_FROM * length
             self.provisional = bool(from_data and not model and are_few)
             self.epochs, self.rows = epochs + 1, rows

@@ -43,7 +43,10 @@ class DataFile:
                 name: getattr(options, name) for name in ("window", "frame", "channels")
             }
             schema, rows, _ = data.load(
-                source, replace(reading, regress=shape.regress), exact=True, **stages
+                source,
+                replace(reading, regress=shape.regress, anomaly=shape.anomaly),
+                exact=True,
+                **stages,
             )
             if is_truth_table:
                 schema, rows = _with_labels_as_results(schema, rows, shape.classes)

@@ -188,7 +188,7 @@ class _Stimulus:
         outputs, all_weights = self.spec.outputs, self.recorder.weights
         unit, target = self.pick(self.spec.units), self.any_target()
         weights, edge = all_weights[unit].astype(object), self.aim.cutoff
-        if learn and outputs.multiclass not in ("joint", "hebb"):
+        if learn and not outputs.relative:
             edge = self.aim.edges[self.pick(2)]
         elif self.spec.units > 1 and not (outputs.binary or outputs.pairs):
             # The highest net decides, so the edge lies between two units that often lead.
