@@ -20,8 +20,9 @@ from tlu.export.saved_bytes import SavedBytes
 from tlu.golden_model import GoldenModel
 from tlu.model import Model
 from tlu.model.encoding import Gaps, Placeholder, Scaling
-from tlu.settings import CoreSettings
-from tlu.spec.formats import Format
+from tlu.settings import CoreSettings, RawInput
+from tlu.spec.formats import Code, Format
+from tlu.spec.stages import Comparison, Frame, Kernel, Tables
 
 pytestmark = [needs("cc"), pytest.mark.usefixtures("cli")]
 SAMPLES = Path(__file__).parents[1] / "saved"
@@ -202,6 +203,58 @@ def test_an_upgrade_made_from_the_model_restores_its_bytes(cli, options):
         firmware = written_by(cli, f"--model {upgrade}")
         assert firmware.c.restore(saved) == 1
         assert firmware.save() == saved
+
+
+def test_bytes_are_restored_after_a_spare_class_gets_its_name(cli):
+    for file, labels in {"old": "ab", "new": "abc", "other": "abd"}.items():
+        rows = [[k * 7 % 50, k % len(labels), labels[k % len(labels)]] for k in range(30)]
+        cli.csv([["u", "v", "y"], *rows], f"{file}.csv")
+    cli("train old.csv --rule hebb --tables 4 --spare-classes 2 --simulator golden --save old.json")
+    for file in ("new", "other"):
+        cli(f"train {file}.csv --model old.json --simulator golden --save {file}.json")
+    old, new, other = (written_by(cli, f"--model {file}.json") for file in ("old", "new", "other"))
+    assert (old.c.restore(new.save()), other.c.restore(new.save())) == (0, 0)
+    assert new.c.restore(old.save()) == 1
+    assert new.state == old.state
+
+    Path("saved.bin").write_bytes(old.save())
+    cli("weights saved.bin --model new.json -o home.json")
+    home = model_file.load("home.json")
+    assert home.schema.classes == (("a", "b", "c", "(spare 3)"),)
+    assert home.settings.init == model_file.load("old.json").settings.init
+
+
+def test_a_floor_from_the_field_goes_into_the_next_header(cli):
+    cli("train iris --reject 0.1 --epochs 2 --simulator golden --save lab.json")
+    Path("saved.bin").write_bytes(saved := written_by(cli, "--model lab.json --floor 0.75").save())
+    cli("weights saved.bin --model lab.json -o home.json")
+    assert model_file.load("home.json").settings.floor == 0.75
+    assert written_by(cli, "--model home.json").save() == saved
+
+
+def cores_of_the_samples():
+    """Between them they have every part of an identity. Their bytes must never be made again."""
+    scaled = model_file.load(SAMPLES / "version-3-fences.json")
+    kernels = Kernel(0, (1, 2), 5, 2), Kernel(1, (), -3, 1)
+    stages = {
+        "raw_input": RawInput(Code(12, False), (2000, 700), (Fraction(3, 512), Fraction(1, 64))),
+        "frame": Frame(4, kernels, scale=1),
+        "tables": Tables(2, (Comparison(0, -1, 1, 0), Comparison(1, 0, 0, 1))),
+    }
+    counts = {"weight_format": "Q3.0", "init": ((0, 1, 2, 3), (3, 0, 0, 1), (1, 1, 0, 2))}
+    hebb = CoreSettings(inputs=2, classes=3, rule="hebb", floor=2, **stages, **counts)
+    return {"scaled": scaled, "hebb": Model.of_core(hebb)}
+
+
+@pytest.mark.parametrize("sample", ["scaled", "hebb"])
+def test_bytes_of_version_1_still_open(sample):
+    model = cores_of_the_samples()[sample]
+    saved, settings = (SAMPLES / f"bytes-1-{sample}.bin").read_bytes(), model.settings
+    blank = replace(settings, init=None, floor=settings.floor and 0)
+    assert SavedBytes(blank, model).read(saved) == settings
+    fresh = Firmware(c_model(blank, model))
+    assert fresh.c.restore(saved) == 1
+    assert fresh.state == Firmware(c_model(settings, model)).state
 
 
 def test_the_identity_covers_what_weights_mean_and_nothing_else():

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from tlu.data.schema import spare
 from tlu.errors import InputError, spelled
 from tlu.model import Model
 from tlu.settings import CoreSettings
@@ -36,7 +37,7 @@ class SavedBytes:
 
     @property
     def identities(self) -> list[int]:
-        """Checksums of what the weights mean. The first is saved, and any may be restored."""
+        """Checksums of what the weights mean: now, and while the last classes were still spare."""
         spec, schema, gaps = self._settings.spec, self._model.schema, self._model.gaps
         scaling, outputs = self._model.scaling, spec.outputs
         numbers = (gaps.fills, *gaps.placeholders)
@@ -47,7 +48,10 @@ class SavedBytes:
             (tuple(spec.inputs), spec.stages, spec.weight_format),
             (outputs.target_format, outputs.threshold, bool(outputs.pairs), spec.rule.is_hebb),
         )
-        return [checksum((meaning, schema.classes))]
+        classes, of_meaning = [schema.classes], checksum(meaning)
+        for named in reversed(range(1, outputs.classes if spec.rule.is_hebb else 0)):
+            classes.append(((*schema.classes[0][:named], *map(spare, range(named, spec.units))),))
+        return [checksum((of_meaning, each)) for each in classes]
 
     def read(self, content: bytes) -> CoreSettings:
         """The core, starting from what was saved. `content` begins with `MAGIC`."""
