@@ -58,12 +58,17 @@ class ChunkingStage(Stage):
         """From each list, the present chunk's value. Each of two stages does half the choosing."""
         low_bits = len(self.chunk) // 2
         size, high = 1 << low_bits, p.carry(self.chunk[low_bits:], "chunk_high")
-        fewer = [
-            [choose(self.chunk, values[k : k + size]) for k in range(0, len(values), size)]
-            for values in choices
+        groups = [
+            p.carry([choose(self.chunk, each[k : k + size]) for each in choices], f"choice_{k}")
+            for k in range(0, self.chunks, size)
         ]
-        fewer = p.register(fewer, "choice", Cut.CHOICES)
-        return [choose(high.now, values) for values in fewer]
+        p.cut(Cut.CHOICES)
+        fewer = []
+        for number, group in enumerate(groups):
+            # Only the chunk's own group loads, so a simulator need not work out the others.
+            with p.m.If(self.chunk[low_bits:] == number):
+                fewer.append(group.now)
+        return [choose(high.now, values) for values in zip(*fewer, strict=True)]
 
     def look_up(self, m: Module, name: str, shape: Shape | range, numbers: list[int]) -> Value:
         """The present chunk's number, from a ROM."""
