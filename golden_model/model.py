@@ -13,6 +13,7 @@ from tlu.golden_model.epochs import Examples, Method
 from tlu.golden_model.fixed_point import constants_of, rate_of
 from tlu.machine import Array, Counters, Results, Rows, in_order, integer_type, with_results
 from tlu.settings import CoreSettings
+from tlu.spec import Spec
 from tlu.spec.formats import Code
 from tlu.spec.stages import Vector
 
@@ -29,15 +30,17 @@ class Answer(NamedTuple):
 class GoldenModel:
     """What the core must compute. `compiled=False` saves Numba's start-up on a tiny job.
 
+    With `compiled=None` it runs in Python, until it has had enough work for Numba to pay.
     It looks at the spec, the start weights and the counters' width, and never at the build.
     """
 
     cycles = 0
 
-    def __init__(self, settings: CoreSettings, *, compiled: bool = True) -> None:
+    def __init__(self, settings: CoreSettings, *, compiled: bool | None = True) -> None:
         self.settings = settings
         self._spec = spec = settings.spec
-        self._types = integers.types_of(spec) if compiled else integers.UNBOUNDED
+        self._narrowest = integers.UNBOUNDED if compiled is False else integers.types_of(spec)
+        self._types = self._narrowest if compiled else integers.UNBOUNDED
         self._constants = constants_of(spec)
         self._method = Method(
             delta=spec.rule.is_delta,
@@ -50,10 +53,6 @@ class GoldenModel:
             max_shift=spec.rule.max_shift,
             reversible=spec.rule.reversible,
         )
-        self._present: Callable[..., None]
-        self._present = epochs.present_to_tables if spec.tables else epochs.present
-        if self._types != integers.UNBOUNDED:
-            self._present = jit.compiled(self._present, *epochs.CALLED)
         self._prepared: WeakKeyDictionary[Rows, tuple[Examples, Array | None]] = WeakKeyDictionary()
         self._load_start_weights()
         self.reset()
@@ -85,6 +84,7 @@ class GoldenModel:
     def run(self, rows: Rows, schedule: Array) -> Results:
         if len(schedule) and schedule["row"].max() >= len(rows.x):
             raise IndexError(f"the schedule asks for a row past the {len(rows.x)} given")
+        self._compile_if_it_pays(len(schedule))
         order: Array | slice = schedule["row"]
         if self._spec.has_window or self._spec.frame:  # whose features depend on the order
             ordered, order = Rows(rows.x[order], rows.target[order]), slice(None)
@@ -101,11 +101,12 @@ class GoldenModel:
 
     def look(self, rows: Rows) -> Results:
         """What the present weights make of each row. Nothing is learned, counted or remembered."""
+        self._compile_if_it_pays(len(rows.x))
         examples, _ = self._prepare_once(rows)
         return self._run(examples, in_order(len(examples.features), learn=False))
 
     def read_weights(self) -> Array:
-        return self._weights.copy()
+        return self._weights.astype(self._narrowest.weight)
 
     def write_weights(self, weights: Array) -> None:
         self._weights: Array = np.array(weights, self._types.weight, order="C")
@@ -120,6 +121,18 @@ class GoldenModel:
     def _load_start_weights(self) -> None:
         self.write_weights(np.array(self.settings.start_weights, self._types.wide))
 
+    def _compile_if_it_pays(self, rows: int) -> None:
+        if self._types == self._narrowest:
+            return
+        if not jit.pays(passes := rows * passes_per_row(self._spec)):
+            jit.passes_in_python -= passes
+            return
+        self._types, sums = self._narrowest, self._sums
+        self.write_weights(self._weights)
+        self._sums[:] = sums
+        self._counts = self._counts.astype(self._types.wide)
+        self._prepared.clear()
+
     def _run(self, examples: Examples, schedule: Array) -> Results:
         spec, types = self._spec, self._types
         nets: Array = np.empty((len(schedule), spec.units), types.wide)
@@ -128,7 +141,11 @@ class GoldenModel:
             addressed = np.empty((spec.units, spec.tables.count), types.weight)
             scratch = addressed, np.ones(spec.tables.count, types.feature)
         job = self._method, self._constants, examples, schedule
-        self._present(*job, self._weights, *scratch, self._counts, nets)
+        present: Callable[..., None] = epochs.present_to_tables if spec.tables else epochs.present
+        if types != integers.UNBOUNDED:
+            present = jit.compiled(present, *epochs.CALLED)
+        present(*job, self._weights, *scratch, self._counts, nets)
+        nets = nets.astype(self._narrowest.wide, copy=False)
         return Results(nets, classes.decide(spec, nets))
 
     def _prepare_once(self, rows: Rows) -> tuple[Examples, Array | None]:
@@ -159,6 +176,12 @@ class GoldenModel:
             return target.astype(dtype, order="C") * (spec.net_one // target_format.one)
         levels = [int(level * spec.net_one) for level in spec.rule.levels]
         return np.array(levels if spec.rule.is_delta else [0, 1], dtype)[(sides > 0).view(np.uint8)]
+
+
+def passes_per_row(spec: Spec) -> int:
+    """Through an inner loop. The rest of a row's work takes as long as about 50."""
+    loops = 3 if spec.tables or spec.rule.is_delta else 1  # which copy or update on every row
+    return loops * (spec.units * (spec.features.size + 1) + 50) // spec.rows_per_result
 
 
 def _at_port(name: str, values: list[int], port: Vector) -> Array:

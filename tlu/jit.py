@@ -13,15 +13,19 @@ from typing import Any
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _REGISTERED: set[Callable[..., Any]] = set()
 
+passes_in_python = 4000
+"""How many more passes through an inner loop Python may make, before Numba is loaded."""
+
+
+def put_off() -> None:
+    """For a process with one job to do, which may be done before Numba would have loaded."""
+    global passes_in_python
+    passes_in_python = 8_000_000
+
 
 def pays(passes: int) -> bool:
     """Whether compiling is quicker than Python for so many passes through an inner loop."""
-    return passes > (100 if "numba" in sys.modules else 4000)
-
-
-def for_size(loop: Callable[..., Any], values: int) -> Callable[..., Any]:
-    """`loop`, compiled if it is to go through enough values, in a job that uses each many times."""
-    return compiled(loop) if pays(8 * values) else loop
+    return passes > (100 if "numba" in sys.modules else passes_in_python)
 
 
 @functools.cache
@@ -35,7 +39,7 @@ def compiled(function: Callable[..., Any], *helpers: Callable[..., Any]) -> Call
     # Numba's cache notices a change to `function`'s own file, but not to those of its helpers.
     sources = b"".join(Path(inspect.getfile(helper)).read_bytes() for helper in helpers)
     function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):x}"
-    compile_ = functools.partial(numba.njit, nogil=True, **_OPTIONS)
+    compile_ = functools.partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
     uncached = compile_(cache=False)(function)
     cached = None
     with contextlib.suppress(RuntimeError):  # there is no folder to cache it in

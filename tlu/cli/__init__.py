@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from tlu import jit
 from tlu.cli import build, c, census, predict, sweep, synth, train, verify, verilog, weights
 from tlu.errors import InputError, MismatchError, spelling_flags
 from tlu.report.printing import note
@@ -52,6 +53,7 @@ def main() -> None:
     Try `tlu train worked-example --textbook --trace`, or `tlu train iris`.
     """
     gc.set_threshold(50_000)  # Amaranth and Numba make millions of objects, and few are garbage
+    jit.put_off()
 
 
 for module in (train, predict, verilog, c, weights, verify, synth, build, sweep, census):

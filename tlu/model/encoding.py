@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tlu import jit
 from tlu.errors import InputError
-from tlu.jit import for_size
 from tlu.machine import Array, integer_type
 from tlu.settings import RawInput
 from tlu.spec.formats import Code, Format, to_significant_bits
@@ -117,9 +117,14 @@ def quantize(x: Array, into: Format, scaling: Scaling | None = None) -> tuple[Ar
     floats_are_exact = into.width <= 53 and (into.base == 2 or into.places == 0)
     if not floats_are_exact:
         return _round_fractions(as_written((x - means) / deviations), into)
-    raw = np.empty(x.shape, integer_type(into.width))
     steps, ends = deviations / float(into.one), (float(into.lowest), float(into.highest))
-    return raw, for_size(_round_floats, x.size)(x, means, steps, *ends, raw)
+    if not jit.pays(4 * x.size):
+        with np.errstate(over="ignore"):
+            values = np.rint((x - means) / steps)
+        kept = np.clip(values, *ends)
+        return kept.astype(integer_type(into.width)), int((kept != values).sum())
+    raw = np.empty(x.shape, integer_type(into.width))
+    return raw, jit.compiled(_round_floats)(x, means, steps, *ends, raw)
 
 
 def as_written(x: Array) -> Array:
