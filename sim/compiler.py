@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import amaranth
@@ -18,8 +19,12 @@ from tlu import hdl, limits
 from tlu.errors import InputError, OptionError, spelled
 from tlu.settings import CoreSettings
 from tlu.sim import cache, translate
+from tlu.sim.harness import Harness
 
 HOW_TO_INSTALL = "install a C++ compiler (Debian: apt install g++), or name one in CXX"
+# -O1 takes as long as -O2, since most of the time goes to CXXRTL's templates.
+FLAGS = ("-std=c++17", "-O2", "-fPIC", "-DNDEBUG", "-w", "-pipe")
+MOST_FILES, FUNCTIONS_PER_FILE = 8, 3
 
 
 def find_compiler() -> list[str] | None:
@@ -31,40 +36,51 @@ def is_built(settings: CoreSettings, *, waveform: bool) -> bool:
     return cache.find(_key(settings, waveform)) is not None
 
 
-def load(settings: CoreSettings, *, waveform: bool) -> ctypes.CDLL:
-    design = functools.partial(translate.to_cxx, settings, waveform=waveform)
-    return load_or_build(_key(settings, waveform), design, Path(__file__).with_name("driver.cc"))
+def load(harness: Harness, *, waveform: bool) -> ctypes.CDLL:
+    design = functools.partial(translate.to_cxx, harness, waveform=waveform)
+    key = _key(harness.core.settings, waveform)
+    return load_or_build(key, design, Path(__file__).with_name("driver.cc"))
 
 
-def load_or_build(key: str, design: Callable[[], str], driver: Path) -> ctypes.CDLL:
-    """The library cached under `key`, or else `driver`, which includes `design` as `design.cc`."""
+def load_or_build(key: str, design: Callable[[], translate.Sources], driver: Path) -> ctypes.CDLL:
+    """The library cached under `key`, or else `driver`, which includes `design` as `design.h`."""
     if path := cache.find(key):
         return ctypes.CDLL(str(path))
+    if not (compiler := find_compiler()):
+        raise OptionError("simulator", f"has nothing to compile with: {HOW_TO_INSTALL}", "cxxrtl")
     # Windows cannot delete a library that is loaded.
     with tempfile.TemporaryDirectory(prefix="tlu-", ignore_cleanup_errors=True) as folder:
-        library = Path(folder, f"{key}.so")
-        _build(design, driver, library)
+        library, parts = Path(folder, f"{key}.so"), _parts(design(), driver, Path(folder))
+        command = [*compiler, *FLAGS, f"-I{translate.runtime_headers()}"]
+        _run_at_once([[*command, "-c", f"{part}.cc", "-o", f"{part}.o"] for part in parts])
+        _run_at_once([[*compiler, "-shared", *(f"{part}.o" for part in parts), "-o", str(library)]])
         cache.store(key, library.read_bytes())
         return ctypes.CDLL(str(library))
 
 
-def _build(design: Callable[[], str], driver: Path, library: Path) -> None:
-    compiler = find_compiler()
-    if not compiler:
-        raise OptionError("simulator", f"has nothing to compile with: {HOW_TO_INSTALL}", "cxxrtl")
-    library.with_name("design.cc").write_text(design())
-    command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-DNDEBUG", "-w"]
-    command += [f"-I{translate.runtime_headers()}", f"-I{library.parent}"]
-    command += [str(driver), "-o", str(library)]
-    built = subprocess.run(command, capture_output=True, text=True, check=False)
-    if built.returncode:
-        reason = " ".join(built.stderr.strip().splitlines()[-3:])
+def _parts(design: translate.Sources, driver: Path, folder: Path) -> list[Path]:
+    """Write a file for each processor core, if there are functions enough. Returns their stems."""
+    (folder / "design.h").write_text(design.header)
+    count = min(os.cpu_count() or 1, MOST_FILES, len(design.functions) // FUNCTIONS_PER_FILE)
+    texts = [driver.read_text(), *['#include "design.h"\n'] * (count - 1)]
+    for function in sorted(design.functions, key=len, reverse=True):
+        texts[texts.index(min(texts, key=len))] += function
+    for number, text in enumerate(texts):
+        (folder / f"part{number}.cc").write_text(text)
+    return [folder / f"part{number}" for number in range(len(texts))]
+
+
+def _run_at_once(commands: list[list[str]]) -> None:
+    with ThreadPoolExecutor(len(commands)) as pool:
+        runs = pool.map(functools.partial(subprocess.run, capture_output=True, text=True), commands)
+    for failed in (run for run in runs if run.returncode):
+        reason = " ".join(failed.stderr.strip().splitlines()[-3:])
         other = spelled("simulator", "pysim")
-        raise InputError(f"{compiler[0]} could not build the simulator (try {other}): {reason}")
+        raise InputError(f"{failed.args[0]} could not build the simulator (try {other}): {reason}")
 
 
 def _key(settings: CoreSettings, waveform: bool) -> str:
-    core = settings.spec, settings.build, settings.init, settings.counter_width
+    core = settings.spec, settings.build, settings.init, settings.floor, settings.counter_width
     described = f"{core!r} {waveform} {_sources()} {platform.machine()}"
     return hashlib.sha256(described.encode()).hexdigest()[:32]
 

@@ -17,12 +17,12 @@ class CompiledSimulator(Simulator):
 
     def __init__(self, settings: CoreSettings, *, vcd: Path | None = None) -> None:
         super().__init__(settings, vcd=vcd)
-        library = compiler.load(settings, waveform=vcd is not None)
+        library = compiler.load(self.harness, waveform=vcd is not None)
         library.tlu_open.argtypes, library.tlu_open.restype = [c_char_p], c_void_p
         library.tlu_close.argtypes, library.tlu_close.restype = [c_void_p], c_bool
         self._call = library.tlu_pump
         array, count = c_void_p, c_int64
-        self._call.argtypes = [c_void_p, c_uint32, array, *(array, count) * 3, count]
+        self._call.argtypes = [c_void_p, c_uint32, *(array, count) * 4, count]
         self._call.restype = count
         self._handle = library.tlu_open(os.fsencode(vcd or ""))
         self._free = weakref.finalize(self, library.tlu_close, self._handle)
@@ -39,6 +39,7 @@ class CompiledSimulator(Simulator):
             self._handle,
             job.mode,
             job.requests.ctypes.data,
+            job.requests.strides[0] // 4,
             job.schedule.ctypes.data,
             len(job.schedule),
             job.pauses.ctypes.data,

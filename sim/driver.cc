@@ -1,8 +1,7 @@
 // Pumps arrays through the compiled harness. See `Simulator._pump`.
-#include <fstream>
-
-#include "design.cc"
+#include "design.h"
 #ifdef WAVEFORM
+#include <fstream>
 #include <cxxrtl/cxxrtl_vcd.h>
 #endif
 
@@ -16,10 +15,10 @@ struct Presentation {
 
 // CXXRTL makes an output a `wire` or a `value`, depending on what drives it.
 template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::value<N> &port) { return port; }
-template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::wire<N> &port) { return port.curr; }
+template <class Wire> const auto &now(const Wire &port) { return port.curr; }
 
 struct Simulation {
-    cxxrtl_design::p_top top;
+    p_top top;
 
 #ifdef WAVEFORM
     cxxrtl::vcd_writer vcd;
@@ -49,14 +48,14 @@ struct Simulation {
 #endif
 
 #ifdef SETTLES_IN_ONE_PASS
-    // One evaluation gives both the outputs before a rising edge and the registers after it.
-    void before_edge() {
-        top.p_clk.set(true);
-        top.prev_p_clk.set(false);
-        top.eval();
-    }
+    // A constructor for thousands of values would take long to compile, and they all start as 0.
+    static Simulation *create() { return static_cast<Simulation *>(calloc(1, sizeof(Simulation))); }
+    void destroy() { free(this); }
+    void before_edge() { top.eval(); }
     void edge() { top.commit(); }
 #else
+    static Simulation *create() { return new Simulation; }
+    void destroy() { delete this; }
     void settle(bool clock) {
         top.p_clk.set(clock);
         top.step();
@@ -71,26 +70,25 @@ struct Simulation {
 }  // namespace
 
 extern "C" Simulation *tlu_open(const char *waveform) {
-    auto simulation = new Simulation;
+    auto simulation = Simulation::create();
+    simulation->top.reset();
     simulation->open(waveform);
     return simulation;
 }
 
 extern "C" bool tlu_close(Simulation *simulation) {
     bool written = simulation->close();
-    delete simulation;
+    simulation->destroy();
     return written;
 }
 
 extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_t *requests,
-                            const Presentation *schedule, int64_t count, const uint8_t *pauses,
-                            int64_t pause_count, uint32_t *replies, int64_t reply_count,
-                            int64_t patience) {
+                            int64_t stride, const Presentation *schedule, int64_t count,
+                            const uint8_t *pauses, int64_t pause_count, uint32_t *replies,
+                            int64_t reply_count, int64_t patience) {
     auto &top = simulation->top;
-#define COUNT(port) +1
 #define SEND(port) top.port.data[0] = *word++;
 #define RECEIVE(port) *replies++ = now(top.port).data[0];
-    constexpr size_t request_size = REQUEST_WORDS(COUNT);
     top.p_mode.set(mode);
     int64_t sent = 0, received = 0, clocks = 0, waited = 0, next_pause = 0;
     bool offering = false;
@@ -98,8 +96,8 @@ extern "C" int64_t tlu_pump(Simulation *simulation, uint32_t mode, const uint32_
         uint8_t pause = pauses[next_pause];
         if (++next_pause == pause_count) next_pause = 0;
         if (!offering && sent < count && !(pause & IDLE)) {
-            if (sent + 8 < count) __builtin_prefetch(requests + schedule[sent + 8].row * request_size);
-            const uint32_t *word = requests + schedule[sent].row * request_size;
+            if (sent + 8 < count) __builtin_prefetch(requests + schedule[sent + 8].row * stride);
+            const uint32_t *word = requests + schedule[sent].row * stride;
             REQUEST_WORDS(SEND)
             top.p_control.set(schedule[sent].control);
             offering = true;

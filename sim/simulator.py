@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tlu.errors import MismatchError
 from tlu.golden_model.classes import rejection
@@ -58,8 +59,10 @@ class Simulator(ABC):
         )
         self._patience = 4 * (slowest + latency) + 64
         unit, index = np.indices((settings.spec.units, settings.spec.weights_per_unit))
-        self._each_weight = self._padded(to_bytes(np.column_stack([index.flat, unit.flat]), 4))
-        self._each_counter = self._padded(to_bytes(np.arange(len(Counters._fields))[:, None], 4))
+        self._addresses = to_bytes(np.column_stack([index.flat, unit.flat]), 4)
+        self._each_weight = self._as_requests(self._addresses)
+        counters = np.arange(len(Counters._fields))[:, None]
+        self._each_counter = self._as_requests(to_bytes(counters, 4))
         self._in_order = in_order(unit.size + len(Counters._fields), learn=False)
 
     @abstractmethod
@@ -116,7 +119,7 @@ class Simulator(ABC):
 
     def write_weights(self, weights: Array) -> None:
         values = to_bytes(weights.reshape(-1, 1), self.harness.value_size)
-        self._ask(Mode.WRITE_WEIGHT, self._padded(np.hstack([self._each_weight[:, :8], values])))
+        self._ask(Mode.WRITE_WEIGHT, self._as_requests(np.hstack([self._addresses, values])))
 
     def take_counters(self) -> Counters:
         return Counters(*self._ask(Mode.READ_COUNTER, self._each_counter)[:, 0].tolist())
@@ -125,8 +128,10 @@ class Simulator(ABC):
         self._ask(Mode.RESET, self._each_counter[:1])
         self._presented = 0
 
-    def _padded(self, requests: Array) -> Array:
-        return np.pad(requests, [(0, 0), (0, self.harness.row.size - requests.shape[1])])
+    def _as_requests(self, lines: Array) -> Array:
+        """A request is as long as a row, so each runs on into the next lines, which is no copy."""
+        size = self.harness.row.size
+        return sliding_window_view(np.pad(lines.ravel(), (0, size - 1)), size)[:: lines.shape[1]]
 
     def _room_for(self, requests: Array) -> Array:
         return np.empty((len(requests), self.harness.result.size), np.uint8)

@@ -1,18 +1,16 @@
 // A board's top level in CXXRTL, with a serial port at the other end of its wires.
-#include "design.cc"  // which also defines DIVISOR
+#include "design.h"  // which also defines DIVISOR
 
 struct Board {
-    cxxrtl_design::p_top top;
+    p_top top;
     int since_start_bit = -1, arriving = 0;
     uint8_t *heard = nullptr;
 
     void hold_line(bool level, int clocks) {
         top.p_rx.set(level);
         while (clocks--) {
-            top.p_clk.set(false);
-            top.step();
-            top.p_clk.set(true);
-            top.step();
+            top.eval();
+            top.commit();
             listen(top.p_tx.get<bool>());
         }
     }
@@ -28,7 +26,11 @@ struct Board {
 };
 
 extern "C" {
-Board *power_on() { return new Board; }
+Board *power_on() {
+    auto board = new Board;
+    board->top.reset();
+    return board;
+}
 
 void power_off(Board *board) { delete board; }
 

@@ -23,9 +23,10 @@ def compile_board(description):
     if not compiler.find_compiler():
         pytest.skip(compiler.HOW_TO_INSTALL)
     netlist = rtlil.convert(description.top(DIVISOR), emit_src=False)
-    design = f"#define DIVISOR {DIVISOR}\n{translate.fastest(netlist)}"
+    header, functions = translate.fastest(netlist)
+    design = translate.Sources(f"#define DIVISOR {DIVISOR}\n{header}", functions)
     driver = Path(__file__).with_name("board.cc")
-    key = hashlib.sha256(design.encode() + driver.read_bytes()).hexdigest()[:32]
+    key = hashlib.sha256(repr(design).encode() + driver.read_bytes()).hexdigest()[:32]
     library = compiler.load_or_build(key, lambda: design, driver)
     library.power_on.restype = ctypes.POINTER(ctypes.c_char)
     return library

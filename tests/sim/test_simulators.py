@@ -1,11 +1,13 @@
 """The two simulators, the comparison, and the cache of compiled ones."""
 
+import itertools
 import stat
 import subprocess
 import sys
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,10 +20,12 @@ from tlu.machine import in_order
 from tlu.settings import CoreSettings, RawInput
 from tlu.sim import cache, compiler, translate
 from tlu.sim.cxxrtl import CompiledSimulator
+from tlu.sim.harness import Harness
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
 from tlu.sim.simulator import STALL
 from tlu.spec.formats import Code, Format
+from tlu.training import machines
 
 needs_compiler = pytest.mark.skipif(not compiler.find_compiler(), reason="no C++ compiler")
 SMALL = CoreSettings(inputs=2)
@@ -81,7 +85,7 @@ def test_both_simulators_match_the_model_and_each_other_to_the_clock(core):
 @pytest.mark.parametrize("core", [SMALL, CoreSettings(inputs=5, classes=4, lanes=6)])
 def test_a_clock_takes_one_evaluation(core):
     """A wire that feeds one of its own bits from another makes CXXRTL several times slower."""
-    assert "#define SETTLES_IN_ONE_PASS" in translate.to_cxx(core, waveform=False)
+    assert "#define SETTLES_IN_ONE_PASS" in translate.to_cxx(Harness(core), waveform=False).header
 
 
 @pytest.mark.parametrize("simulator", ["pysim", pytest.param("cxxrtl", marks=needs_compiler)])
@@ -146,9 +150,25 @@ def test_without_a_compiler_amaranth_runs_and_says_how_to_get_one(cli, monkeypat
     assert "apt install g++" in cli.error("train and --simulator cxxrtl")
 
 
+@pytest.mark.filterwarnings("default")
+def test_a_long_simulation_says_so_once_and_early(cli, monkeypatch):
+    seconds = itertools.count(step=30)  # for each epoch
+    monkeypatch.setattr(machines, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    said = cli("train and --epochs 6 --simulator pysim").stderr
+    assert said.count("will take about 3 minutes for 6 passes over 4 rows; --simulator golden") == 1
+    assert "will take" not in cli("train and --epochs 2 --simulator pysim").stderr
+
+
 def test_a_compiler_that_fails_is_named(cli, monkeypatch, empty_cache):
     monkeypatch.setenv("CXX", "false")
     assert "false could not build" in cli.error("train and --simulator cxxrtl")
+
+
+@needs_compiler
+def test_a_core_with_another_floor_is_another_simulator(empty_cache):
+    low, high = (CoreSettings(inputs=1, floor=Fraction(floor)) for floor in (1, 2))
+    CompiledSimulator(low).close()
+    assert [compiler.is_built(core, waveform=False) for core in (low, high)] == [True, False]
 
 
 def test_a_damaged_entry_is_not_found(empty_cache):

@@ -1,7 +1,9 @@
 """Setting up the machines for a job: a simulator, with the golden model beside it."""
 
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +15,20 @@ from tlu import jit
 from tlu.errors import OptionError, spelled
 from tlu.files import replacing
 from tlu.golden_model import GoldenModel
-from tlu.machine import Machine
+from tlu.golden_model.model import passes_per_row
+from tlu.machine import Machine, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.lockstep import Lockstep
+from tlu.wording import counted
 
 if TYPE_CHECKING:
     from tlu.sim.simulator import Simulator
 
+SECONDS_TO_MEASURE, LONG_SECONDS = 2, 60
+
 
 class SlowSimulatorWarning(UserWarning):
-    """A long job runs in Amaranth's simulator, for want of a C++ compiler."""
+    """A simulation will take long, and the message says what is quicker."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,14 @@ def open_machines(
     rows: int,
     epochs: int,
     vcd: Path | None = None,
+    on_rows: Callable[[int], object] | None = None,
 ) -> Iterator[Machines]:
-    """Machines that hold `settings.init`, for a job of about `epochs` passes over `rows`."""
-    spec = settings.spec
-    work = rows * epochs * spec.units * (spec.features.size + 1)
-    golden = GoldenModel(settings, compiled=jit.pays(work))
+    """Machines that hold `settings.init`, for a job of about `epochs` passes over `rows`.
+
+    A simulator tells `on_rows` of each count of rows that it has taken.
+    """
+    is_long = jit.pays(2 * rows * epochs * passes_per_row(settings.spec))  # to learn and to score
+    golden = GoldenModel(settings, compiled=is_long or None)
     if simulator == "golden":
         if vcd:
             instead = spelled("simulator", "golden")
@@ -66,10 +75,42 @@ def open_machines(
     backend = CompiledSimulator if simulator == "cxxrtl" else PySimulator
     with ExitStack() as stack:
         draft = stack.enter_context(replacing(vcd)) if vcd else None
-        hardware = stack.enter_context(backend(blank, vcd=draft))
+        with ThreadPoolExecutor() as background:
+            if is_long:  # then Numba compiles the golden model beside the C++ compiler
+                zeros = np.zeros((settings.spec.rows_per_result, settings.inputs), int)
+                background.submit(
+                    golden.look, Rows(zeros, np.zeros((len(zeros), settings.nodes), int))
+                )
+            hardware = stack.enter_context(backend(blank, vcd=draft))
         if settings.init:
             hardware.write_weights(np.array(settings.init, object))
+        hardware.on_rows = _forecasting(rows, epochs, on_rows)
         yield Machines(Lockstep(hardware, golden), golden, hardware)
+
+
+def _forecasting(
+    rows: int, epochs: int, on_rows: Callable[[int], object] | None
+) -> Callable[[int], None]:
+    """`on_rows`, which also says after the first seconds if the simulation will be long."""
+    start, done, has_measured = time.monotonic(), 0, False
+
+    def count(more: int) -> None:
+        nonlocal done, has_measured
+        done, elapsed = done + more, time.monotonic() - start
+        if elapsed > SECONDS_TO_MEASURE and not has_measured:
+            has_measured, seconds = True, elapsed * rows * epochs / done
+            if seconds > LONG_SECONDS:
+                warnings.warn(
+                    f"the simulation will take about {counted(round(seconds / 60), 'minute')} "
+                    f"for {counted(epochs, 'pass')} over {counted(rows, 'row')}; "
+                    f"{spelled('simulator', 'golden')} gives the same results sooner",
+                    SlowSimulatorWarning,
+                    stacklevel=1,
+                )
+        if on_rows:
+            on_rows(more)
+
+    return count
 
 
 def _quickest(settings: CoreSettings, rows: int, epochs: int, *, waveform: bool) -> str:
@@ -82,7 +123,7 @@ def _quickest(settings: CoreSettings, rows: int, epochs: int, *, waveform: bool)
     lanes = settings.build.lanes
     timing, weights = timing_of(settings), settings.spec.units * settings.spec.weights_per_unit
     clocks = epochs * (rows * (timing.fastest + timing.slowest) / 2 + 3 * weights + 10)
-    if clocks * (200 + 15 * lanes) * 1e-6 < 3 + lanes / 8:
+    if clocks * (200 + 15 * lanes) * 1e-6 < 1.5 + lanes / 20:
         return "pysim"
     if compiler.find_compiler():
         return "cxxrtl"

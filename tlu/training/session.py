@@ -121,14 +121,19 @@ def _train_once(
     _require_movement(core, rows)
     count = len(rows.x)
     likely_epochs = min(plan.epochs, 2 * count + 10) if plan.stops_early else plan.epochs
+    if plan.stops_early and plan.patience:
+        likely_epochs = min(likely_epochs, 4 * plan.patience)
 
     evaluation = None
     with open_machines(
-        core, simulator, rows=count, epochs=likely_epochs, vcd=watchers.vcd
+        core,
+        simulator,
+        rows=count,
+        epochs=likely_epochs,
+        vcd=watchers.vcd,
+        on_rows=watchers.on_rows,
     ) as machines:
         hardware = machines.hardware
-        if hardware and watchers.on_rows:
-            hardware.on_rows = watchers.on_rows
         run = loop.train(
             machines.checked,
             rows,
