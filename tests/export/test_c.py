@@ -199,3 +199,29 @@ def test_from_real_values_it_names_the_classes_that_predict_does(cli):
     assert model.gaps.placeholders
     predictions = cli.json("predict model.json data.csv --simulator golden")["predictions"]
     assert printed.splitlines() == predictions
+
+
+def test_firmware_can_forget_a_class_and_move_the_floor(cli):
+    cli("c --rule hebb --tables 8 --spare-classes 1 --floor 9 -o model.h")
+    Path("user.c").write_text("""
+        #include <assert.h>
+        #include "model.h"
+        int main(void) {
+            static tlu_state state;
+            const int32_t a[] = {-90, -70}, b[] = {80, 100};
+            tlu_init(&state);
+            assert(tlu_learn(&state, a, 0) == TLU_UNKNOWN);
+            assert(tlu_learn(&state, b, 2) == TLU_UNKNOWN);
+            assert(tlu_classify(&state, b) == TLU_UNKNOWN && tlu_score(&state) == 8);
+            state.floor = 8;
+            assert(!tlu_forget(&state, 3) && !tlu_forget(&state, -2));
+            assert(tlu_classify(&state, a) == 0 && tlu_classify(&state, b) == 2);
+            assert(tlu_forget(&state, 2));
+            assert(tlu_classify(&state, a) == 0 && tlu_classify(&state, b) == TLU_UNKNOWN);
+            assert(tlu_forget(&state, -1));
+            assert(tlu_classify(&state, a) == TLU_UNKNOWN && !tlu_score(&state));
+            assert(state.floor == 8);
+        }
+    """)
+    assert run("cc", "-std=c99", *STRICT, *SANITIZED, "-o", "user", "user.c") == ""
+    assert run("./user") == ""
