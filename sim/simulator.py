@@ -1,6 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """A simulated core as a `Machine`. A backend has only to pump bytes through the harness."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
@@ -47,6 +48,8 @@ class Simulator(ABC):
         self.cycles = self._presented = 0
         self.total_cycles = 0
         """`cycles`, and the clocks spent on weights and counters."""
+        self.seconds = 0.0
+        """What `cycles` took to simulate."""
         self.pauses: Array = NO_PAUSES
         """`IDLE` and `STALL` bits for each clock, repeated for as long as rows flow."""
         self.on_rows: Callable[[int], object] = lambda count: None
@@ -89,8 +92,9 @@ class Simulator(ABC):
         for start in range(0, len(schedule), self._rows_per_call):
             part = schedule[start : start + self._rows_per_call]
             due = len(part[with_results(self.settings.spec.rows_per_result, self._presented)])
-            room = replies[received : received + due]
+            room, began = replies[received : received + due], time.monotonic()
             self.cycles += self._exchange(Mode.ROW, requests, part, self.pauses, room)
+            self.seconds += time.monotonic() - began
             self._presented, received = self._presented + len(part), received + due
             self.on_rows(len(part))
         replies = replies[:received]

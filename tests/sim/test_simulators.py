@@ -18,14 +18,13 @@ from tlu.golden_model import GoldenModel
 from tlu.hdl import rules
 from tlu.machine import in_order
 from tlu.settings import CoreSettings, RawInput
-from tlu.sim import cache, compiler, translate
+from tlu.sim import cache, compiler, simulator, translate
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.harness import Harness
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
 from tlu.sim.simulator import STALL
 from tlu.spec.formats import Code, Format
-from tlu.training import machines
 
 needs_compiler = pytest.mark.skipif(not compiler.find_compiler(), reason="no C++ compiler")
 SMALL = CoreSettings(inputs=2)
@@ -153,7 +152,7 @@ def test_without_a_compiler_amaranth_runs_and_says_how_to_get_one(cli, monkeypat
 @pytest.mark.filterwarnings("default")
 def test_a_long_simulation_says_so_once_and_early(cli, monkeypatch):
     seconds = itertools.count(step=30)  # for each epoch
-    monkeypatch.setattr(machines, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    monkeypatch.setattr(simulator, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
     said = cli("train and --epochs 6 --simulator pysim").stderr
     assert said.count("will take about 3 minutes for 6 passes over 4 rows; --simulator golden") == 1
     assert "will take" not in cli("train and --epochs 2 --simulator pysim").stderr

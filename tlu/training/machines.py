@@ -1,6 +1,5 @@
 """Setting up the machines for a job: a simulator, with the golden model beside it."""
 
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -84,21 +83,21 @@ def open_machines(
             hardware = stack.enter_context(backend(blank, vcd=draft))
         if settings.init:
             hardware.write_weights(np.array(settings.init, object))
-        hardware.on_rows = _forecasting(rows, epochs, on_rows)
+        hardware.on_rows = _forecasting(hardware, rows, epochs, on_rows)
         yield Machines(Lockstep(hardware, golden), golden, hardware)
 
 
 def _forecasting(
-    rows: int, epochs: int, on_rows: Callable[[int], object] | None
+    hardware: "Simulator", rows: int, epochs: int, on_rows: Callable[[int], object] | None
 ) -> Callable[[int], None]:
     """`on_rows`, which also says after the first seconds if the simulation will be long."""
-    start, done, has_measured = time.monotonic(), 0, False
+    done, has_measured = 0, False
 
     def count(more: int) -> None:
         nonlocal done, has_measured
-        done, elapsed = done + more, time.monotonic() - start
-        if elapsed > SECONDS_TO_MEASURE and not has_measured:
-            has_measured, seconds = True, elapsed * rows * epochs / done
+        done += more
+        if hardware.seconds > SECONDS_TO_MEASURE and not has_measured:
+            has_measured, seconds = True, hardware.seconds * rows * epochs / done
             if seconds > LONG_SECONDS:
                 warnings.warn(
                     f"the simulation will take about {counted(round(seconds / 60), 'minute')} "
