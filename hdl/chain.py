@@ -10,6 +10,7 @@ from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from tlu.hdl import fields
 from tlu.hdl.pipeline import Cut, Pipeline
 
 
@@ -80,3 +81,33 @@ def awake_after(m: Module, clocks: int) -> Value:
     with m.If(~age[-1]):
         m.d.sync += age.eq(age + 1)
     return age[-1]
+
+
+class SkidBuffer(Block):
+    """Passes on a result per clock from `front`, and keeps one in `spare` if the next part stalls.
+
+    Every output comes straight from a register.
+    """
+
+    latency = 1
+
+    def __init__(self, shape: ShapeLike) -> None:
+        super().__init__(shape, shape)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        spare_empty = Signal(init=1)
+        arriving = fields.unpack(self.i.payload)
+        spare, front = (fields.registers_like(arriving, name) for name in ("spare", "front"))
+        m.d.comb += self.i.ready.eq(spare_empty)
+        m.d.comb += fields.assign(fields.unpack(self.o.payload), front)
+
+        with m.If(spare_empty):
+            m.d.sync += [*fields.assign(spare, arriving), spare_empty.eq(~self.i.valid)]
+        with m.If(~self.o.valid | self.o.ready):
+            m.d.sync += [
+                *fields.assign(front, fields.either(spare_empty, arriving, spare)),
+                self.o.valid.eq(self.i.valid | ~spare_empty),
+                spare_empty.eq(1),
+            ]
+        return m

@@ -10,13 +10,12 @@ from tlu.build import ROWS_QUEUED
 from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
-from tlu.hdl.chain import Chain
+from tlu.hdl.chain import Chain, SkidBuffer
 from tlu.hdl.counters import Counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
 from tlu.hdl.fields import named
 from tlu.hdl.scheduler import Scheduler
-from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
 

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from tlu.hdl.arithmetic import choose, quotient, times
-from tlu.hdl.board.bridge import Bridge
+from tlu.hdl.board.link import Bridge
 from tlu.hdl.board.protocol import (
     BAUD,
     MAGIC,

@@ -9,9 +9,8 @@ from amaranth.lib.wiring import In, Out
 
 from tlu import limits
 from tlu.build.parts import PARTS
-from tlu.hdl.board.keeper import CopyKeeper, InPlaceKeeper, Keeper, kept_port
 from tlu.hdl.board.protocol import WORD, State
-from tlu.hdl.board.row_store import RowStore, load_port
+from tlu.hdl.board.stores import CopyKeeper, InPlaceKeeper, Keeper, RowStore, kept_port, load_port
 from tlu.hdl.chain import awake_after
 from tlu.hdl.core import Core
 from tlu.hdl.counters import Counter

@@ -4,12 +4,10 @@
 from amaranth.lib import data
 
 from tlu.build import Build
-from tlu.hdl.engines.batch import BatchEngine
 from tlu.hdl.engines.engine import Engine
-from tlu.hdl.engines.folded import FoldedEngine
+from tlu.hdl.engines.folded import FoldedEngine, TableEngine
 from tlu.hdl.engines.lookahead import LookaheadEngine
-from tlu.hdl.engines.parallel import ParallelEngine
-from tlu.hdl.engines.tables import TableEngine
+from tlu.hdl.engines.parallel import BatchEngine, ParallelEngine
 from tlu.settings import RawWeights
 from tlu.spec import Spec
 

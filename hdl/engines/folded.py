@@ -1,4 +1,4 @@
-"""The engine that spreads a row over many clocks, on few multipliers."""
+"""The engine that spreads a row over many clocks: on few multipliers, or for tables on none."""
 
 import math
 
@@ -13,9 +13,8 @@ from tlu.hdl.chain import Timing
 from tlu.hdl.counters import count_later
 from tlu.hdl.dot_product import add_up, products
 from tlu.hdl.engines.engine import Engine
-from tlu.hdl.engines.group_verdicts import GroupVerdicts, Move
-from tlu.hdl.engines.sweep import Sweep
-from tlu.hdl.engines.sweeper import Sweeper
+from tlu.hdl.engines.sweep import Sweep, Sweeper
+from tlu.hdl.engines.verdicts import GroupVerdicts, Move
 from tlu.hdl.engines.weight_ram import READ_CLOCKS, WeightRam
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.hdl.rules import Task
@@ -210,3 +209,29 @@ class FoldedEngine(Engine):
             excesses.append(excess)
         p.cut(Cut.ACCUMULATED)
         return excesses
+
+
+class TableEngine(FoldedEngine):
+    """The folded engine, where a row's features are addresses and every input is 1.
+
+    A lane reads one table (of an n-tuple network, or CMAC) per clock, and gets the addressed weight
+    of every unit. Two rows address different weights, so an update cannot ride on the next row's
+    sweep, and takes its own.
+
+    The weights survive a reset, and so does an update that is under way: the engine finishes it
+    before it takes another row. A row's update is owed before its result comes out.
+    """
+
+    updates_apart = True
+
+    def addresses(self, tile: Value, x: list[Value]) -> list[Value]:
+        return [Cat(address, tile) for address in x]
+
+    def teaching_inputs(self, chunk: Value, x: list[Value]) -> list[Value]:
+        """Lanes past the last table learn from 0, so their weights stay 0 and add nothing."""
+        tables, chunks = self.spec.features.size, self.build.tiling.chunks
+        used = [len(range(lane, tables, len(x))) for lane in range(len(x))]
+        return [Const(1) if count == chunks else chunk < count for count in used]
+
+    def net_terms(self, weights: list[Value], x: list[Value]) -> list[Value]:
+        return weights

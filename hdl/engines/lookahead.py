@@ -6,8 +6,7 @@ from tlu.hdl import rules
 from tlu.hdl.arithmetic import total
 from tlu.hdl.chain import Timing
 from tlu.hdl.dot_product import add_some, add_up
-from tlu.hdl.engines.registers import RegisterEngine
-from tlu.hdl.engines.replay import Replay
+from tlu.hdl.engines.registers import RegisterEngine, Replay
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 
 OVERLAP_CUTS = (Cut.INCREMENTS, Cut.PRODUCTS, Cut.SUMS, Cut.SUBTOTALS, Cut.NETS, Cut.OVERLAPS)

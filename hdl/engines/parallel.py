@@ -1,14 +1,13 @@
 """The engine that takes a row on every clock, and bets that it will cause no update."""
 
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
-from tlu.hdl import rules
-from tlu.hdl.arithmetic import product
+from tlu.hdl import ports, rules
+from tlu.hdl.arithmetic import product, saturate
 from tlu.hdl.chain import Timing
 from tlu.hdl.dot_product import add_up
 from tlu.hdl.engines import verdicts
-from tlu.hdl.engines.registers import RegisterEngine
-from tlu.hdl.engines.replay import Replay
+from tlu.hdl.engines.registers import RegisterEngine, Replay
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
 from tlu.hdl.rules import Task
 
@@ -152,3 +151,38 @@ class ParallelEngine(RegisterEngine):
         steps = [[rules.delta_step(spec, step) for step in unit] for unit in wide]
         steps = p.register(steps, "step", Cut.STEPS)
         return moves, p.carry(steps, "step"), saturated.now
+
+
+class BatchEngine(ParallelEngine):
+    """Sums the steps beside the weights, and saturates on the clock after a batch's last row.
+
+    The weights stand still until then. Only a batch's end replays, which costs `depth` clocks.
+    """
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(latency=self.depth, fastest=1, slowest=self.depth + 1)
+
+    @property
+    def turn(self) -> int:
+        return self.depth - 1
+
+    def learn(
+        self, m: Module, p: Pipeline, steps: Carried[list[list[Value]]]
+    ) -> tuple[list[Value], Value]:
+        ends_batch = self.replay.goes_on.now & self.replay.row.now.controls.last
+        self.replay.start_after(ends_batch)
+        settles = Signal()
+        m.d.sync += settles.eq(self.o.ready & ends_batch)
+        m.d.comb += self.busy.eq(settles)
+
+        saturations, shape = [], ports.batch_sum_shape(self.spec)
+        for unit, (weights, unit_steps) in enumerate(zip(self.weights, steps.now, strict=True)):
+            adds = self.o.ready & self.moved[unit]
+            for index, (weight, step) in enumerate(zip(weights, unit_steps, strict=True)):
+                batch_sum = Signal(shape, init=weight.init, name=f"batch_sum_{unit}_{index}")
+                narrowed, outside = saturate(batch_sum, len(weight), weight.name)
+                self.store(m, weight, unit, index, (settles, narrowed))
+                self.store(m, batch_sum, unit, index, (settles, narrowed), (adds, batch_sum + step))
+                saturations.append(settles & outside)
+        return saturations, Const(1)

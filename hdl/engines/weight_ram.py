@@ -13,7 +13,7 @@ from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import choose, quotient, times
 from tlu.hdl.counters import count_round
 from tlu.hdl.engines.engine import answer_after
-from tlu.hdl.engines.ram import SimpleRam
+from tlu.hdl.memories import SimpleRam
 from tlu.settings import RawWeights
 from tlu.spec import Spec
 from tlu.spec.bits import joined

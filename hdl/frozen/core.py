@@ -7,13 +7,11 @@ from amaranth.lib import data
 from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
-from tlu.hdl.chain import Block, Chain
+from tlu.hdl.chain import Block, Chain, SkidBuffer
 from tlu.hdl.frozen.adders import AdderEngine
 from tlu.hdl.frozen.decisions import BestSoFar, FromNets, FromScores, Gather
+from tlu.hdl.frozen.roms import SerialProducts, SerialTables, TableRoms
 from tlu.hdl.frozen.scores import FrozenEngine, Scores, scores_of
-from tlu.hdl.frozen.serial import SerialProducts, SerialTables
-from tlu.hdl.frozen.table_roms import TableRoms
-from tlu.hdl.skid import SkidBuffer
 from tlu.hdl.stages import stages_of
 from tlu.settings import CoreSettings
 

@@ -6,13 +6,11 @@ from amaranth.lib import data
 from tlu.build import Build
 from tlu.hdl import ports
 from tlu.hdl.stages.chunks import FeatureChunks
-from tlu.hdl.stages.frame import FrameStage
-from tlu.hdl.stages.one_at_a_time import ComparingInTurn, Gathering, Waiting
+from tlu.hdl.stages.frame import FrameStage, Gathering, Waiting
+from tlu.hdl.stages.inputs import ScalingStage, WindowStage
 from tlu.hdl.stages.products import ProductChunks, ProductStage
-from tlu.hdl.stages.scaling import ScalingStage
 from tlu.hdl.stages.stage import Layouts, Stage
-from tlu.hdl.stages.threshold_units import ComparingFirst, SelectingFirst
-from tlu.hdl.stages.window import WindowStage
+from tlu.hdl.stages.threshold_units import ComparingFirst, ComparingInTurn, SelectingFirst
 from tlu.spec import Spec
 from tlu.spec.formats import Format
 from tlu.spec.stages import Frame, Products, RawScaling, Tables, Window

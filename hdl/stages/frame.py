@@ -1,7 +1,7 @@
-"""Kernels that look along a frame, and count how often they fire."""
+"""Kernels that count how often they fire along a frame, and the stages that take their counts."""
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
-from amaranth.lib import data
+from amaranth.lib import data, fifo
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import choose, round_off, total
 from tlu.hdl.counters import count_round
-from tlu.hdl.engines.ram import SimpleRam
+from tlu.hdl.memories import SimpleRam
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.hdl.stages.stage import Layouts, Stage
 from tlu.spec.stages import Frame
@@ -163,3 +163,65 @@ class FrameStage(Stage):
         p.cut(Cut.QUEUED)
         taps = [Mux(inside, x, Const(0)) for inside, x in zip(in_frame.now, samples, strict=True)]
         return p.register(taps, "tap", Cut.PRODUCTS)
+
+
+class Gathering(Stage):
+    """Shifts a row's values into `chunks` chunks. After them come `one` and then zeros."""
+
+    def __init__(
+        self,
+        row: data.ArrayLayout,
+        chunk: data.ArrayLayout,
+        controls: data.StructLayout,
+        chunks: int = 1,
+        one: int = 0,
+    ) -> None:
+        value = data.ArrayLayout(row.elem_shape, 1)
+        self.size, self.one, self.per_chunk = row.length, one, chunk.size // value.size
+        self.clocks_per_row = self.places = chunks * self.per_chunk
+        super().__init__(value, chunk, controls)
+
+    @property
+    def latency(self) -> int:  # type: ignore[override]
+        """From a row's last value to its last chunk."""
+        return self.places - self.size + 1
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        place = Signal(range(self.places))
+        lane = Signal(range(self.per_chunk))
+        chunk = Signal(self.o.payload.x.shape().size, reset_less=True)
+        controls = Signal.like(self.i.payload.controls, reset_less=True)
+        padding, arriving = place >= self.size, self.i.payload.x.as_value()
+        value = Mux(padding, Mux(place == self.size, self.one, 0), arriving)
+
+        with m.If(~self.o.valid | self.o.ready):
+            m.d.comb += self.i.ready.eq(~padding)
+            m.d.sync += self.o.valid.eq(0)
+            with m.If(self.i.valid | padding):
+                count_round(m, place, self.places)
+                m.d.sync += self.o.valid.eq(count_round(m, lane, self.per_chunk))
+                m.d.sync += chunk.eq(Cat(chunk[len(arriving) :], value))
+            with m.If(~padding):
+                m.d.sync += controls.eq(self.i.payload.controls)
+        m.d.comb += [self.o.payload.x.eq(chunk), self.o.payload.controls.eq(controls)]
+        return m
+
+
+class Waiting(Stage):
+    """A queue for a row's values, so that samples need not wait for a slow engine."""
+
+    latency = 2
+
+    def __init__(self, row: data.ArrayLayout, controls: data.StructLayout) -> None:
+        self.size, value = row.length, data.ArrayLayout(row.elem_shape, 1)
+        super().__init__(value, value, controls)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        word = self.i.payload.as_value()
+        m.submodules.queue = queue = fifo.SyncFIFOBuffered(width=len(word), depth=self.size + 1)
+        m.d.comb += [queue.w_data.eq(word), queue.w_en.eq(self.i.valid)]
+        m.d.comb += [self.o.payload.eq(queue.r_data), self.o.valid.eq(queue.r_rdy)]
+        m.d.comb += [self.i.ready.eq(queue.w_rdy), queue.r_en.eq(self.o.ready)]
+        return m

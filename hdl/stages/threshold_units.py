@@ -1,18 +1,23 @@
 """The fixed threshold units, whose outputs are the tables' addresses.
 
 Each clock needs only one chunk's addresses, and there are two ways to get them. Which is smaller
-depends on how many inputs there are, and how wide.
+depends on how many inputs there are, and how wide. A frame's counts come one at a time, and so
+need only one comparator.
 """
 
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
 
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose
+from tlu.hdl.counters import count_round
+from tlu.hdl.memories import SimpleRam
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
-from tlu.hdl.stages.stage import Layouts
+from tlu.hdl.stages.stage import Layouts, Stage
 from tlu.spec.stages import Comparison, Tables
 
 
@@ -92,3 +97,66 @@ class _Operands(NamedTuple):
     first: Value
     subtracts: Value
     second: Value
+
+
+class ComparingInTurn(Stage):
+    """The tables' threshold units on one comparator: a row goes into RAM, and its bits come out."""
+
+    cuts = (Cut.CHOICES, Cut.OPERANDS, Cut.SUMS, Cut.FEATURES)
+
+    def __init__(self, row: data.ArrayLayout, controls: data.StructLayout, tables: Tables) -> None:
+        self.row, self.units = row, tables.wiring
+        self.clocks_per_row = row.length + self.latency
+        super().__init__(data.ArrayLayout(row.elem_shape, 1), data.ArrayLayout(1, 1), controls)
+
+    @property
+    def latency(self) -> int:  # type: ignore[override]
+        """From a row's last value to its last bit."""
+        return len(self.units) + len(self.cuts)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        p = self.new_pipeline(m, self.cuts)
+        size, width = self.row.length, len(self.i.payload.x[0])
+        place = Signal(range(size))
+        unit = Signal(range(len(self.units)))
+        full = Signal()
+        sweeping = Signal()
+        controls = Signal.like(self.i.payload.controls, reset_less=True)
+        m.d.comb += self.i.ready.eq(~full)
+        with m.If(self.i.valid & ~full):
+            m.d.sync += controls.eq(self.i.payload.controls)
+            with m.If(count_round(m, place, size)):
+                m.d.sync += [full.eq(1), sweeping.eq(1)]
+        with m.If(sweeping & p.advance):
+            m.d.sync += sweeping.eq(~(ends_sweep := count_round(m, unit, len(self.units))))
+        valid, last = p.carry_flag(sweeping, "valid"), p.carry_flag(sweeping & ends_sweep, "last")
+
+        ranges = {"first": range(size), "sign": range(-1, 2), "second": range(size)}
+        reach = max(abs(each.threshold) for each in self.units)
+        layout = data.StructLayout(ranges | {"threshold": range(-reach, reach + 1)})
+        words = [each._asdict() for each in self.units]
+        m.submodules.units = rom = Memory(shape=layout, depth=len(words), init=words)
+        port = rom.read_port()
+        m.d.comb += [port.addr.eq(unit), port.en.eq(p.advance)]
+        p.cut(Cut.CHOICES)
+
+        operands = []
+        for name in ("first", "second"):
+            m.submodules[name] = ram = SimpleRam(width, size)
+            m.d.comb += [ram.write.eq(~full), ram.write_address.eq(place)]
+            m.d.comb += [ram.write_data.eq(self.i.payload.x[0]), ram.read.eq(p.advance & full)]
+            m.d.comb += ram.read_address.eq(port.data[name])
+            operands.append(ram.read_data.as_signed())
+        threshold = p.carry(port.data.threshold, "threshold")
+        sign, (first, second) = p.register(port.data.sign, "sign", Cut.OPERANDS), operands
+        value = Mux(sign < 0, first - second, first + Mux(sign, second, 0))
+        value = p.register(value, "sum", Cut.SUMS)
+        fires = p.register(value > threshold.now, "fires", Cut.FEATURES)
+        p.finish()
+
+        with m.If(last.now & p.advance):
+            m.d.sync += full.eq(0)
+        m.d.comb += [self.o.valid.eq(valid.now), self.o.payload.x.eq(fires)]
+        m.d.comb += self.o.payload.controls.eq(controls)
+        return m

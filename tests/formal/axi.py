@@ -4,9 +4,7 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib import wiring
 
 from tests.formal.prover import Proof, holds_until_taken, moves
-from tlu.hdl.axi.beats import Gatherer, axi_stream
-from tlu.hdl.axi.core import AxiCore
-from tlu.hdl.axi.lite import LitePort
+from tlu.hdl.axi import AxiCore, Gatherer, LitePort, axi_stream
 from tlu.hdl.bus.records import Record
 
 LONGEST_ACCESS = 6

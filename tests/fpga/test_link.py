@@ -14,7 +14,7 @@ from tests.fpga.boards import planned
 from tests.fpga.damage import contents, damaged, line_noise
 from tests.fpga.simulated_board import Terminal
 from tlu.errors import InputError, MismatchError
-from tlu.fpga import frame_codec, link, remote
+from tlu.fpga import link, remote
 from tlu.fpga.description import Description
 from tlu.hdl.board.protocol import Region, State
 
@@ -26,14 +26,14 @@ def impatient(monkeypatch):
 
 def test_the_frame_in_the_manual():
     request = bytes.fromhex("0000 00 02 000000 00")
-    assert frame_codec.encode(request).hex(" ") == "c0 00 00 00 02 00 00 00 00 09 8c e2 1f c0"
+    assert link.encode(request).hex(" ") == "c0 00 00 00 02 00 00 00 00 09 8c e2 1f c0"
 
 
 @given(first=contents, second=contents, noise=line_noise, piece=st.integers(1, 40), data=st.data())
 def test_the_decoder_drops_a_damaged_frame_and_takes_the_next(first, second, noise, piece, data):
     first, second = b"head" + first, b"head" + second
-    line = noise + data.draw(damaged(frame_codec.encode(first))) + frame_codec.encode(second)
-    decoder = frame_codec.Decoder()
+    line = noise + data.draw(damaged(link.encode(first))) + link.encode(second)
+    decoder = link.Decoder()
     pieces = (line[at : at + piece] for at in range(0, len(line), piece))
     assert [content for piece in pieces for content in decoder.feed(piece)] == [second]
 
@@ -47,8 +47,8 @@ class ScriptedPort:
         self.replies, self.waiting = replies, b""
 
     def write(self, frame):
-        (request,) = frame_codec.Decoder().feed(frame)
-        self.waiting += b"".join(map(frame_codec.encode, self.replies(request)))
+        (request,) = link.Decoder().feed(frame)
+        self.waiting += b"".join(map(link.encode, self.replies(request)))
 
     def read(self, size):
         arrived, self.waiting = self.waiting, b""

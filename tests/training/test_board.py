@@ -10,7 +10,7 @@ import pytest
 from tests.fpga.boards import planned
 from tests.fpga.simulated_board import SimulatedBoard
 from tlu import model_file
-from tlu.fpga import frame_codec, link
+from tlu.fpga import link
 from tlu.fpga.description import Description
 from tlu.hdl.board.protocol import Region
 
@@ -37,7 +37,7 @@ def picked(result):
 
 def on_request(region, action):
     """A cable to the board that calls `action` at the first write to `region`."""
-    decoder, calls = frame_codec.Decoder(), itertools.count()
+    decoder, calls = link.Decoder(), itertools.count()
 
     def cable(sent):
         if any(r[2] and r[7] == region for r in decoder.feed(sent)) and not next(calls):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tlu.build.parts import Cells, Part
 from tlu.errors import InputError, spelled
-from tlu.fpga import logs, tools
+from tlu.fpga import tools
 
 Progress = Callable[[str, str], None]
 """Is told the present step, and how far its tool has come. The latter may be empty."""
@@ -54,7 +54,7 @@ class Flow:
         def look() -> None:
             nonlocal latest
             if log:
-                latest = logs.reached(self.folder / log) or latest
+                latest = tools.reached(self.folder / log) or latest
             self.progress(step, latest)
 
         if log:  # an earlier seed's log would be taken for this seed's

@@ -2,19 +2,31 @@
 
 import itertools
 import os
+import struct
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import serial
 
 from tlu.errors import InputError, spelled
-from tlu.fpga import frame_codec
-from tlu.hdl.board.protocol import BAUD, HEADER, MOST_WORDS, WORD_BYTES, Region
+from tlu.hdl.board.protocol import (
+    BAUD,
+    END,
+    ESCAPE,
+    ESCAPED,
+    HEADER,
+    MOST_WORDS,
+    WORD_BYTES,
+    Region,
+)
 
 ATTEMPTS = 8
 PATIENCE = 0.4
 """Seconds to wait for a reply. The longest request and reply take 0.05 s on the wire."""
+_MARK = bytes([END])
+_ESCAPES = [(bytes([byte]), bytes([ESCAPE, stand_in])) for byte, stand_in in ESCAPED.items()]
 
 
 class Link:
@@ -22,7 +34,7 @@ class Link:
 
     def __init__(self, port: serial.Serial) -> None:
         self.port = port
-        self._decoder = frame_codec.Decoder()
+        self._decoder = Decoder()
         self._tags = itertools.cycle(range(1 << HEADER["tag"].width))
 
     def read(self, region: Region, words: int, *, offset: int = 0) -> bytes:
@@ -43,7 +55,7 @@ class Link:
         header = header.to_bytes(HEADER.size // 8, "little")
         length = len(header) + (0 if written else WORD_BYTES * count)
         for _ in range(ATTEMPTS):
-            self.port.write(frame_codec.encode(header + written))
+            self.port.write(encode(header + written))
             for reply in self._replies():
                 if reply.startswith(header) and len(reply) == length:
                     return reply[len(header) :]
@@ -74,3 +86,30 @@ def open_link(device: str) -> Iterator[Link]:
             yield Link(port)
         except OSError as error:
             raise InputError(f"lost the link to {device}: {error}") from None
+
+
+def encode(content: bytes) -> bytes:
+    """A frame: the content, and then its CRC-32, between SLIP's marks."""
+    body = content + struct.pack("<I", zlib.crc32(content))
+    for plain, escaped in _ESCAPES:
+        body = body.replace(plain, escaped)
+    return _MARK + body + _MARK
+
+
+class Decoder:
+    """Takes bytes as they come, and gives the content of each frame that is sound."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, arrived: bytes) -> list[bytes]:
+        *bodies, self._unfinished = (self._unfinished + arrived).split(_MARK)
+        return [content for body in bodies if (content := _content(body))]
+
+
+def _content(body: bytes) -> bytes | None:
+    content = body
+    for plain, escaped in reversed(_ESCAPES):
+        content = content.replace(escaped, plain)
+    content = content[:-4]
+    return content if encode(content) == _MARK + body + _MARK else None

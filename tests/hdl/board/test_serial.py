@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.fpga.damage import contents, damaged, line_noise
-from tlu.fpga import frame_codec
+from tlu.fpga import link
 from tlu.hdl.board import uart
-from tlu.hdl.board.frames import FrameReader, FrameWriter
+from tlu.hdl.board.link import FrameReader, FrameWriter
 from tlu.hdl.board.protocol import MOST_WORDS
 
 
@@ -89,7 +89,7 @@ def request(data=b"", count=None):
 @given(first=contents, second=contents, noise=line_noise, data=st.data())
 def test_the_reader_drops_a_damaged_request_and_takes_the_next(first, second, noise, data):
     first, second = request(first), request(second)
-    line = noise + data.draw(damaged(frame_codec.encode(first))) + frame_codec.encode(second)
+    line = noise + data.draw(damaged(link.encode(first))) + link.encode(second)
     assert accepted(line) == [second]
 
 
@@ -104,12 +104,12 @@ def test_the_reader_takes_only_the_length_that_the_header_states():
         request(bytes(516), count=1),
         b"",
     ]
-    assert accepted(b"".join(map(frame_codec.encode, [*wrong, longest]))) == [longest]
+    assert accepted(b"".join(map(link.encode, [*wrong, longest]))) == [longest]
 
 
 def test_a_waiting_request_is_not_overwritten():
     first, second = request(b"1234"), request(b"56789abc")
-    assert accepted(frame_codec.encode(first) + frame_codec.encode(second), takes=False) == [first]
+    assert accepted(link.encode(first) + link.encode(second), takes=False) == [first]
 
 
 @settings(max_examples=10)
@@ -134,4 +134,4 @@ def test_the_writer_makes_the_hosts_frames(sent, gap):
             line.extend([byte] * (valid & ready))
 
     simulate(writer, feed, drain)
-    assert line == b"".join(map(frame_codec.encode, sent))
+    assert line == b"".join(map(link.encode, sent))

@@ -16,7 +16,7 @@ from tests.hdl.verilog.random_design import RandomDesign
 from tests.hdl.verilog.style import assert_readable
 from tests.strategies import frame, tables
 from tlu.export.design import Design
-from tlu.hdl.board.frames import FrameWriter
+from tlu.hdl.board.link import FrameWriter
 from tlu.hdl.verilog import Flattened, to_verilog
 from tlu.settings import CoreSettings, RawInput
 from tlu.spec.formats import Code, Format

@@ -1,8 +1,9 @@
-"""From a converter's codes to inputs."""
+"""From samples as they arrive to a row of inputs: scaling a converter's codes, and a delay line."""
 
-from amaranth import Module, Value
+from amaranth import Module, Signal, Value
 from amaranth.lib.wiring import Out
 
+from tlu.hdl import fields
 from tlu.hdl.arithmetic import places_of, round_off, saturate, times
 from tlu.hdl.counters import count_later
 from tlu.hdl.pipeline import Cut, Pipeline
@@ -34,3 +35,16 @@ class ScalingStage(Stage):
         inputs, clipped = zip(*narrowed, strict=True)
         m.d.comb += self.clipped.eq(count_later(m, clipped, when=self.valid.now & p.advance))
         return p.register(list(inputs), "x", Cut.FEATURES)
+
+
+class WindowStage(Stage):
+    """Keeps the latest rows side by side, the newest first. A reset zeroes them."""
+
+    cuts = (Cut.FEATURES,)
+
+    def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
+        window = [Signal(value.shape(), name=f"x_{k}") for k, value in enumerate(self.o.payload.x)]
+        with m.If(self.valid.now & p.advance):
+            m.d.sync += fields.assign(window, x + window[: -len(x)])
+        p.cut(Cut.FEATURES)  # the window's own registers are this cut
+        return window

@@ -1,4 +1,4 @@
-"""A RAM that is read at one address and written at another."""
+"""RAMs and ROMs, in the forms that synthesis maps to an FPGA's blocks."""
 
 from collections.abc import Sequence
 
