@@ -53,6 +53,7 @@ QUEUE = r"rows_memory(\[\d+\]|_read_data)"
 EXPLAINED = {
     "folded": {
         rf"{QUEUE}\[[45]\]": UNREAD_CONTROL,
+        r"excess_0\[10\]": "the top bit is inverted for each of four tiles, which cancels",
         r"position_s\d_ends_group\[0\]": "with one group, the last tile's values win anyway",
         r"(updating_rows_memory_read_data\S+ ?){4}": "its enable: no stall finds an update there",
     },
