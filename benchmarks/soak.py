@@ -1,6 +1,6 @@
 """Does a core that never stops learning stay accurate? Feeds it a drifting plant's ADC codes.
 
-Run `make soak`. `docs/core.md` has the result.
+Run `make soak`. `docs/performance.md` has the result.
 """
 
 import subprocess

@@ -36,14 +36,21 @@ def test_the_commands_run(page, tmp_path):
         assert result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_limits_are_those_of_the_code():
-    page = (ROOT / "docs/limits.md").read_text()
+    page = (ROOT / "docs/reference.md").read_text()
     for name, value in vars(limits).items():
         if name.isupper():
             assert f"| {value:,} |" in page, name

@@ -1,4 +1,4 @@
-"""Sizes past which a job is refused at once. `docs/limits.md` lists them for users."""
+"""Sizes past which a job is refused at once. `docs/reference.md` lists them for users."""
 
 from tlu.errors import InputError, OptionError
 

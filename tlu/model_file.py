@@ -1,4 +1,4 @@
-"""A model as JSON. `docs/models.md` describes the format."""
+"""A model as JSON. `docs/reference.md` describes the format."""
 
 import hashlib
 import json

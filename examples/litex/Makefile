@@ -1,4 +1,4 @@
-# From a log file to a RISC-V system whose firmware goes on teaching the core: see docs/system.md.
+# From a log file to a RISC-V system whose firmware goes on teaching the core: see docs/bus.md.
 PYTHON ?= python3
 CROSS ?= riscv64-unknown-elf-
 TLU := $(PYTHON) -m tlu

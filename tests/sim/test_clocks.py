@@ -103,7 +103,7 @@ def test_there_must_be_simulated_hardware(cli, other):
 
 
 def test_the_manual_shows_what_is_printed(cli):
-    page = (Path(__file__).parents[2] / "docs/pipeline.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     shown = re.findall(r"^```console\n\$ tlu (train .*?--clocks)\n(.*?)^```", page, re.M | re.S)
     assert len(shown) == 3
     for command, output in shown:
