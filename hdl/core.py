@@ -11,7 +11,7 @@ from tlu.build.parts import power_up_clocks
 from tlu.errors import InputError
 from tlu.hdl import ports
 from tlu.hdl.chain import Chain, SkidBuffer
-from tlu.hdl.counters import Counter
+from tlu.hdl.counters import add_counter
 from tlu.hdl.decision import Decision
 from tlu.hdl.engines import engine_of
 from tlu.hdl.fields import named
@@ -62,7 +62,7 @@ class Core(Chain):
         self.scheduler = Scheduler(spec)
         self.parts = {"scheduler": self.scheduler, **stages_of(spec, build)}
         *_, before_engine = self.parts.values()
-        self.engine = engine_of(spec, build, settings.start_weights, before_engine.o.p.shape())
+        self.engine = engine_of(settings, before_engine.o.p.shape())
         self.parts["engine"] = self.engine
         if not build.weights_in_ram:
             self.parts["skid"] = SkidBuffer(ports.nets_layout(spec))
@@ -95,13 +95,7 @@ class Core(Chain):
         ]
 
         for name, event in self._events.items():
-            counter = Counter(width=self.settings.counter_width, events_width=len(event))
-            m.submodules[f"count_{name}"] = counter
-            m.d.comb += [
-                counter.events.eq(event),
-                counter.clear.eq(self.clear),
-                getattr(self, name).eq(counter.count),
-            ]
+            add_counter(m, f"count_{name}", event, getattr(self, name), self.clear)
         self._track_rows(m)
         self._access_weights(m)
         return m

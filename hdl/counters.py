@@ -56,3 +56,9 @@ class Counter(wiring.Component):
         ]
         m.d.comb += self.count.eq(Mux(wrapped, -1, wrapping))
         return m
+
+
+def add_counter(m: Module, name: str, events: Value, count: Value, clear: Value | int = 0) -> None:
+    """Drive `count` from a `Counter` of its own."""
+    m.submodules[name] = counter = Counter(width=len(count), events_width=len(events))
+    m.d.comb += [counter.events.eq(events), counter.clear.eq(clear), count.eq(counter.count)]

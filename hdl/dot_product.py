@@ -2,14 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from amaranth import Cat, Const, Value
+from boltons.iterutils import chunked
 
 from tlu.hdl.arithmetic import product, total
 from tlu.hdl.pipeline import Cut, Pipeline
-
-Item = TypeVar("Item")
 
 
 def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: bool) -> list[Value]:
@@ -19,7 +18,7 @@ def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: boo
     terms, spare_ones = [], []
     for digit, column in enumerate(itertools.zip_longest(*map(_booth, values, factors))):
         # Two multiples share an adder, whose carry input has room for the first one's `one`.
-        pairs = _in_groups([multiple for multiple in column if multiple is not None], 2)
+        pairs = chunked([multiple for multiple in column if multiple is not None], 2)
         terms += [
             total([*(multiple.inexact for multiple in pair), pair[0].one]).shift_left(2 * digit)
             for pair in pairs
@@ -27,7 +26,7 @@ def products(values: Sequence[Value], factors: Sequence[Value], *, in_logic: boo
         spare_ones.append([Cat(second.one, Const(0, 1)) for pair in pairs for second in pair[1:]])
     # The ones of different digits never overlap, so one of each makes a word: 0d0c0b0a.
     words = [Cat(word) for word in itertools.zip_longest(*spare_ones, fillvalue=Const(0, 2))]
-    return [*map(total, _in_groups(words, 4)), *terms]
+    return [*map(total, chunked(words, 4)), *terms]
 
 
 def add_up(p: Pipeline, sums: list[list[Value]], name: str) -> list[Value]:
@@ -43,7 +42,7 @@ def add_up(p: Pipeline, sums: list[list[Value]], name: str) -> list[Value]:
 def add_some(terms: list[Value], *, stages: int) -> list[Value]:
     """Fewer terms with the same sum: one stage's share, if so many are to bring them to one."""
     fan_in = next(n for n in itertools.count(1) if n**stages >= len(terms))
-    return [total(group) for group in _in_groups(terms, fan_in)]
+    return [total(group) for group in chunked(terms, fan_in)]
 
 
 class _Multiple(NamedTuple):
@@ -65,7 +64,3 @@ def _booth(value: Value, factor: Value) -> list[_Multiple]:
         plain = value & once.as_signed() | value.shift_left(1) & twice.as_signed()
         multiples.append(_Multiple(plain ^ negative.as_signed(), negative))
     return multiples
-
-
-def _in_groups(items: list[Item], size: int) -> list[list[Item]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,8 +1,10 @@
 """RAMs and ROMs, in the forms that synthesis maps to an FPGA's blocks."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from amaranth import Module
+from amaranth import Module, Value
+from amaranth.hdl import ShapeLike
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -24,6 +26,12 @@ class SimpleRam(wiring.Component):
             }
         )
 
+    def reads(self, address: Value, *, when: Value) -> list[Any]:
+        return [self.read.eq(when), self.read_address.eq(address)]
+
+    def writes(self, address: Value, word: Value, *, when: Value) -> list[Any]:
+        return [self.write.eq(when), self.write_address.eq(address), self.write_data.eq(word)]
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
         memory = Memory(shape=len(self.read_data), depth=self._depth, init=self._init)
@@ -40,3 +48,13 @@ class SimpleRam(wiring.Component):
             write.data.eq(self.write_data),
         ]
         return m
+
+
+def read_rom(
+    m: Module, name: str, shape: ShapeLike, words: Sequence[Any], address: Value, when: Any = 1
+) -> Any:
+    """Add a ROM to `m`. Returns the word at `address`, a clock after `when` is high."""
+    m.submodules[name] = rom = Memory(shape=shape, depth=len(words), init=words)
+    port = rom.read_port()
+    m.d.comb += [port.addr.eq(address), port.en.eq(when)]
+    return port.data

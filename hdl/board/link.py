@@ -95,15 +95,10 @@ class FrameReader(wiring.Component):
     Bytes must be at least two clocks apart.
     """
 
-    def __init__(self) -> None:
-        super().__init__(
-            {
-                "i": In(stream.Signature(8, always_ready=True)),
-                "o": Out(stream.Signature(HEADER)),
-                "index": In(range(MOST_WORDS)),
-                "word": Out(WORD),
-            }
-        )
+    i: In(stream.Signature(8, always_ready=True))  # type: ignore[valid-type]
+    o: Out(stream.Signature(HEADER))  # type: ignore[valid-type]
+    index: In(range(MOST_WORDS))  # type: ignore[valid-type]
+    word: Out(WORD)  # type: ignore[valid-type]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -154,10 +149,9 @@ class FrameWriter(wiring.Component):
     A word is taken before its bytes go out, low byte first, and the next only once they have gone.
     """
 
-    def __init__(self) -> None:
-        super().__init__(
-            {"i": In(stream.Signature(WORD)), "last": In(1), "o": Out(stream.Signature(8))}
-        )
+    i: In(stream.Signature(WORD))  # type: ignore[valid-type]
+    last: In(1)  # type: ignore[valid-type]
+    o: Out(stream.Signature(8))  # type: ignore[valid-type]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -4,23 +4,15 @@ import struct
 
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from tlu.hdl.arithmetic import choose, quotient, times
 from tlu.hdl.board.link import Bridge
-from tlu.hdl.board.protocol import (
-    BAUD,
-    MAGIC,
-    WORD,
-    Order,
-    Outcome,
-    Region,
-    State,
-)
+from tlu.hdl.board.protocol import BAUD, MAGIC, WORD, Order, Outcome, Region, State
 from tlu.hdl.board.trainer import Trainer
 from tlu.hdl.bus.registers import words_per_weight
+from tlu.hdl.memories import read_rom
 from tlu.settings import CoreSettings
 
 
@@ -77,10 +69,7 @@ class Top(wiring.Component):
     def _description(self, m: Module) -> Value:
         content = MAGIC + struct.pack("<I", len(self.description)) + self.description
         words = [word for (word,) in struct.iter_unpack("<I", content + bytes(-len(content) % 4))]
-        m.submodules.description = rom = Memory(shape=WORD, depth=len(words), init=words)
-        read = rom.read_port()
-        m.d.comb += read.addr.eq(self.bridge.bus.offset)
-        return read.data
+        return read_rom(m, "description", WORD, words, self.bridge.bus.offset)
 
     def _weights(self, m: Module, writes: Value) -> Value:
         """A weight is written with its last word, and read with its sign extended."""

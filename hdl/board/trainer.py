@@ -13,7 +13,7 @@ from tlu.hdl.board.protocol import WORD, State
 from tlu.hdl.board.stores import CopyKeeper, InPlaceKeeper, Keeper, RowStore, kept_port, load_port
 from tlu.hdl.chain import awake_after
 from tlu.hdl.core import Core
-from tlu.hdl.counters import Counter
+from tlu.hdl.counters import add_counter
 from tlu.settings import CoreSettings
 
 ROWS_IN_FLIGHT = 16
@@ -133,8 +133,7 @@ class Trainer(wiring.Component):
             "cycles": learning,
         }
         for name, events in totals.items():
-            m.submodules[f"total_{name}"] = total = Counter(width=WORD, events_width=len(events))
-            m.d.comb += [total.events.eq(events), getattr(self, name).eq(total.count)]
+            add_counter(m, f"total_{name}", events, getattr(self, name))
         return m
 
     def _present(self, m: Module, store: RowStore, core: Core, learning: Value) -> Value:

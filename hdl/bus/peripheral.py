@@ -11,7 +11,7 @@ from tlu.hdl.arithmetic import choose
 from tlu.hdl.bus.decoder import ACCESS, Decoder
 from tlu.hdl.bus.records import Records
 from tlu.hdl.core import Core
-from tlu.hdl.counters import Counter
+from tlu.hdl.counters import add_counter
 from tlu.settings import CoreSettings
 
 
@@ -110,13 +110,8 @@ class Peripheral(wiring.Component):
         m.d.comb += core.clear.eq(decoder.clear)
         m.d.comb += [getattr(decoder, name).eq(getattr(core, name)) for name in core.counters]
         if self.records.row.beats > 1:
-            short_rows = Counter(width=self.settings.counter_width, events_width=1)
-            m.submodules.short_rows = short_rows
-            m.d.comb += [
-                short_rows.events.eq(self.short_row),
-                short_rows.clear.eq(decoder.clear),
-                decoder.short_rows.eq(short_rows.count),
-            ]
+            count = decoder.short_rows[: self.settings.counter_width]
+            add_counter(m, "short_rows", self.short_row, count, decoder.clear)
 
 
 class Mailbox(wiring.Component):

@@ -30,11 +30,8 @@ def words_per_weight(settings: CoreSettings) -> int:
 def register_table(settings: CoreSettings, records: Records) -> dict[int, Register]:
     """The registers by their byte offsets. A new one goes last, so that no offset changes."""
     spec, tables, raw = settings.spec, settings.spec.tables, settings.raw_input
-    inputs, weights, words = (
-        settings.input_format,
-        settings.weight_format,
-        words_per_weight(settings),
-    )
+    inputs, weights = settings.input_format, settings.weight_format
+    words, classes = words_per_weight(settings), 0 if spec.regression else settings.classes
     row, result = records
 
     def fact(name: str, meaning: str, constant: int) -> Register:
@@ -60,9 +57,7 @@ def register_table(settings: CoreSettings, records: Records) -> dict[int, Regist
         Register("SATURATIONS", "r", "Weights, and errors of the delta rule, that saturated."),
         Register("CLIPPED", "r", "Raw inputs that were clipped."),
         fact("INPUTS", "Inputs in a row.", settings.inputs),
-        fact(
-            "CLASSES", "Classes, or 0 for regression.", 0 if spec.regression else settings.classes
-        ),
+        fact("CLASSES", "Classes, or 0 for regression.", classes),
         fact("NODES", "Output nodes.", settings.nodes),
         fact("UNITS", "Units, and so nets in a result.", spec.units),
         fact("DEGREE", "The most inputs in one product.", settings.degree),

@@ -3,20 +3,18 @@
 
 from amaranth.lib import data
 
-from tlu.build import Build
 from tlu.hdl.engines.engine import Engine
 from tlu.hdl.engines.folded import FoldedEngine, TableEngine
 from tlu.hdl.engines.lookahead import LookaheadEngine
 from tlu.hdl.engines.parallel import BatchEngine, ParallelEngine
-from tlu.settings import RawWeights
-from tlu.spec import Spec
+from tlu.settings import CoreSettings
 
 
-def engine_of(spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout) -> Engine:
+def engine_of(settings: CoreSettings, rows: data.StructLayout) -> Engine:
     kinds: dict[str, type[Engine]] = {
-        "parallel": BatchEngine if spec.rule.batch > 1 else ParallelEngine,
+        "parallel": BatchEngine if settings.batch > 1 else ParallelEngine,
         "lookahead": LookaheadEngine,
         "folded": FoldedEngine,
         "tables": TableEngine,
     }
-    return kinds[build.engine](spec, build, start, rows)
+    return kinds[settings.build.engine](settings, rows)

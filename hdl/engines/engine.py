@@ -4,13 +4,11 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from tlu.build import Build
 from tlu.hdl import ports
 from tlu.hdl.chain import Block
 from tlu.hdl.engines.commentary import paragraphs
 from tlu.hdl.pipeline import Pipeline
-from tlu.settings import RawWeights
-from tlu.spec import Spec
+from tlu.settings import CoreSettings
 
 
 class Engine(Block):
@@ -29,10 +27,9 @@ class Engine(Block):
     pipeline: Pipeline
     """Set by `elaborate`, for `tlu.sim.clocks` to watch."""
 
-    def __init__(
-        self, spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout
-    ) -> None:
-        self.spec, self.build, self.start = spec, build, start
+    def __init__(self, settings: CoreSettings, rows: data.StructLayout) -> None:
+        spec, build = settings.spec, settings.build
+        self.spec, self.build, self.start = spec, build, settings.start_weights
         self.paragraphs = paragraphs(spec, in_ram=build.weights_in_ram)
         super().__init__(
             rows,

@@ -3,7 +3,6 @@
 from amaranth import Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 
-from tlu.build import Build
 from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import choose, saturate, times
 from tlu.hdl.counters import count_later
@@ -11,8 +10,7 @@ from tlu.hdl.dot_product import products
 from tlu.hdl.engines.engine import Engine, answer_after
 from tlu.hdl.pipeline import Carried, Pipeline
 from tlu.hdl.ports import Row
-from tlu.settings import RawWeights
-from tlu.spec import Spec
+from tlu.settings import CoreSettings
 
 
 class RegisterEngine(Engine):
@@ -20,20 +18,16 @@ class RegisterEngine(Engine):
 
     replay: "Replay"
 
-    def __init__(
-        self, spec: Spec, build: Build, start: RawWeights, rows: data.StructLayout
-    ) -> None:
-        super().__init__(spec, build, start, rows)
-        assert build.depth
-        self.depth = build.depth
-        self.moved = Signal(spec.units, name="moved")
+    def __init__(self, settings: CoreSettings, rows: data.StructLayout) -> None:
+        super().__init__(settings, rows)
+        assert self.build.depth
+        self.depth = self.build.depth
+        self.moved = Signal(self.spec.units, name="moved")
         """The units that the row in the last stage teaches."""
+        shape = ports.weight_shape(self.spec)
         self.weights = [
-            [
-                Signal(ports.weight_shape(spec), init=weight, name=f"weight_{unit}_{index}")
-                for index, weight in enumerate(weights)
-            ]
-            for unit, weights in enumerate(start)
+            [Signal(shape, init=w, name=f"weight_{unit}_{k}") for k, w in enumerate(weights)]
+            for unit, weights in enumerate(self.start)
         ]
         self._writing = Signal(name="writing")
 
@@ -47,10 +41,8 @@ class RegisterEngine(Engine):
     def teaching_inputs(self, row: Row) -> list[Value]:
         """`x`, and the bias's input. A fixed bias learns from an input of 0, so it never moves."""
         one = self.spec.feature_one
-        return [
-            *row.x,
-            Const(0 if self.spec.rule.fixed_bias else one, signed(one.bit_length() + 1)),
-        ]
+        bias_input = Const(0 if self.spec.rule.fixed_bias else one, signed(one.bit_length() + 1))
+        return [*row.x, bias_input]
 
     def stepped(self, steps: list[list[Value]]) -> list[list[Value]]:
         units = zip(self.weights, steps, strict=True)

@@ -101,13 +101,8 @@ class Sweeper(wiring.Component):
             word = self.i.payload.as_value()
             ram = SimpleRam(len(word), ROWS_QUEUED * self.tiling.chunks)
             m.submodules[name] = ram
-            m.d.comb += [
-                ram.write.eq(stores),
-                ram.write_address.eq(Cat(queued[:SLOT_BITS], arriving)),
-                ram.write_data.eq(word),
-                ram.read.eq(self.advance),
-                ram.read_address.eq(Cat(slot[:SLOT_BITS], self.chunk)),
-            ]
+            m.d.comb += ram.writes(Cat(queued[:SLOT_BITS], arriving), word, when=stores)
+            m.d.comb += ram.reads(Cat(slot[:SLOT_BITS], self.chunk), when=self.advance)
             return ram.read_data
 
         row = copy("rows", swept)

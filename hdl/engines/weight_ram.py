@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -13,7 +12,7 @@ from tlu.hdl import fields, ports
 from tlu.hdl.arithmetic import choose, quotient, times
 from tlu.hdl.counters import count_round
 from tlu.hdl.engines.engine import answer_after
-from tlu.hdl.memories import SimpleRam
+from tlu.hdl.memories import SimpleRam, read_rom
 from tlu.settings import RawWeights
 from tlu.spec import Spec
 from tlu.spec.bits import joined
@@ -77,25 +76,22 @@ class WeightRam(wiring.Component):
         for lane in range(self.tiling.width):
             init = () if self.reloads else self._start_words(lane)
             m.submodules[f"lane_{lane}"] = ram = SimpleRam(self._layout.size, self.depth, init)
-            m.d.comb += [
-                ram.read.eq(self.advance),
-                ram.read_address.eq(Mux(port_reads, place.address, self.address[lane])),
-            ]
+            address = Mux(port_reads, place.address, self.address[lane])
+            m.d.comb += ram.reads(address, when=self.advance)
             word = fields.unpack(self._layout(ram.read_data))
             registers = fields.registers_like(word, f"read_{lane}")
             m.d.comb += fields.assign(self._word(lane), registers)
             with m.If(self.advance):
                 m.d.sync += fields.assign(registers, word)
 
-            write = [ram.write, ram.write_address, ram.write_data]
             with m.If(loads):
-                m.d.comb += fields.assign(write, [1, loaded_address, start_words[lane]])
+                m.d.comb += ram.writes(loaded_address, start_words[lane], when=Const(1))
             with m.Elif(self.w.ready):
                 enabled = self.w.write & (place.lane == lane)
-                m.d.comb += fields.assign(write, [enabled, place.address, port_word])
+                m.d.comb += ram.writes(place.address, port_word, when=enabled)
             with m.Else():
                 new_word = Cat(self._word(lane, "new_"))
-                m.d.comb += fields.assign(write, [self.store, self.new_address[lane], new_word])
+                m.d.comb += ram.writes(self.new_address[lane], new_word, when=self.store)
         return m
 
     def _word(self, lane: int, prefix: str = "") -> list[list[Value]]:
@@ -125,9 +121,8 @@ class WeightRam(wiring.Component):
         """Answer the port from the word that was read. Returns it with the port's data put in."""
         lanes = [list(fields.leaves(self._word(lane))) for lane in range(self.tiling.width)]
         word = fields.registers_like(self._word(0), "port_word")
-        m.d.sync += fields.assign(
-            word, [choose(place.lane, each) for each in zip(*lanes, strict=True)]
-        )
+        addressed = [choose(place.lane, each) for each in zip(*lanes, strict=True)]
+        m.d.sync += fields.assign(word, addressed)
         m.d.comb += self.w.value.eq(choose(place.unit, word[0]))
         return Cat(
             Mux(place.unit == unit, self.w.data, value)[: len(value)]
@@ -148,18 +143,10 @@ class WeightRam(wiring.Component):
             m.d.sync += fetching.eq(~count_round(m, fetch_address, self.depth))
         m.d.comb += self.loading.eq(fetching)
 
-        words = []
+        words = [Const(0)] * self.tiling.width
         for lane in range(self.tiling.width):
-            start_words = self._start_words(lane)
-            if not any(start_words):
-                words.append(Const(0))
-                continue
-            m.submodules[f"start_{lane}"] = rom = Memory(
-                shape=self._layout.size, depth=self.depth, init=start_words
-            )
-            read = rom.read_port()
-            m.d.comb += read.addr.eq(fetch_address)
-            words.append(read.data)
+            if any(start := self._start_words(lane)):  # zeros need no ROM
+                words[lane] = read_rom(m, f"start_{lane}", self._layout.size, start, fetch_address)
         return fetched, address, words
 
     def _start_words(self, lane: int) -> list[int]:

@@ -6,12 +6,13 @@ shared sums is a search, which da4ml does. Without it, each product is made on i
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
+from boltons.iterutils import chunked
 
 from tlu.hdl.arithmetic import signed_digits
 from tlu.machine import Array
@@ -99,8 +100,8 @@ class AdderGraph:
 
         columns, matrix = _sliced(weights)
         found: list[list[Term]] = [[] for _ in weights]
-        for sums in _blocks(len(weights), SEARCHED_SUMS):
-            for inputs in _blocks(len(matrix), SEARCHED_INPUTS):
+        for sums in chunked(range(len(weights)), SEARCHED_SUMS):
+            for inputs in chunked(range(len(matrix)), SEARCHED_INPUTS):
                 terms: list[Term | None] = [columns[k] for k in inputs]
                 # An adder's cost is its width, as in an FPGA's carry chain.
                 for layer in solve(matrix[np.ix_(inputs, sums)], adder_size=1).solutions:
@@ -140,10 +141,6 @@ def _sliced(weights: Sequence[Sequence[int]]) -> tuple[list[Term], Array]:
             terms.append(Term(k, shift))
             slices.append(signs * ((sizes >> shift) % (1 << SEARCHED_WEIGHT_BITS)))
     return terms, np.array(slices, np.float32)
-
-
-def _blocks(count: int, most: int) -> Iterator[range]:
-    return (range(first, min(first + most, count)) for first in range(0, count, most))
 
 
 def _plain_terms(weights: Sequence[int]) -> list[Term]:

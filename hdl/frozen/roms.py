@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
-from amaranth.lib.memory import Memory
 from amaranth.utils import ceil_log2
+from boltons.iterutils import chunked
 
 from tlu.build import Tiling
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import total
 from tlu.hdl.counters import count_round
 from tlu.hdl.frozen.scores import FrozenEngine, Scores
+from tlu.hdl.memories import read_rom
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.wording import counted
 
@@ -45,13 +46,6 @@ class SerialEngine(FrozenEngine):
     def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
         """The `running` sum with this step's share of `x`. Both sums are a clock late."""
         raise NotImplementedError
-
-    def read(self, m: Module, p: Pipeline, shape: Shape, words: list[int], address: Value) -> Value:
-        """A word of a ROM, a clock late."""
-        m.submodules.weights = rom = Memory(shape=shape, depth=len(words), init=words)
-        port = rom.read_port()
-        m.d.comb += [port.addr.eq(address), port.en.eq(p.advance)]
-        return port.data
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -103,7 +97,8 @@ class SerialProducts(SerialEngine):
             m.d.sync += shifted.eq(Mux(at.lap == 0, x, doubled))
         by_feature = zip(*self.scores.weights, strict=True)
         bits = [w >> bit & 1 for weights in by_feature for bit in range(self.laps) for w in weights]
-        return Mux(self.read(m, p, Shape(1), bits, at.step), running + shifted, running)
+        weight_bit = read_rom(m, "weights", 1, bits, at.step, when=p.advance)
+        return Mux(weight_bit, running + shifted, running)
 
 
 class SerialTables(SerialEngine):
@@ -116,7 +111,8 @@ class SerialTables(SerialEngine):
     def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
         by_table = zip(*map(self.scores.by_table, self.scores.weights), strict=True)
         words = [weight for tables in by_table for table in tables for weight in table]
-        return running + self.read(m, p, self.scores.weight_shape, words, Cat(x, at.step))
+        shape, address = self.scores.weight_shape, Cat(x, at.step)
+        return running + read_rom(m, "weights", shape, words, address, when=p.advance)
 
 
 class TableRoms(FrozenEngine):
@@ -138,17 +134,16 @@ class TableRoms(FrozenEngine):
         valid, first = p.carry_flag(self.i.valid, "valid"), p.carry(chunk == 0, "first")
         done = p.carry_flag(self.i.valid & last, "done")
 
-        words = []
-        for lane, address in enumerate(self.i.payload.x):
-            m.submodules[f"lane_{lane}"] = rom = self._rom(lane)
-            port = rom.read_port()
-            m.d.comb += [port.addr.eq(Cat(address, chunk)), port.en.eq(p.advance)]
-            words.append(list(port.data))
+        word = data.ArrayLayout(self.scores.weight_shape, self.scores.count)
+        words = [
+            read_rom(m, f"lane_{lane}", word, self._words(lane), Cat(address, chunk), p.advance)
+            for lane, address in enumerate(self.i.payload.x)
+        ]
         p.cut(Cut.WEIGHTS)
 
         terms: list[list[Value]] = [list(of_score) for of_score in zip(*words, strict=True)]
         while p.has(Cut.SUMS):
-            terms = [[total(each[k : k + 2]) for k in range(0, len(each), 2)] for each in terms]
+            terms = [list(map(total, chunked(each, 2))) for each in terms]
             terms = p.register(terms, f"sum{p.stage}", Cut.SUMS)
 
         sums = fields.registers_like(list(self.o.payload), "score")
@@ -161,16 +156,13 @@ class TableRoms(FrozenEngine):
         m.d.comb += fields.assign(list(self.o.payload), sums)
         return m
 
-    def _rom(self, lane: int) -> Memory:
+    def _words(self, lane: int) -> list[list[int]]:
         """Every `lanes`-th table, from table `lane`. Past the last table there are zeros."""
         scores = self.scores
-        assert scores.spec.tables
         by_score = [
             [weight for table in scores.by_table(weights)[lane :: self.lanes] for weight in table]
             for weights in scores.weights
         ]
-        return Memory(
-            shape=data.ArrayLayout(scores.weight_shape, scores.count),
-            depth=self.clocks_per_row * scores.spec.tables.places,
-            init=[list(word) for word in zip(*by_score, strict=True)],
-        )
+        words = [list(word) for word in zip(*by_score, strict=True)]
+        depth = self.clocks_per_row << len(self.i.payload.x[lane])
+        return words + [[0] * scores.count] * (depth - len(words))

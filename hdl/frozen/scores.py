@@ -9,6 +9,7 @@ from typing import Literal
 
 from amaranth import Shape, signed
 from amaranth.lib import data
+from boltons.iterutils import chunked
 
 from tlu.hdl import rules
 from tlu.hdl.chain import Block
@@ -54,10 +55,9 @@ class Scores:
         """The bits that all the tables take in ROM."""
         return self.count * self.spec.weights_per_unit * self.weight_shape.width
 
-    def by_table(self, weights: Sequence[int]) -> list[Sequence[int]]:
+    def by_table(self, weights: Sequence[int]) -> list[list[int]]:
         assert self.spec.tables
-        places = self.spec.tables.places
-        return [weights[first : first + places] for first in range(0, len(weights), places)]
+        return chunked(weights, self.spec.tables.places)
 
     def _ends(self, weights: Sequence[int]) -> tuple[int, int]:
         if self.spec.tables:

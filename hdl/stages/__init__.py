@@ -26,12 +26,12 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
             case RawScaling():
                 made["scaling"] = ScalingStage(layouts, stage)
             case Window():
-                made["window"] = WindowStage(*layouts)
+                made["window"] = WindowStage(layouts)
             case Frame():
                 made["frame"] = FrameStage(layouts, stage, build.history_copies)
                 if build.weights_in_ram and not isinstance(spec.stages[-1], Products):
                     return made | _counts_to_chunks(spec, build, layouts.result)
-                made["row"] = Gathering(layouts.result, layouts.result, controls)
+                made["row"] = Gathering(layouts._replace(source=layouts.result))
             case Products():
                 assert isinstance(source.format, Format)
                 terms, one = stage.terms(source.size), source.format.one
@@ -43,9 +43,8 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
                 return made | {"threshold_units": form(layouts, build, stage)}
     if build.weights_in_ram:
         features = ports.array_of(spec.features)
-        made["chunks"] = FeatureChunks(
-            Layouts(features, features, controls), build, spec.feature_one
-        )
+        layouts = Layouts(features, features, controls)
+        made["chunks"] = FeatureChunks(layouts, build, spec.feature_one)
     return made
 
 
@@ -57,8 +56,8 @@ def _counts_to_chunks(spec: Spec, build: Build, counts: data.ArrayLayout) -> dic
         bits = data.ArrayLayout(1, len(spec.tables.wiring))
         return {
             "threshold_units": ComparingInTurn(counts, controls, spec.tables),
-            "addresses": Gathering(bits, chunk, controls, tiling.chunks),
+            "addresses": Gathering(Layouts(bits, chunk, controls), tiling.chunks),
         }
     if build.engine == "serial":
         return {"queue": Waiting(counts, controls)}
-    return {"counts": Gathering(counts, chunk, controls, tiling.chunks, spec.feature_one)}
+    return {"counts": Gathering(Layouts(counts, chunk, controls), tiling.chunks, spec.feature_one)}

@@ -28,15 +28,9 @@ class ChunkingStage(Stage):
         self.rests = not build.frozen
         self.chunk = Signal(range(self.chunks), name="chunk")
         chunk = data.ArrayLayout(layouts.result.elem_shape, self.width)
-        super().__init__(layouts.source, chunk, layouts.controls)
-
-    @property
-    def latency(self) -> int:  # type: ignore[override]
-        return self.chunks + len(self.cuts)
-
-    @property
-    def clocks_per_row(self) -> int:  # type: ignore[override]
-        return self.chunks + self.rests
+        super().__init__(layouts._replace(result=chunk))
+        self.latency += self.chunks
+        self.clocks_per_row = self.chunks + self.rests
 
     def accept(self, m: Module, advance: Value) -> tuple[Value, dict[str, Any]]:
         arriving = fields.unpack(self.i.payload)

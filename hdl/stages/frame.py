@@ -2,16 +2,15 @@
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, fifo
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
 from tlu.hdl import fields
 from tlu.hdl.arithmetic import choose, round_off, total
 from tlu.hdl.counters import count_round
-from tlu.hdl.memories import SimpleRam
+from tlu.hdl.memories import SimpleRam, read_rom
 from tlu.hdl.pipeline import Cut, Pipeline
-from tlu.hdl.stages.stage import Layouts, Stage
+from tlu.hdl.stages.stage import Layouts, Stage, one_of
 from tlu.spec.stages import Frame
 
 
@@ -33,20 +32,15 @@ class FrameStage(Stage):
     )
 
     def __init__(self, layouts: Layouts, frame: Frame, copies: int) -> None:
-        source, result, controls = layouts
         self.frame, self.copies, self.turns = frame, copies, Frame.LAGS // copies
-        self.channels, self.sample_shape = source.length, source.elem_shape
+        self.channels, self.sample_shape = layouts.source.length, layouts.source.elem_shape
         self.time = Signal(range(frame.length), name="time_in_frame")
         self.channel = Signal(range(self.channels), name="storing_channel")
         self.storing = Signal(name="storing")
-        one_count = data.ArrayLayout(result.elem_shape, 1)
+        super().__init__(layouts._replace(result=one_of(layouts.result)), absorbed=Out(1))
+        # The latency runs from a frame's last sample to its last count.
+        self.latency += self.channels + len(frame.kernels) * self.turns
         self.clocks_per_row, self.rows_per_result = self.latency + 1, frame.length
-        super().__init__(source, one_count, controls, absorbed=Out(1))
-
-    @property
-    def latency(self) -> int:  # type: ignore[override]
-        """From a frame's last sample to its last count."""
-        return self.channels + len(self.frame.kernels) * self.turns + len(self.cuts)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -76,6 +70,7 @@ class FrameStage(Stage):
         kernels, turns = p.carry(kernel, "kernel"), p.carry(turn, "turn")
 
         wiring = self._look_up(m, p, kernel)
+        p.cut(Cut.CHOICES)
         start = p.carry(wiring.start, "start")
         bar = p.carry(wiring.threshold - choose(wiring.channel, sample["x"]), "bar")
         taps = self._read_taps(m, p, wiring, turns.now, choose(self.channel, sample["x"]))
@@ -91,18 +86,14 @@ class FrameStage(Stage):
             m.d.sync += shortfall.eq(Mux(turns.now == 0, bar.now, shortfall) - term)
 
         m.submodules.counts = counts = SimpleRam(len(wiring.start), len(frame.kernels))
-        m.d.comb += [counts.read.eq(p.advance), counts.read_address.eq(kernels.now)]
+        m.d.comb += counts.reads(kernels.now, when=p.advance)
         p.cut(Cut.ACCUMULATED)
         starts_frame = Signal()
         ends_frame = Signal()
         m.d.sync += [starts_frame.eq(time == 0), ends_frame.eq(time == frame.length - 1)]
         count = Mux(starts_frame, start.now, counts.read_data.as_signed()) + (shortfall < 0)
         count = p.register(count, "count", Cut.CENTRED)
-        m.d.comb += [
-            counts.write.eq(summed.now),
-            counts.write_address.eq(kernels.now),
-            counts.write_data.eq(count),
-        ]
+        m.d.comb += counts.writes(kernels.now, count, when=summed.now)
         giving = p.carry_flag(summed.now & ends_frame, "giving")
         feature = p.register(round_off(count, frame.dropped_bits), "feature", Cut.FEATURES)
         p.finish()
@@ -131,11 +122,7 @@ class FrameStage(Stage):
             | {"threshold": threshold, "start": -centre}
             for channel, lags, threshold, centre in frame.kernels
         ]
-        m.submodules.kernels = rom = Memory(shape=layout, depth=len(words), init=words)
-        port = rom.read_port()
-        m.d.comb += [port.addr.eq(kernel), port.en.eq(p.advance)]
-        p.cut(Cut.CHOICES)
-        return port.data
+        return read_rom(m, "kernels", layout, words, kernel, when=p.advance)
 
     def _read_taps(
         self, m: Module, p: Pipeline, wiring: data.View, turn: Value, stored: Value
@@ -152,13 +139,8 @@ class FrameStage(Stage):
         samples = []
         for copy, address in enumerate(p.register(addresses, "address", Cut.OPERANDS)):
             m.submodules[f"history_{copy}"] = ram = SimpleRam(width, self.channels << bits)
-            m.d.comb += [
-                ram.write.eq(self.storing),
-                ram.write_address.eq(Cat(self.time[:bits], self.channel)),
-                ram.write_data.eq(stored),
-                ram.read.eq(p.advance & ~self.storing),
-                ram.read_address.eq(address),
-            ]
+            m.d.comb += ram.writes(Cat(self.time[:bits], self.channel), stored, when=self.storing)
+            m.d.comb += ram.reads(address, when=p.advance & ~self.storing)
             samples.append(ram.read_data.as_signed())
         p.cut(Cut.QUEUED)
         taps = [Mux(inside, x, Const(0)) for inside, x in zip(in_frame.now, samples, strict=True)]
@@ -168,23 +150,12 @@ class FrameStage(Stage):
 class Gathering(Stage):
     """Shifts a row's values into `chunks` chunks. After them come `one` and then zeros."""
 
-    def __init__(
-        self,
-        row: data.ArrayLayout,
-        chunk: data.ArrayLayout,
-        controls: data.StructLayout,
-        chunks: int = 1,
-        one: int = 0,
-    ) -> None:
-        value = data.ArrayLayout(row.elem_shape, 1)
-        self.size, self.one, self.per_chunk = row.length, one, chunk.size // value.size
+    def __init__(self, layouts: Layouts, chunks: int = 1, one: int = 0) -> None:
+        row, chunk, _ = layouts
+        self.size, self.one, self.per_chunk = row.length, one, chunk.size // one_of(row).size
         self.clocks_per_row = self.places = chunks * self.per_chunk
-        super().__init__(value, chunk, controls)
-
-    @property
-    def latency(self) -> int:  # type: ignore[override]
-        """From a row's last value to its last chunk."""
-        return self.places - self.size + 1
+        super().__init__(layouts._replace(source=one_of(row)))
+        self.latency = self.places - self.size + 1  # from a row's last value to its last chunk
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -211,11 +182,9 @@ class Gathering(Stage):
 class Waiting(Stage):
     """A queue for a row's values, so that samples need not wait for a slow engine."""
 
-    latency = 2
-
     def __init__(self, row: data.ArrayLayout, controls: data.StructLayout) -> None:
-        self.size, value = row.length, data.ArrayLayout(row.elem_shape, 1)
-        super().__init__(value, value, controls)
+        super().__init__(Layouts(one_of(row), one_of(row), controls))
+        self.size, self.latency = row.length, 2
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

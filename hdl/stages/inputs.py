@@ -18,7 +18,7 @@ class ScalingStage(Stage):
 
     def __init__(self, layouts: Layouts, scaling: RawScaling) -> None:
         self.scaling = scaling
-        super().__init__(*layouts, clipped=Out(range(layouts.source.length + 1)))
+        super().__init__(layouts, clipped=Out(range(layouts.source.length + 1)))
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         input_format = self.scaling.format

@@ -18,7 +18,7 @@ class ProductStage(Stage):
     def __init__(self, layouts: Layouts, terms: list[Term], one: int) -> None:
         self.terms, self.one, self.degree = terms, one, len(terms[-1])
         self.cuts = (Cut.PRODUCTS,) * (self.degree - 1)
-        super().__init__(*layouts)
+        super().__init__(layouts)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         made: dict[Term, Carried[Value]]
@@ -46,16 +46,15 @@ class ProductChunks(ChunkingStage):
         full_terms = [term + (one,) * (self.degree - len(term)) for term in [*self.terms, ()]]
         lanes = self.by_lane(full_terms, padding=(zero,) * self.degree)
 
-        def factor(place: int) -> list[Value]:
-            factors = []
-            for lane, terms in enumerate(lanes):
-                name, indices = f"operands_{place}_{lane}", [term[place] for term in terms]
-                factors.append(
-                    choose(self.look_up(m, name, range(len(operands)), indices), operands)
-                )
-            return factors
+        def factor(place: int, lane: int) -> Value:
+            indices = [term[place] for term in lanes[lane]]
+            index = self.look_up(m, f"operands_{place}_{lane}", range(len(operands)), indices)
+            return choose(index, operands)
 
-        first, *others = (p.carry(factor(k), f"factor_{k}") for k in range(self.degree))
+        first, *others = (
+            p.carry([factor(place, lane) for lane in range(self.width)], f"factor_{place}")
+            for place in range(self.degree)
+        )
         p.cut(Cut.OPERANDS)
         products = first.now
         for factors in others:

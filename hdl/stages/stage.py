@@ -18,6 +18,11 @@ class Layouts(NamedTuple):
     controls: data.StructLayout
 
 
+def one_of(row: data.ArrayLayout) -> data.ArrayLayout:
+    """The `x` of a stream that carries `row` a value at a time."""
+    return data.ArrayLayout(row.elem_shape, 1)
+
+
 class Stage(Block):
     """Turns each row's `x` from `source` into `result`, and passes its controls on.
 
@@ -25,21 +30,13 @@ class Stage(Block):
     while the output does.
     """
 
-    cuts: tuple[Cut, ...]
+    cuts: tuple[Cut, ...] = ()
 
-    def __init__(
-        self,
-        source: data.ArrayLayout,
-        result: data.ArrayLayout,
-        controls: data.StructLayout,
-        **more_ports: wiring.Member,
-    ) -> None:
+    def __init__(self, layouts: Layouts, **more_ports: wiring.Member) -> None:
+        source, result, controls = layouts
         i, o = ports.inner_row(source, controls), ports.inner_row(result, controls)
         super().__init__(i, o, **more_ports)
-
-    @property
-    def latency(self) -> int:  # type: ignore[override]
-        return len(self.cuts)
+        self.latency = len(self.cuts)
 
     def transform(self, m: Module, p: Pipeline, x: list[Value]) -> list[Value]:
         raise NotImplementedError

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data
-from amaranth.lib.memory import Memory
+from boltons.iterutils import chunked
 
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
-from tlu.hdl.memories import SimpleRam
+from tlu.hdl.memories import SimpleRam, read_rom
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.hdl.stages.chunks import ChunkingStage
-from tlu.hdl.stages.stage import Layouts, Stage
+from tlu.hdl.stages.stage import Layouts, Stage, one_of
 from tlu.spec.stages import Comparison, Tables
 
 
@@ -25,7 +25,7 @@ class ThresholdUnits(ChunkingStage):
     def __init__(self, layouts: Layouts, build: Build, tables: Tables) -> None:
         super().__init__(layouts, build)
         self.bits = bits = tables.bits
-        by_table = [tables.wiring[k : k + bits] for k in range(0, len(tables.wiring), bits)]
+        by_table = chunked(tables.wiring, bits)
         # The engine ignores the lanes past the last table, so they may as well repeat the first.
         lanes = self.by_lane(by_table, padding=by_table[0])
         self.turns: list[list[Comparison]] = [
@@ -34,7 +34,7 @@ class ThresholdUnits(ChunkingStage):
         """For each bit of each lane's address, the unit that gives it in each chunk."""
 
     def addresses(self, outputs: list[Value]) -> list[Value]:
-        return [Cat(outputs[k : k + self.bits]) for k in range(0, len(outputs), self.bits)]
+        return list(map(Cat, chunked(outputs, self.bits)))
 
 
 class ComparingFirst(ThresholdUnits):
@@ -63,14 +63,11 @@ class SelectingFirst(ThresholdUnits):
         for k, units in enumerate(self.turns):
             firsts = [unit.first for unit in units]
             seconds = [unit.second if unit.sign else nothing for unit in units]
-            subtracts = [int(unit.sign < 0) for unit in units]
-            chunk_has.append(
-                _Operands(
-                    first=self._among(m, f"first_inputs_{k}", inputs, firsts),
-                    subtracts=self.look_up(m, f"subtracts_{k}", range(2), subtracts),
-                    second=self._among(m, f"second_inputs_{k}", inputs, seconds),
-                )
-            )
+            negative = [int(unit.sign < 0) for unit in units]
+            first = self._among(m, f"first_inputs_{k}", inputs, firsts)
+            subtracts = self.look_up(m, f"subtracts_{k}", range(2), negative)
+            second = self._among(m, f"second_inputs_{k}", inputs, seconds)
+            chunk_has.append(_Operands(first, subtracts, second))
         thresholds = p.carry([self._threshold(m, k) for k in range(len(self.turns))], "threshold")
         operands = p.register(chunk_has, "operand", Cut.OPERANDS)
 
@@ -106,13 +103,9 @@ class ComparingInTurn(Stage):
 
     def __init__(self, row: data.ArrayLayout, controls: data.StructLayout, tables: Tables) -> None:
         self.row, self.units = row, tables.wiring
+        super().__init__(Layouts(one_of(row), data.ArrayLayout(1, 1), controls))
+        self.latency += len(self.units)  # from a row's last value to its last bit
         self.clocks_per_row = row.length + self.latency
-        super().__init__(data.ArrayLayout(row.elem_shape, 1), data.ArrayLayout(1, 1), controls)
-
-    @property
-    def latency(self) -> int:  # type: ignore[override]
-        """From a row's last value to its last bit."""
-        return len(self.units) + len(self.cuts)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -136,20 +129,17 @@ class ComparingInTurn(Stage):
         reach = max(abs(each.threshold) for each in self.units)
         layout = data.StructLayout(ranges | {"threshold": range(-reach, reach + 1)})
         words = [each._asdict() for each in self.units]
-        m.submodules.units = rom = Memory(shape=layout, depth=len(words), init=words)
-        port = rom.read_port()
-        m.d.comb += [port.addr.eq(unit), port.en.eq(p.advance)]
+        wiring = read_rom(m, "units", layout, words, unit, when=p.advance)
         p.cut(Cut.CHOICES)
 
         operands = []
         for name in ("first", "second"):
             m.submodules[name] = ram = SimpleRam(width, size)
-            m.d.comb += [ram.write.eq(~full), ram.write_address.eq(place)]
-            m.d.comb += [ram.write_data.eq(self.i.payload.x[0]), ram.read.eq(p.advance & full)]
-            m.d.comb += ram.read_address.eq(port.data[name])
+            m.d.comb += ram.writes(place, self.i.payload.x[0], when=~full)
+            m.d.comb += ram.reads(wiring[name], when=p.advance & full)
             operands.append(ram.read_data.as_signed())
-        threshold = p.carry(port.data.threshold, "threshold")
-        sign, (first, second) = p.register(port.data.sign, "sign", Cut.OPERANDS), operands
+        threshold = p.carry(wiring.threshold, "threshold")
+        sign, (first, second) = p.register(wiring.sign, "sign", Cut.OPERANDS), operands
         value = Mux(sign < 0, first - second, first + Mux(sign, second, 0))
         value = p.register(value, "sum", Cut.SUMS)
         fires = p.register(value > threshold.now, "fires", Cut.FEATURES)

@@ -113,10 +113,8 @@ def _best_first(spec: Spec, wishes: Wishes, part: Part) -> Iterator[Build]:
     elif must_be_whole or _products_per_row(spec) == 1:
         yield from _whole_row_builds(spec, wishes)
     else:
-        whole, folded = (
-            list(_whole_row_builds(spec, wishes)),
-            list(_folded_builds(spec, wishes, part)),
-        )
+        whole = list(_whole_row_builds(spec, wishes))
+        folded = list(_folded_builds(spec, wishes, part))
         if wishes.optimize == "area" and costs.folding_pays(spec, folded[0], whole[0], part):
             whole = []
         yield from whole + folded

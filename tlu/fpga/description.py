@@ -21,12 +21,8 @@ class Description:
 
     def encode(self) -> bytes:
         """Tables keep their wiring, but not their start weights, for which there is no room."""
-        told = (
-            replace(self, settings=self.settings.starting_from(None))
-            if self.settings.tables
-            else self
-        )
-        return zlib.compress(TypeAdapter(Description).dump_json(told), 9)
+        told = self.settings.starting_from(None) if self.settings.tables else self.settings
+        return zlib.compress(TypeAdapter(Description).dump_json(replace(self, settings=told)), 9)
 
     @staticmethod
     def decode(content: bytes) -> "Description":
