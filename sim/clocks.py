@@ -16,7 +16,7 @@ from tlu.hdl import Core
 from tlu.hdl.engines.folded import FoldedEngine
 from tlu.hdl.engines.registers import RegisterEngine
 from tlu.hdl.pipeline import Cut
-from tlu.hdl.stages.chunks import ChunkingStage
+from tlu.hdl.stages.stage import ChunkingStage
 from tlu.machine import Array, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.harness import Mode

@@ -1,7 +1,5 @@
 """The engines that read their weights from ROM: small ones with one adder, and one for tables."""
 
-from typing import NamedTuple
-
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.utils import ceil_log2
@@ -15,15 +13,6 @@ from tlu.hdl.frozen.scores import FrozenEngine, Scores
 from tlu.hdl.memories import read_rom
 from tlu.hdl.pipeline import Cut, Pipeline
 from tlu.wording import counted
-
-
-class Position(NamedTuple):
-    """Where the engine is in a row."""
-
-    step: Signal
-    lap: Signal
-    """within the present feature"""
-    score: Signal
 
 
 class SerialEngine(FrozenEngine):
@@ -41,18 +30,19 @@ class SerialEngine(FrozenEngine):
         self.steps = features * laps * scores.count
         self.clocks_per_row = self.steps + 1
         self.latency = self.steps - (features - 1) + 1
+        self.step = Signal(range(self.steps))
+        self.lap = Signal(range(laps))  # within the present feature
+        self.score = Signal(range(scores.count))
         super().__init__(rows, scores.shape)
 
-    def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
+    def added(self, m: Module, p: Pipeline, x: Value, running: Value) -> Value:
         """The `running` sum with this step's share of `x`. Both sums are a clock late."""
         raise NotImplementedError
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         p = self.new_pipeline(m, [Cut.WEIGHTS, Cut.ACCUMULATED])
-        step = Signal(range(self.steps))
-        lap = Signal(range(self.laps))
-        score = Signal(range(self.scores.count))
+        step, lap, score = self.step, self.lap, self.score
         working = Signal()
         with m.If(working & p.advance):
             ends_row = count_round(m, step, self.steps)
@@ -67,7 +57,7 @@ class SerialEngine(FrozenEngine):
         # A running sum may wrap round on its way. The finished score always fits.
         starts = [Const(start, shape).value for start in self.starts]
         ring = [Signal(shape, init=start, name=f"sum_{k}") for k, start in enumerate(starts)]
-        latest = self.added(m, p, Position(step, lap, score), self.i.payload.x[0], ring[0])
+        latest = self.added(m, p, self.i.payload.x[0], ring[0])
         p.cut(Cut.WEIGHTS)
         with m.If(p.advance & ending.at(2)):
             m.d.sync += [running.eq(running.init) for running in ring]
@@ -90,14 +80,14 @@ class SerialProducts(SerialEngine):
         super().__init__(scores, rows, bits, starts)
         self.summary = f"1 adder, {counted(self.steps, 'ROM bit')}"
 
-    def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
+    def added(self, m: Module, p: Pipeline, x: Value, running: Value) -> Value:
         shifted = Signal(self.scores.shape, reset_less=True)
-        with m.If(p.advance & (at.score == 0)):
-            doubled = Mux(at.lap == self.laps - 1, ~(shifted << 1), shifted << 1)
-            m.d.sync += shifted.eq(Mux(at.lap == 0, x, doubled))
+        with m.If(p.advance & (self.score == 0)):
+            doubled = Mux(self.lap == self.laps - 1, ~(shifted << 1), shifted << 1)
+            m.d.sync += shifted.eq(Mux(self.lap == 0, x, doubled))
         by_feature = zip(*self.scores.weights, strict=True)
         bits = [w >> bit & 1 for weights in by_feature for bit in range(self.laps) for w in weights]
-        weight_bit = read_rom(m, "weights", 1, bits, at.step, when=p.advance)
+        weight_bit = read_rom(m, "weights", 1, bits, self.step, when=p.advance)
         return Mux(weight_bit, running + shifted, running)
 
 
@@ -108,10 +98,10 @@ class SerialTables(SerialEngine):
         super().__init__(scores, rows, 1, list(scores.constants))
         self.summary = f"1 adder, {counted(scores.table_bits, 'ROM bit')}"
 
-    def added(self, m: Module, p: Pipeline, at: Position, x: Value, running: Value) -> Value:
+    def added(self, m: Module, p: Pipeline, x: Value, running: Value) -> Value:
         by_table = zip(*map(self.scores.by_table, self.scores.weights), strict=True)
         words = [weight for tables in by_table for table in tables for weight in table]
-        shape, address = self.scores.weight_shape, Cat(x, at.step)
+        shape, address = self.scores.weight_shape, Cat(x, self.step)
         return running + read_rom(m, "weights", shape, words, address, when=p.advance)
 
 
@@ -164,5 +154,6 @@ class TableRoms(FrozenEngine):
             for weights in scores.weights
         ]
         words = [list(word) for word in zip(*by_score, strict=True)]
-        depth = self.clocks_per_row << len(self.i.payload.x[lane])
+        address_bits = len(self.i.payload.x[lane])
+        depth = self.clocks_per_row << address_bits
         return words + [[0] * scores.count] * (depth - len(words))

@@ -5,11 +5,10 @@ from amaranth.lib import data
 
 from tlu.build import Build
 from tlu.hdl import ports
-from tlu.hdl.stages.chunks import FeatureChunks
 from tlu.hdl.stages.frame import FrameStage, Gathering, Waiting
 from tlu.hdl.stages.inputs import ScalingStage, WindowStage
 from tlu.hdl.stages.products import ProductChunks, ProductStage
-from tlu.hdl.stages.stage import Layouts, Stage
+from tlu.hdl.stages.stage import FeatureChunks, Layouts, Stage
 from tlu.hdl.stages.threshold_units import ComparingFirst, ComparingInTurn, SelectingFirst
 from tlu.spec import Spec
 from tlu.spec.formats import Format
@@ -29,7 +28,7 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
                 made["window"] = WindowStage(layouts)
             case Frame():
                 made["frame"] = FrameStage(layouts, stage, build.history_copies)
-                if build.weights_in_ram and not isinstance(spec.stages[-1], Products):
+                if build.weights_in_ram and spec.degree == 1:
                     return made | _counts_to_chunks(spec, build, layouts.result)
                 made["row"] = Gathering(layouts._replace(source=layouts.result))
             case Products():

@@ -5,8 +5,7 @@ from amaranth import Const, Module, Value
 from tlu.build import Build
 from tlu.hdl.arithmetic import choose, times
 from tlu.hdl.pipeline import Carried, Cut, Pipeline
-from tlu.hdl.stages.chunks import ChunkingStage
-from tlu.hdl.stages.stage import Layouts, Stage
+from tlu.hdl.stages.stage import ChunkingStage, Layouts, Stage
 
 Term = tuple[int, ...]
 """The inputs that are multiplied."""

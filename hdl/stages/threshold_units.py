@@ -16,8 +16,7 @@ from tlu.hdl.arithmetic import choose
 from tlu.hdl.counters import count_round
 from tlu.hdl.memories import SimpleRam, read_rom
 from tlu.hdl.pipeline import Cut, Pipeline
-from tlu.hdl.stages.chunks import ChunkingStage
-from tlu.hdl.stages.stage import Layouts, Stage, one_of
+from tlu.hdl.stages.stage import ChunkingStage, Layouts, Stage, one_of
 from tlu.spec.stages import Comparison, Tables
 
 

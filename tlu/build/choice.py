@@ -11,7 +11,7 @@ from tlu.build.engines import FEWEST_TILES, Engine
 from tlu.build.parts import Cells, Part
 from tlu.errors import OptionError, spelled
 from tlu.spec import Spec
-from tlu.spec.stages import Frame, Products
+from tlu.spec.stages import Frame
 
 Goal = Literal["area", "speed"]
 
@@ -207,13 +207,12 @@ def _by_chunks(spec: Spec, engine: Engine, lanes: int) -> Build:
 def _fastest_tiling(spec: Spec, lanes: int) -> Tiling:
     """Of the tilings with at most so many lanes, the one with the fewest tiles."""
     # Each column of a tile has a product of inputs to form, whose multipliers count as lanes too.
-    degree = max((stage.degree for stage in spec.stages if isinstance(stage, Products)), default=1)
     tilings = (
         Tiling.covering(
             spec.units,
             spec.weights_per_unit,
             height=height,
-            width=max(1, lanes // max(height, degree - 1)),
+            width=max(1, lanes // max(height, spec.degree - 1)),
         )
         for height in range(1, min(spec.units, lanes) + 1)
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tlu.build import ROWS_QUEUED, Build
 from tlu.build.parts import Cells, Part
 from tlu.spec import Spec
-from tlu.spec.stages import Products, Tables, Window
+from tlu.spec.stages import Window
 
 LUTS_PER_PRODUCT_BIT = {"least": 0.5, "star": 3, "booth": 1.5}
 """For each pair of operand bits: at the least, as Yosys builds `*`, and as our adders do."""
@@ -47,16 +47,11 @@ class Ram(NamedTuple):
 
 def least_cells(spec: Spec, build: Build, part: Part) -> Cells:
     """A floor under what synthesis will report. A core that exceeds a part by it cannot fit."""
-    blocks, in_luts = _share_out(spec, build, part)
-    luts = sum(each.count * each.left * each.right for each in in_luts)
-    return Cells(
-        luts=int(luts * LUTS_PER_PRODUCT_BIT["least"]),
-        flip_flops=_register_bits(spec, build),
-        multipliers=blocks,
-        ram_blocks=sum(
-            ram.count * part.ram_blocks(ram.depth, ram.width) for ram in rams(spec, build)
-        ),
-    )
+    dsp_blocks, in_luts = _share_out(spec, build, part)
+    product_bits = sum(each.count * each.left * each.right for each in in_luts)
+    luts = int(product_bits * LUTS_PER_PRODUCT_BIT["least"])
+    ram_blocks = sum(ram.count * part.ram_blocks(ram.depth, ram.width) for ram in rams(spec, build))
+    return Cells(luts, _register_bits(spec, build), dsp_blocks, ram_blocks)
 
 
 def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
@@ -71,11 +66,8 @@ def likely_cells(spec: Spec, build: Build, part: Part) -> Cells:
         luts += per_bit * each.count * each.left * each.right
     if build.weights_in_ram:
         luts += selecting_luts(spec, build)
-    if (
-        spec.tables
-        and part.family.flip_flops_take_luts
-        and not (build.compares_first or spec.frame)
-    ):
+    shares_comparators = not (build.compares_first or spec.frame)
+    if spec.tables and shares_comparators and part.family.flip_flops_take_luts:
         # With few inputs to choose among, the comparators' registers outnumber their LUTs.
         luts = max(luts, 12 * build.lanes * spec.tables.bits * spec.vectors[-2].format.width)
     luts /= COMFORTABLE
@@ -114,13 +106,11 @@ def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:
         step = weight if spec.rule.max_shift or spec.rule.rate != 1 else feature
         yield Multipliers(build.overlaps_on_dsp * spec.features.size, step, feature)
         yield Multipliers(in_logic * spec.features.size, step, feature, in_logic=True)
-    for stage, source in zip(spec.stages, spec.vectors, strict=False):
-        if isinstance(stage, Products):
-            width = source.format.width
-            for length in range(2, stage.degree + 1):
-                of_this_length = math.comb(source.size + length - 1, length)
-                count = build.tiling.width if build.weights_in_ram else of_this_length
-                yield Multipliers(count, (length - 1) * width, width)
+    for length in range(2, spec.degree + 1):
+        inputs, input_bits = spec.vectors[-2].size, spec.vectors[-2].format.width
+        of_this_length = math.comb(inputs + length - 1, length)
+        count = build.tiling.width if build.weights_in_ram else of_this_length
+        yield Multipliers(count, (length - 1) * input_bits, input_bits)
 
 
 def rams(spec: Spec, build: Build) -> Iterator[Ram]:
@@ -150,22 +140,21 @@ def _wiring_blocks(spec: Spec, part: Part) -> int:
 
 def selecting_luts(spec: Spec, build: Build) -> float:
     """What it takes to make a chunk of features per clock from a whole row."""
-    last = spec.stages[-1] if spec.stages else None
-    if spec.frame and not isinstance(last, Products):  # its counts never form a whole row
+    if spec.frame and spec.degree == 1:  # its counts never form a whole row
         return 0
-    if not isinstance(last, Products | Tables):
+    if spec.degree == 1 and not spec.tables:
         return LUTS_PER_CHOICE * spec.features.size * spec.features.format.width
     inputs, input_bits = spec.vectors[-2].size, spec.vectors[-2].format.width
     one_operand = LUTS_PER_CHOICE * inputs * input_bits
     one_operand += LUTS_PER_ROM_BIT * build.tiling.chunks * inputs.bit_length()
-    if isinstance(last, Products):
-        return build.tiling.width * last.degree * one_operand
-    operands = 2 if any(unit.sign for unit in last.wiring) else 1
+    if not (tables := spec.tables):
+        return build.tiling.width * spec.degree * one_operand
+    operands = 2 if any(unit.sign for unit in tables.wiring) else 1
     comparator = 1 if operands * input_bits <= 4 else operands * (input_bits + 2)
     if build.compares_first:
-        return len(last.wiring) * (comparator + LUTS_PER_CHOICE)
+        return len(tables.wiring) * (comparator + LUTS_PER_CHOICE)
     threshold = LUTS_PER_ROM_BIT * build.tiling.chunks * input_bits
-    return build.lanes * last.bits * (operands * (one_operand + input_bits + 2) + threshold)
+    return build.lanes * tables.bits * (operands * (one_operand + input_bits + 2) + threshold)
 
 
 def _constant_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:

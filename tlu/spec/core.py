@@ -75,12 +75,15 @@ class Spec:
         return any(isinstance(stage, Window) for stage in self.stages)
 
     @cached_property
+    def degree(self) -> int:
+        """The most inputs in one product. Products, if there are any, are the last stage."""
+        return next((stage.degree for stage in self.stages if isinstance(stage, Products)), 1)
+
+    @cached_property
     def terms(self) -> tuple[tuple[int, ...], ...]:
         """For each feature, the inputs that it is the product of. A window's count as inputs."""
-        for stage, source in zip(self.stages, self.vectors, strict=False):
-            if isinstance(stage, Products):
-                return tuple(stage.terms(source.size))
-        return tuple((k,) for k in range(self.features.size))
+        factors = self.vectors[-2] if self.degree > 1 else self.features
+        return tuple(Products(self.degree).terms(factors.size))
 
     @property
     def regression(self) -> bool:
