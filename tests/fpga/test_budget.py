@@ -35,6 +35,18 @@ def test_what_cannot_work_is_refused_before_any_tool_runs(cli, monkeypatch, comm
     assert cure in message
 
 
+def test_the_rom_of_start_weights_counts_against_the_part(cli):
+    core = CoreSettings(inputs=200, classes=20, lanes=1, part="up5k")
+    mixed, positive = (core.starting_from([([low, 1] * 101)[:201]] * 20) for low in (-2, 0))
+    for fitting in (core, positive):  # zeros need no ROM, and 0 and 1 need a narrow one
+        budget.require_fit(fitting, PARTS["up5k"])
+    with pytest.raises(InputError, match=r"RAM blocks.*: 16 of them keep the start weights"):
+        budget.require_fit(mixed, PARTS["up5k"])
+
+    command = "verilog -o core.v --inputs 200 --classes 20 --lanes 1 --part up5k"
+    assert "start weights" in cli.error(command, "--init", "random", "--seed", 1)
+
+
 def test_rows_get_the_ram_that_is_left():
     most = planned(inputs=4, classes=3).capacity
     assert 1000 < most < 4096

@@ -1,7 +1,7 @@
 """What a build will take of a part, worked out before any tool runs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tlu.build import ROWS_QUEUED, Build
@@ -89,6 +89,21 @@ def start_weight_cells(spec: Spec, build: Build, part: Part) -> Cells:
     tiling = build.tiling
     word = tiling.height * spec.weight_format.width
     return Cells(ram_blocks=tiling.width * part.rom_blocks(tiling.tiles, word))
+
+
+def least_start_blocks(spec: Spec, build: Build, part: Part, start: Sequence[Sequence[int]]) -> int:
+    """A floor under that ROM's blocks. Synthesis drops each bit that is the same in every word."""
+    if build.engine != "folded":
+        return 0
+    tiling, bits, blocks = build.tiling, range(spec.weight_format.width), 0
+    for lane in range(tiling.width):
+        varying = 0
+        for place in range(tiling.height):
+            units = start[place :: tiling.height]
+            weights = {weight for unit in units for weight in unit[lane :: tiling.width]}
+            varying += sum(len({weight >> bit & 1 for weight in weights}) > 1 for bit in bits)
+        blocks += part.rom_blocks(tiling.tiles, varying)
+    return blocks
 
 
 def multipliers(spec: Spec, build: Build) -> Iterator[Multipliers]:

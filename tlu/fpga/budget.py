@@ -32,6 +32,12 @@ def fitted(settings: CoreSettings, part: Part, beside: Cells = NOTHING) -> CoreS
 def require_fit(settings: CoreSettings, part: Part) -> None:
     needed = costs.least_cells(settings.spec, settings.build, part)
     part.require_room(needed, f"{_how_to_shrink(settings)}, or use a larger FPGA")
+    rom = costs.least_start_blocks(settings.spec, settings.build, part, settings.start_weights)
+    part.require_room(
+        needed.plus(Cells(ram_blocks=rom)),
+        f"{rom:,} of them keep the start weights for a reset, so start from zeros and write the "
+        f"weights in, give {spelled('frozen')}, or use a larger FPGA",
+    )
 
 
 def _how_to_shrink(settings: CoreSettings) -> str:
