@@ -25,7 +25,7 @@ from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep
 from tlu.spec.bits import to_bytes
-from tlu.verify.vectors import packed
+from tlu.verify.bench import packed
 
 
 def noisy_rows(settings: CoreSettings, count: int) -> Rows:

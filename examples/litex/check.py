@@ -7,7 +7,7 @@ import numpy as np
 from motor import DELAY, ROWS, STATES, TAUGHT, readings
 
 from tlu import model_file
-from tlu.export.saved_bytes import SavedBytes
+from tlu.export.weights import SavedBytes
 from tlu.golden_model import GoldenModel
 from tlu.machine import Rows, in_order
 

@@ -11,7 +11,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from tests.benches.system import GIVEN, REGISTERS, RESULT, ROW, SETTINGS, bench, power_on
 from tests.late_labels import LateLabels
-from tlu.export.weight_words import to_words
+from tlu.export.weights import to_words
 from tlu.golden_model.classes import rejection
 from tlu.machine import Rows, in_order
 

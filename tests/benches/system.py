@@ -19,12 +19,12 @@ from cocotbext.wishbone.driver import WBOp, WishboneMaster
 
 from tests import strategies
 from tests.cocotb_runner import arguments
-from tlu.export.weight_words import from_words, to_words
+from tlu.export.weights import from_words, to_words
 from tlu.golden_model import GoldenModel
 from tlu.golden_model.classes import rejection
 from tlu.hdl.bus.records import Records
 from tlu.hdl.bus.registers import register_table, words_per_weight
-from tlu.verify.vectors import row_tables
+from tlu.verify.bench import row_tables
 
 PERIOD_NS = 10
 GIVEN = arguments()

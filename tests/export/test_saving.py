@@ -16,7 +16,7 @@ from tlu import model_file
 from tlu.data import Schema
 from tlu.errors import InputError
 from tlu.export.c import c_model
-from tlu.export.saved_bytes import SavedBytes
+from tlu.export.weights import SavedBytes
 from tlu.golden_model import GoldenModel
 from tlu.model import Model
 from tlu.model.encoding import Gaps, Placeholder, Scaling

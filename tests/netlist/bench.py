@@ -18,9 +18,9 @@ from tlu.golden_model import GoldenModel
 from tlu.golden_model.classes import rejection
 from tlu.hdl import ports, timing
 from tlu.sim.simulator import IDLE, STALL
+from tlu.verify.bench import packed
 from tlu.verify.script import Fault
 from tlu.verify.stimulus import write_script
-from tlu.verify.vectors import packed
 
 HANDSHAKE = ("rst", "i_valid", "i_ready", "o_valid", "o_ready")
 COUNTERS = ("updates", "saturations")

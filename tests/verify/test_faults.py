@@ -27,9 +27,9 @@ def script(rows, rate):
 def check(tmp_path):
     def run(*edits, rows=300, rate=Fraction(1), **terms):
         file = designs.edited(*edits, into=tmp_path / "design.v")
-        design, stimulus = icarus.read_design([file], None, tmp_path), script(rows, rate)
-        hookup = replace(hook_up(design.module, stimulus.settings, Request()), **terms)
-        outcome = VerilogCheck(stimulus, hookup, design, tmp_path).run()
+        module, stimulus = icarus.read_design([file], None, tmp_path), script(rows, rate)
+        hookup = replace(hook_up(module, stimulus.settings, Request()), **terms)
+        outcome = VerilogCheck(stimulus, hookup, tmp_path).run()
         if outcome.fault:
             raise outcome.fault
         return outcome

@@ -25,8 +25,7 @@ def command(
     """
     from tlu import model_file
     from tlu.defaults import core_for
-    from tlu.export.saved_bytes import MAGIC, SavedBytes
-    from tlu.export.weight_words import from_words, model_of, read_words
+    from tlu.export.weights import MAGIC, SavedBytes, from_words, model_of, read_words
 
     require_distinct([source], {"-o": output})
     settings, original = core_for(options, shape)

@@ -1,18 +1,17 @@
 # amaranth: UnusedElaboratable=no
 """A core on its way out, and its Verilog."""
 
+import re
 import textwrap
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from amaranth.lib.wiring import Component, In
+from amaranth.lib.wiring import Component, In, Member
 
+from tlu import templates
 from tlu.build import costs
 from tlu.build.parts import power_up_clocks
 from tlu.errors import OptionError, spelled
-from tlu.export import templates
-from tlu.export.module_name import require_module_name
 from tlu.hdl import ports
 from tlu.hdl.axi import AxiCore
 from tlu.hdl.bus.records import Records
@@ -20,6 +19,7 @@ from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.chain import Timing
 from tlu.hdl.timing import cause_of_delay, timing_of
 from tlu.hdl.verilog import Flattened, flat_core, to_verilog
+from tlu.hdl.verilog.names import KEYWORDS
 from tlu.hdl.verilog.plain import PlainUnit
 from tlu.hdl.verilog.statements import COLUMNS
 from tlu.model import Model
@@ -28,11 +28,6 @@ from tlu.wording import counted
 
 Bus = Literal["axi", "wishbone"]
 WISHBONE_ACCESS_CLOCKS = 3
-
-
-class Port(NamedTuple):
-    is_input: bool
-    width: int
 
 
 class Design:
@@ -59,14 +54,13 @@ class Design:
         self.bus, self.stream_bits, self.plain = bus, stream_bits, plain
         self.records = Records.of(settings.spec, stream_bits)
         self.name = f"tlu_{'plain' if plain else bus or 'core'}" if name is None else name
-        require_module_name(self.name)
+        _require_module_name(self.name)
 
     @cached_property
-    def ports(self) -> dict[str, Port]:
-        ports = {} if self.bus == "axi" else dict.fromkeys(("clk", "rst"), Port(True, 1))
-        for name, member in self._component.signature.members.items():
-            ports[name] = Port(member.flow == In, len(getattr(self._component, name)))
-        return ports
+    def ports(self) -> dict[str, Member]:
+        """Each has a `flow`, and its width as its `shape`."""
+        clocking = {} if self.bus == "axi" else {"clk": In(1), "rst": In(1)}
+        return clocking | dict(self._component.signature.members)
 
     @property
     def summary(self) -> str:
@@ -123,12 +117,14 @@ class Design:
             power_up_clocks=power_up_clocks(self.settings.build, self.settings.part),
             net_width=ports.net_shape(self.settings.spec).width,
         )
-        return "".join(f"{line}\n" for line in _wrapped(comment)) + module
+        # The dots keep the rest of a user's text from being read as a tool's directive.
+        wrapper = textwrap.TextWrapper(COLUMNS, subsequent_indent="//       ... ")
+        return "\n".join([*map(wrapper.fill, comment.splitlines()), module])
 
     def render(self, template: str, **values: Any) -> str:
-        shared = ("settings", "model", "bus", "plain", "records", "name", "command")
-        values |= {key: getattr(self, key) for key in shared}
-        return templates.render(template, **values)
+        shared = ("model", "bus", "plain", "records", "name", "command")
+        values = {key: getattr(self, key) for key in shared} | values
+        return templates.render(template, s=self.settings, spec=self.settings.spec, **values)
 
     @cached_property
     def _timing(self) -> Timing:
@@ -143,7 +139,10 @@ class Design:
         return PlainUnit(self.settings) if self.plain else flat_core(self.settings)
 
 
-def _wrapped(comment: str) -> Iterator[str]:
-    """The dots keep the rest of a user's text from being read as a tool's directive."""
-    for line in comment.splitlines():
-        yield from textwrap.wrap(line, COLUMNS, subsequent_indent="//       ... ") or [""]
+def _require_module_name(name: str) -> None:
+    """The name also starts every name in the C header, so it must suit both languages."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        allowed = "up to 100 ASCII letters, digits and underscores, with no digit first"
+        raise OptionError("name", f": {name!r} is not an identifier: use {allowed}")
+    if name in KEYWORDS:
+        raise OptionError("name", f": {name!r} is a Verilog keyword; try {name}_core")

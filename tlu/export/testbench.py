@@ -1,17 +1,19 @@
 """`tlu verilog --testbench`: the bench of `tlu verify`, for a design's own ports."""
 
+from amaranth.lib.wiring import In, Out
+
+from tlu import templates
 from tlu.build.parts import power_up_clocks
-from tlu.export import templates
 from tlu.export.design import WISHBONE_ACCESS_CLOCKS, Design
 from tlu.golden_model.classes import rejection
 from tlu.hdl.bus.records import Record
 from tlu.hdl.bus.registers import register_table
 from tlu.machine import Array
-from tlu.verify.bench import bench_text
+from tlu.verify.bench import Column, Columns, bench_text, port_columns, row_tables, vector_file
 from tlu.verify.checks import frames_to_check
 from tlu.verify.hookup import Hookup, TopModule, pins_named
+from tlu.verify.script import Script
 from tlu.verify.stimulus import OPTIONAL_PORTS, write_script
-from tlu.verify.vectors import Column, result_columns, row_columns, row_tables, vector_file
 
 ROWS = 256
 PLAIN = {name: name for name in ("clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready")}
@@ -28,36 +30,23 @@ AXI = {
 def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
     """The bench, which reads a file of the given name, and what belongs in that file."""
     # With no resets or written weights among them, the vectors can serve any other bench too.
-    spec, length = design.settings.spec, design.settings.spec.rows_per_result
-    count = frames_to_check(design.settings) if spec.frame else ROWS
+    settings = design.settings
+    count = frames_to_check(settings) if settings.frame else ROWS
     lacking = {"i_shift"} if design.bus else OPTIONAL_PORTS - set(design.ports)
-    script = write_script(design.settings, count, seed=0, lacking={*lacking, "rst", "w_valid"})
+    script = write_script(settings, count, seed=0, lacking={*lacking, "rst", "w_valid"})
 
-    module, master, bus_clocks = _top_module(design), "", 0
-    if design.bus:
-        row, result = design.records
-        samples, turns = script.turns(0, count)
-        rows = _records(row, **row_tables(samples, turns))
-        nets, classes = script.expected
-        results = _records(result, decision=classes, net=nets, **rejection(design.settings, nets))
+    inputs = {name: port.shape for name, port in design.ports.items() if port.flow == In}
+    outputs = {name: port.shape for name, port in design.ports.items() if port.flow == Out}
+    module, master = TopModule(design.name, inputs, outputs), ""
+    columns = _bus_columns(design, script) if design.bus else port_columns(script, design.ports)
+    waits = power_up_clocks(settings.build, settings.part)
     if design.bus == "wishbone":
         module, master = _wishbone_master(design)
-        columns = {"i_row": Column(32 * row.words, rows).in_frames(length)}
-        columns["o_result"] = Column(32 * result.words, results)
-        bus_clocks = WISHBONE_ACCESS_CLOCKS * (row.words + result.words + 4)
-    elif design.bus == "axi":
-        columns = _axi_stream("s_axis", row, rows, turns)
-        columns = {port: column.in_frames(length) for port, column in columns.items()}
-        columns |= _axi_stream("m_axis", result, results, script.schedule)
-    else:
-        columns = row_columns(spec, script.rows, script.schedule)
-        columns |= result_columns(design.settings, script.expected)
-        columns = {port: columns[port] for port in columns if port in design.ports}
+        waits += WISHBONE_ACCESS_CLOCKS * (sum(record.words for record in design.records) + 4)
 
     names = (AXI if design.bus == "axi" else PLAIN) | {port: port for port in columns}
     hookup = Hookup(module, {signal: pins_named(module, port) for signal, port in names.items()})
     name, source = f"{design.name}_tb", templates.literal(file_name)
-    waits = bus_clocks + power_up_clocks(design.settings.build, design.settings.part)
     bench = bench_text(name, script, hookup, columns, vector_file=source, patience=waits)
     comment = f"""\
 // Module {name}: checks {design.name} against the golden model, with pauses on both streams.
@@ -65,17 +54,25 @@ def bench_and_vectors(design: Design, file_name: str) -> tuple[str, str]:
 //
 // Row N is line N of {templates.quoted(file_name)}, or of the file that +vectors=FILE names.
 // Its columns, in hexadecimal: {" ".join(columns)}
-{"// A row here is a whole frame, with its first sample in the lowest bits." * bool(spec.frame)}
+{"// A row here is a whole frame, with its first sample in the lowest bits." * bool(settings.frame)}
 """
     return comment + bench + master, vector_file(columns)
 
 
-def _top_module(design: Design) -> TopModule:
-    return TopModule(
-        design.name,
-        inputs={name: port.width for name, port in design.ports.items() if port.is_input},
-        outputs={name: port.width for name, port in design.ports.items() if not port.is_input},
-    )
+def _bus_columns(design: Design, script: Script) -> Columns:
+    """A bus carries whole records."""
+    (row, result), length = design.records, design.settings.spec.rows_per_result
+    samples, turns = script.turns(0, len(script.schedule))
+    rows = _records(row, **row_tables(samples, turns))
+    nets, classes = script.expected
+    results = _records(result, decision=classes, net=nets, **rejection(design.settings, nets))
+    if design.bus == "wishbone":
+        given = {"i_row": Column(32 * row.words, rows)}
+        expected = {"o_result": Column(32 * result.words, results)}
+    else:
+        given = _axi_stream("s_axis", row, rows, turns)
+        expected = _axi_stream("m_axis", result, results, script.schedule)
+    return {port: column.in_frames(length) for port, column in given.items()} | expected
 
 
 def _wishbone_master(design: Design) -> tuple[TopModule, str]:
@@ -95,7 +92,7 @@ def _records(record: Record, **tables: Array) -> list[int]:
     return [int.from_bytes(line.tobytes(), "little") for line in record.pack(**tables)]
 
 
-def _axi_stream(name: str, record: Record, values: list[int], schedule: Array) -> dict[str, Column]:
+def _axi_stream(name: str, record: Record, values: list[int], schedule: Array) -> Columns:
     """`tlast` is high on the last beat of a row that ends an epoch."""
     ends = [last << record.beats - 1 for last in schedule["last"].tolist()]
     return {

@@ -95,14 +95,14 @@ def verify_design(job: Job, files: Sequence[Path], request: Request) -> Verifica
         raise InputError(f"there is nothing to run the bench with: {icarus.HOW_TO_INSTALL}")
     language = vhdl if any(file.suffix.lower() in vhdl.SUFFIXES for file in files) else icarus
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
-        design = language.read_design(files, request.top, Path(folder))
-        hookup = hook_up(design.module, job.settings, request)
+        module = language.read_design(files, request.top, Path(folder))
+        hookup = hook_up(module, job.settings, request)
         if job.is_truth_table and "o_net" in hookup.pins:
             raise InputError("a truth table gives no nets: leave o_net out, or give weights")
         if job.settings.frame and (job.is_truth_table or hookup.protocol != Protocol.STREAM):
             raise OptionError("frame", "needs weights, and a design with valid and ready")
         script = job.script(hookup.pins, unsigned=request.unsigned)
-        check = VerilogCheck(script, hookup, design, Path(folder))
+        check = VerilogCheck(script, hookup, Path(folder))
         outcome = _run(check, job.vcd)
         if outcome.fault:
             outcome.causes = likely_causes(check, outcome)
@@ -110,13 +110,11 @@ def verify_design(job: Job, files: Sequence[Path], request: Request) -> Verifica
 
 
 def _in_each_simulator(script: Script, core: Component, vcd: Path) -> Iterator[Outcome]:
-    if not script.settings.frozen:
+    settings = script.settings
+    if not settings.frozen:
         rows = len(script.schedule)
         if compiler.find_compiler() or icarus.is_installed():
-            too_slow = (
-                script.settings.frame
-                and _clocks_per_result(script.settings) > LONGEST_FRAME_FOR_PYSIM
-            )
+            too_slow = settings.frame and _clocks_per_result(settings) > LONGEST_FRAME_FOR_PYSIM
             rows = 0 if too_slow else max(rows // PYSIM_SHARE, 24)
         if rows:
             yield _run(SimulatorCheck(script, PySimulator, episodes_for_pysim(script, rows)), vcd)
@@ -130,11 +128,10 @@ def _in_each_simulator(script: Script, core: Component, vcd: Path) -> Iterator[O
     with tempfile.TemporaryDirectory(prefix="tlu-") as folder:
         file = Path(folder, "core.v")
         file.write_text(to_verilog(core))
-        design = icarus.read_design([file], None, file.parent)
-        module = design.module
+        module = icarus.read_design([file], None, file.parent)
         pins = {port: pins_named(module, port) for port in module.ports if port != "clear"}
         hookup = Hookup(module, pins, refuses_rows_in_reset=True)
-        outcome = _run(VerilogCheck(script, hookup, design, file.parent), vcd)
+        outcome = _run(VerilogCheck(script, hookup, file.parent), vcd)
     yield outcome
 
 

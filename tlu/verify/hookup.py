@@ -8,16 +8,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlu.errors import InputError
+from tlu.templates import identifier
 
 
 class TopModule(NamedTuple):
-    """Its name, and the width of each port."""
+    """Its name, the width of each port, and what a simulation of it needs."""
 
     name: str
     inputs: dict[str, int]
     outputs: dict[str, int]
     integers: list[str] = []  # noqa: RUF012
     """VHDL's integer ports. Each has 32 bits, and takes a value of any width up to that."""
+    files: Sequence[Path] = ()
+    """in Verilog"""
+    partner: Sequence[str] = ()
+    """A command that must run beside the files, with its input and output piped to theirs."""
 
     @property
     def ports(self) -> dict[str, int]:
@@ -27,14 +32,6 @@ class TopModule(NamedTuple):
         """`name` itself, or else a port that differs from it only in case."""
         alike = (port for port in self.ports if port.lower() == name.lower())
         return name if name in self.ports else next(alike, name)
-
-
-class Design(NamedTuple):
-    module: TopModule
-    files: Sequence[Path]
-    """in Verilog"""
-    partner: Sequence[str] = ()
-    """A command that must run beside them, with its input and output piped to theirs."""
 
 
 class Pins(NamedTuple):
@@ -144,16 +141,6 @@ def pins_named(module: TopModule, text: str) -> list[Pins]:
             raise InputError(f"{item.strip()} is not within {port}[{widths[port] - 1}:0]")
         found.append(Pins(port, low, high - low + 1, bool(inverted)))
     return found
-
-
-def identifier(name: str) -> str:
-    """As Verilog must spell it, unless it is a keyword."""
-    return name if re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else escaped(name)
-
-
-def escaped(name: str) -> str:
-    """Any name, even a keyword such as `input`, which is a common port in VHDL."""
-    return f"\\{name} "
 
 
 def _concatenated(lowest_first: list[str]) -> str:

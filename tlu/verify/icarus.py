@@ -10,7 +10,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from typing import Any
 
 from tlu.errors import InputError
-from tlu.verify.hookup import Design, TopModule
+from tlu.verify.hookup import TopModule
 
 HOW_TO_INSTALL = "install Icarus Verilog (Debian: apt install iverilog)"
 DEFAULT_TOP = "tlu_core"
@@ -27,7 +27,7 @@ def is_installed() -> bool:
     return bool(shutil.which("iverilog") and shutil.which("vvp"))
 
 
-def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
+def read_design(files: Sequence[Path], top: str | None, folder: Path) -> TopModule:
     """The module named `top`; without a name, `tlu_core` or the only top module."""
     try:
         program = build(files, top or DEFAULT_TOP, folder)
@@ -40,12 +40,12 @@ def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
         names = ", ".join(map(_unquoted, roots))
         raise InputError(f"the top modules are {names}: name one with --top")
     name, body = roots.popitem()
-    module = TopModule(_unquoted(name), inputs={}, outputs={})
+    module = TopModule(_unquoted(name), inputs={}, outputs={}, files=files)
     for direction, width, port in _PORT.findall(body):
         if direction != "INOUT":
             side = module.inputs if direction == "INPUT" else module.outputs
             side[_unquoted(port)] = int(width)
-    return Design(module, files)
+    return module
 
 
 def build(files: Sequence[Path], top: str | None, folder: Path) -> Path:

@@ -2,14 +2,19 @@
 
 import textwrap
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from tlu.errors import MismatchError
+from tlu.golden_model import stages
+from tlu.machine import Array
 from tlu.report.printing import print_json, say
 from tlu.report.text import table
 from tlu.verify.checks import Verification
 from tlu.verify.hookup import Hookup, Protocol
-from tlu.verify.script import History, Outcome, Script, real
+from tlu.verify.script import Outcome, Script, real
 from tlu.wording import counted
 
 MOST_VALUES = 12
@@ -106,25 +111,48 @@ def _as_json(outcome: Outcome) -> dict[str, Any]:
 
 
 class _Failure:
-    """The row where a design failed, and what the golden model knew there."""
+    """The row where a design failed, and what the golden model knew there.
+
+    With tables, `weights` and `changes` hold only the weights that the row addresses.
+    """
 
     def __init__(self, script: Script, outcome: Outcome) -> None:
         assert outcome.fault
         self.script, self.outcome, self.fault = script, outcome, outcome.fault
-        self.row, self.history = self.fault.row, script.history_before(self.fault.row)
+        self.row, self.start = self.fault.row, script.episode_of(self.fault.row).start
         self.x, self.target = script.rows.x[self.row], script.rows.target[self.row]
         self.nets, self.learn = script.expected.nets[self.row], script.schedule["learn"][self.row]
+        self.last_update: int | None = None
+        """the last row since the reset to change a weight"""
+        self.changes: dict[int, Array] = {}
+        """for each unit that the last update moved"""
+        self.weights = self._replay_since_reset()
         if script.is_truth_table:
-            self.nets = self.nets[:0]
-            self.history = self.history._replace(weights=self.history.weights[:0])
+            self.nets, self.weights = self.nets[:0], self.weights[:0]
         # The real value 1 of each kind of value, as a raw one.
         settings = script.settings
         self.x_one = 1 if settings.raw_input else settings.input_format.one
         self.target_one = settings.target_format.one if settings.target_format else 1
         self.net_one, self.weight_one = settings.spec.net_one, settings.weight_format.one
 
+    def _replay_since_reset(self) -> Array:
+        """Finds the last update, and returns the weights that the row met."""
+        script, spec = self.script, self.script.settings.spec
+        met: Array | slice = slice(None)
+        if spec.tables:
+            x = script.rows.x[self.start : self.row + 1].reshape(-1, spec.inputs.size)
+            addresses, _ = stages.Stages(spec).apply(x)
+            met = stages.weight_indices(spec.tables, addresses)[-1]
+        states = ((golden.read_weights(), golden.take_counters()) for golden in script.replay())
+        weights, _ = next(islice(states, self.start, None))
+        for earlier, (after, counters) in zip(range(self.start, self.row), states, strict=False):
+            if moved := np.flatnonzero((after != weights).any(axis=1)).tolist():
+                self.changes = {unit: (after[unit] - weights[unit])[met] for unit in moved}
+                self.last_update, self.saturated, weights = earlier, counters.saturations, after
+        return weights[:, met]
+
     def lines(self, seed: int) -> list[str]:
-        settings, weights = self.script.settings, self.history.weights
+        settings, weights = self.script.settings, self.weights
         facts = [("x", _real_and_raw(self.x, self.x_one))]
         if not settings.frozen:
             facts.append(("target", _real_and_raw(self.target, self.target_one)))
@@ -137,7 +165,7 @@ class _Failure:
             name, values = self._of_unit("golden weights", unit, weights[unit])
             facts.append((name, f"{values}; {order}"))
         if not settings.frozen:
-            facts += self._last_update(self.history)
+            facts += self._of_last_update()
         waveform = self.outcome.waveform or "none could be written"
         facts += [("seed", str(seed)), ("waveform", str(waveform))]
 
@@ -150,37 +178,35 @@ class _Failure:
 
     def as_json(self) -> dict[str, Any]:
         """Real values are text, which keeps every digit."""
-        fault, (weights, last_update, *_) = self.fault, self.history
         return {
             "simulator": self.outcome.simulator,
             "row": self.row + 1,
-            "problem": fault.problem,
-            "got": fault.got,
-            "expected": fault.expected,
+            "problem": self.fault.problem,
+            "got": self.fault.got,
+            "expected": self.fault.expected,
             "x": _real(self.x, self.x_one, most=None),
             "target": _real(self.target, self.target_one, most=None),
             "learn": str(int(self.learn)),
             "golden_net": _real(self.nets, self.net_one, most=None),
-            "golden_weights": [_real(unit, self.weight_one, most=None) for unit in weights],
+            "golden_weights": [_real(unit, self.weight_one, most=None) for unit in self.weights],
             "raw": {
                 "x": self.x.tolist(),
                 "golden_net": self.nets.tolist(),
-                "golden_weights": weights.tolist(),
+                "golden_weights": self.weights.tolist(),
             },
-            "last_update": None if last_update is None else last_update + 1,
+            "last_update": None if self.last_update is None else self.last_update + 1,
             "causes": list(self.outcome.causes),
             "waveform": self.outcome.waveform and str(self.outcome.waveform),
         }
 
-    def _last_update(self, history: History) -> list[tuple[str, str]]:
-        if (row := history.last_update) is None:
-            start = self.script.episode_of(self.row).start
-            since = f"none since the reset before row {start + 1}"
-            return [("last update", since if start else "none yet")]
+    def _of_last_update(self) -> list[tuple[str, str]]:
+        if (row := self.last_update) is None:
+            since = f"none since the reset before row {self.start + 1}"
+            return [("last update", since if self.start else "none yet")]
         x, target = self.script.rows.x[row], self.script.rows.target[row]
         given = f"x = {_real(x, self.x_one)} and target {_real(target, self.target_one)}"
-        cut_short = "; it saturated, which cut its change short" if history.saturated else ""
-        changes = list(history.changes.items())[:MOST_UNITS]
+        cut_short = "; it saturated, which cut its change short" if self.saturated else ""
+        changes = list(self.changes.items())[:MOST_UNITS]
         return [
             ("last update", f"row {row + 1}, with {given}{cut_short}"),
             *(self._of_unit("its change to the weights", *each) for each in changes),

@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tlu.golden_model import GoldenModel, stages
+from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Counters, Results, Rows
 from tlu.settings import CoreSettings
 from tlu.sim.simulator import IDLE, STALL
@@ -80,17 +79,6 @@ class Outcome:
     waveform: Path | None = None
 
 
-class History(NamedTuple):
-    """Up to one row. With tables, weights and changes are those that the row addresses."""
-
-    weights: Array
-    last_update: int | None
-    """The last row since the reset to change a weight. The other fields are of its update."""
-    changes: dict[int, Array]
-    """for each unit that moved"""
-    saturated: bool
-
-
 @dataclass(frozen=True)
 class Script:
     settings: CoreSettings
@@ -147,22 +135,6 @@ class Script:
 
     def episode_of(self, row: int) -> Episode:
         return next(episode for episode in self.episodes if row < episode.stop)
-
-    def history_before(self, row: int) -> History:
-        spec, start = self.settings.spec, self.episode_of(row).start
-        met: Array | slice = slice(None)
-        if spec.tables:
-            x = self.rows.x[start : row + 1].reshape(-1, spec.inputs.size)
-            addresses, _ = stages.Stages(spec).apply(x)
-            met = stages.weight_indices(spec.tables, addresses)[-1]
-        states = ((golden.read_weights(), golden.take_counters()) for golden in self.replay())
-        weights, _ = next(islice(states, start, None))
-        last_update, changes, saturated = None, {}, False
-        for earlier, (after, counters) in zip(range(start, row), states, strict=False):
-            if moved := np.flatnonzero((after != weights).any(axis=1)).tolist():
-                changes = {unit: (after[unit] - weights[unit])[met] for unit in moved}
-                last_update, saturated, weights = earlier, counters.saturations > 0, after
-        return History(weights[:, met], last_update, changes, saturated)
 
     def replay(self) -> Iterator[GoldenModel]:
         """The golden model just before each row. It is one object, which moves on."""

@@ -12,10 +12,9 @@ import numpy as np
 from tlu.hdl import ports
 from tlu.spec.bits import split, wrapped
 from tlu.verify import icarus
-from tlu.verify.bench import bench_text
-from tlu.verify.hookup import Design, Hookup, Protocol
+from tlu.verify.bench import Columns, bench_text, packed, port_columns, vector_file
+from tlu.verify.hookup import Hookup, Protocol
 from tlu.verify.script import Answer, Fault, Outcome, Script
-from tlu.verify.vectors import Columns, packed, result_columns, row_columns, vector_file
 
 PATIENCE = 10_000
 """Clocks that a design may take over a row, beyond what the core itself would."""
@@ -26,17 +25,15 @@ MOST_VALUES_SHOWN = 100
 class VerilogCheck:
     """Works in `folder`."""
 
-    def __init__(self, script: Script, hookup: Hookup, design: Design, folder: Path) -> None:
-        self.script, self.hookup, self.design, self.folder = script, hookup, design, folder
+    def __init__(self, script: Script, hookup: Hookup, folder: Path) -> None:
+        self.script, self.hookup, self.folder = script, hookup, folder
         self._spec = spec = script.settings.spec
         self._net_bits = hookup.width_of("o_net") // spec.units if "o_net" in hookup.pins else None
-        columns = row_columns(spec, script.rows, script.schedule, unsigned=script.unsigned)
-        columns |= result_columns(script.settings, script.expected, net_bits=self._net_bits)
-        self._columns = {port: columns[port] for port in columns if port in hookup.pins}
+        self._columns = port_columns(script, hookup.pins, self._net_bits)
 
     def run(self) -> Outcome:
         ended = self._simulate(self._columns)
-        simulator = "ghdl" if self.design.partner else "icarus"
+        simulator = "ghdl" if self.hookup.module.partner else "icarus"
         outcome = Outcome(simulator, len(self.script.schedule), reached=self._situations())
         passed, next_row = False, 0
         with (self.folder / "bench.log").open(errors="replace") as log:
@@ -53,7 +50,7 @@ class VerilogCheck:
                 passed = word == "PASS"
         if not (passed or outcome.fault):
             problem = "the design ended the simulation, as by $finish or $stop"
-            if self.design.partner:
+            if self.hookup.module.partner:
                 said = (self.folder / "partner.log").read_text(errors="replace")
                 reasons = re.findall(r"(?:failure\)|:error):? ?(.*)", said) or ["it gave no reason"]
                 problem = f"GHDL stopped: {reasons[0]}"
@@ -65,7 +62,7 @@ class VerilogCheck:
     def rerun(self, script: Script | None = None, **changes: Any) -> Outcome:
         """With these changes to the hookup."""
         hookup = replace(self.hookup, **changes)
-        return VerilogCheck(script or self.script, hookup, self.design, self.folder).run()
+        return VerilogCheck(script or self.script, hookup, self.folder).run()
 
     def record(self, vcd: Path, failed: Outcome) -> None:
         """A waveform up to the fault, with the golden model's values beside the design's."""
@@ -93,9 +90,9 @@ class VerilogCheck:
         text = bench_text(name, self.script, self.hookup, columns, patience=PATIENCE, logs=True)
         bench.write_text(f"`timescale 1ns / 1ps\n{text}")
         vectors.write_text(vector_file(columns))
-        program = icarus.build([bench, *self.design.files], name, self.folder)
+        program = icarus.build([bench, *self.hookup.module.files], name, self.folder)
         command = [str(program), f"+vectors={vectors}", f"+log={log}", *arguments]
-        return icarus.run(command, self.design.partner, log, self.folder / "partner.log")
+        return icarus.run(command, self.hookup.module.partner, log, self.folder / "partner.log")
 
     def _see_result(self, outcome: Outcome, number: str, *in_hex: str) -> int:
         """`in_hex` holds a value for each of the result's ports that is connected."""

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tlu.errors import InputError
-from tlu.verify.bench import rendered
-from tlu.verify.hookup import Design, TopModule, escaped
+from tlu.templates import escaped, render
+from tlu.verify.hookup import TopModule
 from tlu.verify.icarus import DEFAULT_TOP, compiling
 
 HOW_TO_INSTALL = "install GHDL (Debian: apt install ghdl; others: github.com/ghdl/ghdl/releases)"
@@ -29,7 +29,7 @@ class Scalar(NamedTuple):
     is_input: bool
 
 
-def read_design(files: Sequence[Path], top: str | None, folder: Path) -> Design:
+def read_design(files: Sequence[Path], top: str | None, folder: Path) -> TopModule:
     if not shutil.which("ghdl"):
         raise InputError(f"there is nothing to simulate VHDL with: {HOW_TO_INSTALL}")
     if not all(file.suffix.lower() in SUFFIXES for file in files):
@@ -50,15 +50,16 @@ class _Library:
         self._folder = folder
         self._options = [f"--std={edition}", "-fsynopsys", "-frelaxed", f"--workdir={folder}"]
 
-    def design(self, files: Sequence[Path], top: str | None) -> Design:
+    def design(self, files: Sequence[Path], top: str | None) -> TopModule:
         self._ghdl("-i", *(str(file.absolute()) for file in files))
         top = top or self._only_top()
         module, scalars = _ports(top, compiling([*self._program(top), *_LIST_PORTS], check=False))
         wrapper, stand_in = self._folder / "wrapper.vhd", self._folder / "stand_in.v"
-        wrapper.write_text(rendered("wrapper.vhd", top=top, scalars=scalars))
-        stand_in.write_text(rendered("stand_in.v", module=module, scalars=scalars))
+        wrapper.write_text(render("wrapper.vhd", top=top, scalars=scalars))
+        stand_in.write_text(render("stand_in.v", module=module, scalars=scalars))
         self._ghdl("-i", str(wrapper))
-        return Design(module, [stand_in], [*self._program("tlu_wrapper"), "--unbuffered"])
+        partner = [*self._program("tlu_wrapper"), "--unbuffered"]
+        return module._replace(files=[stand_in], partner=partner)
 
     def _only_top(self) -> str:
         entities = re.findall(r"(?m)^entity (\S+)", self._ghdl("--dir"))

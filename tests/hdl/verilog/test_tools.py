@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from amaranth.lib.wiring import In
 
 from tests.cocotb_runner import run_bench
 from tests.emitted import KINDS, icarus, needs
@@ -14,7 +15,7 @@ from tlu.export.testbench import bench_and_vectors
 from tlu.fpga import tools
 from tlu.golden_model import GoldenModel
 from tlu.settings import CoreSettings
-from tlu.verify.vectors import result_columns, row_columns
+from tlu.verify.bench import result_columns, row_columns
 
 pytestmark = needs("iverilog")
 
@@ -26,9 +27,9 @@ def by_row(columns):
 
 def tied_low(design):
     """A bench that never resets, holds each input at 0 from time 0, and looks for X."""
-    clock, *inputs = (name for name, port in design.ports.items() if port.is_input)
-    outputs = ", ".join(f"dut.{name}" for name, port in design.ports.items() if not port.is_input)
-    ties = "".join(f", .{name}({design.ports[name].width}'d0)" for name in inputs)
+    clock, *inputs = (name for name, port in design.ports.items() if port.flow == In)
+    outputs = ", ".join(f"dut.{name}" for name, port in design.ports.items() if port.flow != In)
+    ties = "".join(f", .{name}({design.ports[name].shape}'d0)" for name in inputs)
     return f"""
         module tied_low;
           reg clock = 0;

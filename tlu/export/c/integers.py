@@ -1,7 +1,6 @@
 """Which of C's integers hold a model's values, so that none can overflow."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tlu.errors import InputError, OptionError, spelled
 from tlu.golden_model.classes import least_firing_net
@@ -10,27 +9,35 @@ from tlu.settings import CoreSettings
 from tlu.spec import Spec
 
 
-class Types(NamedTuple):
-    input: str
-    feature: str
-    weight: str
-    threshold: str
-    tally: str
-    scaled_count: str
-    net: str
-    wide: str
-    """for whatever else is worked out on the way"""
+class Integers:
+    """The C type of each kind of value, and the constants that those values meet."""
+
+    def __init__(self, settings: CoreSettings) -> None:
+        _require_supported(settings)
+        spec = settings.spec
+        thresholds = [unit.threshold for unit in spec.tables.wiring] if spec.tables else [0]
+        thresholds += [kernel.threshold for kernel in spec.frame.kernels] if spec.frame else []
+        self.input = type_for(settings.input_format.highest)
+        self.feature = type_for(spec.features.format.highest)
+        self.weight = type_for(spec.weight_format.highest)
+        self.threshold = type_for(max(map(abs, thresholds)))
+        self.tally = type_for(spec.rows_per_result)
+        self.scaled_count = type_for(settings.without_delay_line().input_format.highest)
+        self.net = type_for(_largest_net(spec) + 1, least=32)
+        self.wide = type_for(max(size for _, size in _values_on_the_way(settings)), least=32)
+        """for whatever else is worked out on the way"""
+        self.rate, self.gains = rate_of(spec), _gains(settings)
+
+        # What nets are compared with. A bound past every net is moved to just past them, to fit.
+        unit, reach = constants_of(spec), _largest_net(spec) + 1
+        if spec.outputs.joint:  # whose margin applies to the difference of two nets
+            reach *= 2
+        wanted = least_firing_net(spec), unit.margin_starts, unit.margin_ends
+        bounds = (min(max(bound, -reach), reach) for bound in wanted)
+        self.fires_from, self.margin_starts, self.margin_ends = bounds
 
 
-class Bounds(NamedTuple):
-    """What nets are compared with. A bound past every net is moved to just past them, to fit."""
-
-    fires_from: int
-    margin_starts: int
-    margin_ends: int
-
-
-def require_supported(settings: CoreSettings) -> None:
+def _require_supported(settings: CoreSettings) -> None:
     spec = settings.spec
     formats = settings.input_format, settings.weight_format, settings.target_format
     if any(each and each.base != 2 for each in formats):
@@ -51,31 +58,7 @@ def require_supported(settings: CoreSettings) -> None:
             )
 
 
-def types_of(settings: CoreSettings) -> Types:
-    spec = settings.spec
-    thresholds = [abs(unit.threshold) for unit in spec.tables.wiring] if spec.tables else [0]
-    thresholds += [abs(kernel.threshold) for kernel in spec.frame.kernels] if spec.frame else []
-    return Types(
-        input=type_for(settings.input_format.highest),
-        feature=type_for(spec.features.format.highest),
-        weight=type_for(spec.weight_format.highest),
-        threshold=type_for(max(thresholds)),
-        tally=type_for(spec.rows_per_result),
-        scaled_count=type_for(settings.without_delay_line().input_format.highest),
-        net=type_for(_largest_net(spec) + 1, least=32),
-        wide=type_for(max(size for _, size in _values_on_the_way(settings)), least=32),
-    )
-
-
-def bounds_of(spec: Spec) -> Bounds:
-    unit, reach = constants_of(spec), _largest_net(spec) + 1
-    if spec.outputs.joint:  # whose margin applies to the difference of two nets
-        reach *= 2
-    wanted = least_firing_net(spec), unit.margin_starts, unit.margin_ends
-    return Bounds(*(min(max(bound, -reach), reach) for bound in wanted))
-
-
-def gains_of(settings: CoreSettings) -> list[Factor]:
+def _gains(settings: CoreSettings) -> list[Factor]:
     """For each raw input, the steps of the input format that one code is worth."""
     gains = settings.raw_input.gains if settings.raw_input else ()
     in_steps = (gain * settings.input_format.one for gain in gains)
@@ -96,7 +79,7 @@ def _values_on_the_way(settings: CoreSettings) -> Iterator[tuple[str, int]]:
 
     yield "inputs", max(spec.inputs.format.highest, settings.input_format.highest)
     if raw := settings.raw_input:
-        for offset, gain in zip(raw.offsets, gains_of(settings), strict=True):
+        for offset, gain in zip(raw.offsets, _gains(settings), strict=True):
             centred = max(raw.code.highest - offset, offset - raw.code.lowest, abs(offset))
             yield "scaled codes", _unrounded(centred * gain.numerator, gain.places)
     if spec.frame:
