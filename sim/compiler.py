@@ -1,5 +1,11 @@
-"""From settings to a loaded library, through the C++ compiler or the cache."""
+"""From settings to a loaded library, through the C++ compiler or the cache.
 
+An entry of the cache is code that gets run, so the folder is private to its user. Its name ends in
+a digest of its contents, so a damaged one is never loaded. It appears whole or not at all, so runs
+can share the folder without a lock.
+"""
+
+import contextlib
 import ctypes
 import functools
 import hashlib
@@ -14,11 +20,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import amaranth
+from platformdirs import user_cache_path
 
 from tlu import hdl, limits
 from tlu.errors import InputError, OptionError, spelled
+from tlu.files import write_atomically
 from tlu.settings import CoreSettings
-from tlu.sim import cache, translate
+from tlu.sim import translate
 from tlu.sim.harness import Harness
 
 HOW_TO_INSTALL = "install a C++ compiler (Debian: apt install g++), or name one in CXX"
@@ -33,7 +41,7 @@ def find_compiler() -> list[str] | None:
 
 
 def is_built(settings: CoreSettings, *, waveform: bool) -> bool:
-    return cache.find(_key(settings, waveform)) is not None
+    return find_in_cache(_key(settings, waveform)) is not None
 
 
 def load(harness: Harness, *, waveform: bool) -> ctypes.CDLL:
@@ -44,7 +52,7 @@ def load(harness: Harness, *, waveform: bool) -> ctypes.CDLL:
 
 def load_or_build(key: str, design: Callable[[], translate.Sources], driver: Path) -> ctypes.CDLL:
     """The library cached under `key`, or else `driver`, which includes `design` as `design.h`."""
-    if path := cache.find(key):
+    if path := find_in_cache(key):
         return ctypes.CDLL(str(path))
     if not (compiler := find_compiler()):
         raise OptionError("simulator", f"has nothing to compile with: {HOW_TO_INSTALL}", "cxxrtl")
@@ -54,7 +62,7 @@ def load_or_build(key: str, design: Callable[[], translate.Sources], driver: Pat
         command = [*compiler, *FLAGS, f"-I{translate.runtime_headers()}"]
         _run_at_once([[*command, "-c", f"{part}.cc", "-o", f"{part}.o"] for part in parts])
         _run_at_once([[*compiler, "-shared", *(f"{part}.o" for part in parts), "-o", str(library)]])
-        cache.store(key, library.read_bytes())
+        store_in_cache(key, library.read_bytes())
         return ctypes.CDLL(str(library))
 
 
@@ -94,3 +102,31 @@ def _sources() -> str:
     files += [*here.glob("*.py"), *here.glob("*.cc")]
     contents = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(contents).hexdigest() + str(amaranth.__version__)
+
+
+def find_in_cache(key: str) -> Path | None:
+    with contextlib.suppress(OSError):
+        for path in _cache_folder().glob(f"{key}-*.so"):
+            if path.name == _entry_name(key, path.read_bytes()):
+                return path
+    return None
+
+
+def store_in_cache(key: str, library: bytes) -> None:
+    """Keep a library for later runs. A cache that cannot be written costs them time, no more."""
+    with contextlib.suppress(OSError):
+        write_atomically(_cache_folder() / _entry_name(key, library), library)
+
+
+def _entry_name(key: str, library: bytes) -> str:
+    return f"{key}-{hashlib.sha256(library).hexdigest()[:32]}.so"
+
+
+def _cache_folder() -> Path:
+    folder = Path(os.environ.get("TLU_CACHE_DIR") or user_cache_path("tlu")) / "simulators"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    # Windows has neither owners' numbers nor these modes, and keeps a user's folders private.
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        raise PermissionError(f"others can write to {folder}")
+    return folder

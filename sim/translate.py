@@ -1,16 +1,19 @@
-"""The harness as C++, through Yosys's CXXRTL."""
+"""The harness as C++, through the CXXRTL of Amaranth's own Yosys."""
 
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from amaranth import Cat, Module, Mux, Signal
+from amaranth._toolchain.yosys import YosysError, _BuiltinYosys
 from amaranth.back import rtlil
 
 from tlu.sim.harness import Harness
 from tlu.sim.reordering import reordered
-from tlu.sim.yosys import builtin_yosys, run_yosys
 
+# The Yosys that installs with Amaranth, so that results do not depend on the machine.
+# Amaranth's `find_yosys` takes the choice from the environment, which is the user's.
+_YOSYS = _BuiltinYosys()
 # Comparisons are not merged. One that has a single use is only made on the clocks that choose it.
 _TIDY = "proc -noopt -norom; flatten; opt_expr; opt_merge t:$gt %n; opt_clean -purge"
 _LIGHT_HEADERS = ("cassert", "cstdint", "cstdlib", "cstring", "limits", "tuple")
@@ -24,7 +27,7 @@ class Sources(NamedTuple):
 
 
 def runtime_headers() -> Path:
-    return Path(builtin_yosys().data_dir(), "include/backends/cxxrtl/runtime")
+    return Path(_YOSYS.data_dir(), "include/backends/cxxrtl/runtime")
 
 
 def to_cxx(harness: Harness, *, waveform: bool) -> Sources:
@@ -70,3 +73,12 @@ def _arithmetic() -> str:
     operators = text[text.index("namespace cxxrtl_yosys {") : text.rindex("#endif")]
     includes = "".join(f"#include <{name}>\n" for name in _LIGHT_HEADERS)
     return f"{includes}{values}}}\n{operators}using namespace cxxrtl_yosys;\n"
+
+
+def run_yosys(netlist: str, commands: str) -> str:
+    """What the built-in Yosys writes when it runs `commands` on an RTLIL netlist."""
+    script = f"read_rtlil <<rtlil\n{netlist}\nrtlil\n{commands}"
+    try:
+        return str(_YOSYS.run(["-q", "-"], script, ignore_warnings=True))
+    except YosysError as error:
+        raise OSError(f"Yosys failed: {' '.join(str(error).splitlines()[-4:])}") from error

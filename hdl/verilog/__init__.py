@@ -1,7 +1,7 @@
 """An Amaranth design as one Verilog-2005 module that a person can read.
 
-`drivers` and `reader` turn its statements into `nets` and `expressions`. `wires` chooses what gets
-a name, and `printer`, `statements` and `module` write the text. No step changes the arithmetic.
+`reader` turns its statements into `nets` and `expressions`. `wires` chooses what gets a name, and
+`printer` and `module` write the text. No step changes the arithmetic.
 """
 
 from tlu.hdl.verilog.flat import Flattened, flat_core

@@ -1,6 +1,7 @@
-"""Which expressions get a wire of their own."""
+"""Which expressions get a wire of their own, and what each net is called in the one module."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 
 from tlu.hdl.verilog.expressions import Node
 from tlu.hdl.verilog.nets import Net, is_net, is_product, uncast
@@ -10,6 +11,32 @@ _RESULTS = {"+": "sum", "-": "difference", "neg": "negated", "*": "product", "?"
 _RESULTS |= {">>": "shifted", "word": "word"} | dict.fromkeys(("<", "<=", ">", ">="), "comparison")
 """What each costly operator gives. None is written out twice, and nor are three of the others."""
 _TOO_LONG_TO_REPEAT = 3
+
+# Tools read a .v file as SystemVerilog too. The last line is reserved by Icarus or Verilator.
+_WORDS = """
+accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
+begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class
+clocking cmos config const constraint context continue cover covergroup coverpoint cross deassign
+default defparam design disable dist do edge else end endcase endchecker endclass endclocking
+endconfig endfunction endgenerate endgroup endinterface endmodule endpackage endprimitive endprogram
+endproperty endsequence endspecify endtable endtask enum event eventually expect export extends
+extern final first_match for force foreach forever fork forkjoin function generate genvar global
+highz0 highz1 if iff ifnone ignore_bins illegal_bins implements implies import incdir include
+initial inout input inside instance int integer interconnect interface intersect join join_any
+join_none large let liblist library local localparam logic longint macromodule matches medium
+modport module nand negedge nettype new nexttime nmos nor noshowcancelled not notif0 notif1 null or
+output package packed parameter pmos posedge primitive priority program property protected pull0
+pull1 pulldown pullup pulsestyle_ondetect pulsestyle_onevent pure rand randc randcase randsequence
+rcmos real realtime ref reg reject_on release repeat restrict return rnmos rpmos rtran rtranif0
+rtranif1 s_always s_eventually s_nexttime s_until s_until_with scalared sequence shortint shortreal
+showcancelled signed small soft solve specify specparam static string strong strong0 strong1 struct
+super supply0 supply1 sync_accept_on sync_reject_on table tagged task this throughout time
+timeprecision timeunit tran tranif0 tranif1 tri tri0 tri1 triand trior trireg type typedef union
+unique unique0 unsigned until until_with untyped use uwire var vectored virtual void wait wait_order
+wand weak weak0 weak1 while wildcard wire with within wor xnor xor
+bool mailbox process semaphore std wone wreal
+"""
+KEYWORDS = frozenset(_WORDS.split())
 
 
 class Wires:
@@ -74,3 +101,22 @@ class Wires:
         wire.paragraph, wire.rank = reader.paragraph, reader.rank
         node.op, node.args, node.number = "bits", (wire,), 0
         self._family.append(wire)
+
+
+def make_names_unique(nets: list[Net], taken: set[str]) -> None:
+    """Where two parts have names that differ only by their numbers, each puts its own first."""
+    taken, users = taken | KEYWORDS, defaultdict(set)
+    for net in nets:
+        net.name = re.sub(r"[\W_]+", "_", net.name, flags=re.ASCII).strip("_")
+        users[re.sub(r"\d", "", net.name)].add(net.part)
+    repeats = Counter[str]()
+    for net in nets:
+        if net.name in taken or len(users[re.sub(r"\d", "", net.name)]) > 1:
+            prefix = f"{net.part.path[-1]}_" if net.part.path else "top_"
+            net.name = prefix + net.name.removeprefix(prefix)
+    for net in nets:
+        wanted = net.name
+        while net.name in taken:
+            repeats[wanted] += 1
+            net.name = f"{wanted}_{repeats[wanted] + 1}"
+        taken.add(net.name)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tlu.sim.yosys import run_yosys
+from tlu.sim.translate import run_yosys
 from tlu.training import loop
 
 TLU = [sys.executable, "-m", "tlu"]

@@ -9,7 +9,7 @@ from tlu.build.parts import BOARDS
 from tlu.fpga.bitstream import OnPins
 from tlu.fpga.description import Description
 from tlu.settings import CoreSettings
-from tlu.sim.yosys import run_yosys
+from tlu.sim.translate import run_yosys
 
 pytest.importorskip("amaranth_boards")
 

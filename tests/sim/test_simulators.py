@@ -18,7 +18,7 @@ from tlu.golden_model import GoldenModel
 from tlu.hdl import rules
 from tlu.machine import in_order
 from tlu.settings import CoreSettings, RawInput
-from tlu.sim import cache, compiler, simulator, translate
+from tlu.sim import compiler, simulator, translate
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.harness import Harness
 from tlu.sim.lockstep import Lockstep
@@ -171,26 +171,26 @@ def test_a_core_with_another_floor_is_another_simulator(empty_cache):
 
 
 def test_a_damaged_entry_is_not_found(empty_cache):
-    cache.store("key", b"library")
-    cache.find("key").write_bytes(b"libr")
-    assert cache.find("key") is None
-    cache.store("key", b"library")
-    assert cache.find("key").read_bytes() == b"library"
+    compiler.store_in_cache("key", b"library")
+    compiler.find_in_cache("key").write_bytes(b"libr")
+    assert compiler.find_in_cache("key") is None
+    compiler.store_in_cache("key", b"library")
+    assert compiler.find_in_cache("key").read_bytes() == b"library"
 
 
 def test_the_cache_is_private_and_not_trusted_otherwise(empty_cache):
-    cache.store("key", b"library")
+    compiler.store_in_cache("key", b"library")
     assert stat.S_IMODE(empty_cache.stat().st_mode) == 0o700
     empty_cache.chmod(0o777)
-    assert cache.find("key") is None
+    assert compiler.find_in_cache("key") is None
 
 
 def test_the_cache_works_where_users_have_no_numbers(empty_cache, monkeypatch):
     monkeypatch.delattr("os.getuid")  # as on Windows, where every folder has the mode 777
     empty_cache.mkdir(parents=True)
     empty_cache.chmod(0o777)
-    cache.store("key", b"library")
-    assert cache.find("key").read_bytes() == b"library"
+    compiler.store_in_cache("key", b"library")
+    assert compiler.find_in_cache("key").read_bytes() == b"library"
 
 
 def test_python_users_are_told_of_parameters_and_not_flags(monkeypatch, empty_cache):

@@ -10,10 +10,10 @@ from tests.emitted import needs
 from tests.verify import designs
 from tlu.settings import CoreSettings
 from tlu.verify import icarus
-from tlu.verify.connections import Request, hook_up
+from tlu.verify.hookup import Request, hook_up
+from tlu.verify.icarus import VerilogCheck
 from tlu.verify.script import Fault
 from tlu.verify.stimulus import write_script
-from tlu.verify.verilog_check import VerilogCheck
 
 pytestmark = needs("iverilog")
 

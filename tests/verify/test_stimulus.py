@@ -12,8 +12,8 @@ from tlu.settings import CoreSettings
 from tlu.sim.pysim import PySimulator
 from tlu.spec.formats import Format
 from tlu.verify.aimed_rows import RowAimer
+from tlu.verify.checks import SimulatorCheck
 from tlu.verify.script import real
-from tlu.verify.simulator_check import SimulatorCheck
 from tlu.verify.stimulus import write_script
 
 

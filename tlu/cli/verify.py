@@ -95,8 +95,8 @@ def command(
     from tlu.defaults import core_for
     from tlu.verify import report
     from tlu.verify.checks import Job, default_rows, verify_core, verify_design
-    from tlu.verify.connections import Request
     from tlu.verify.data_file import DataFile
+    from tlu.verify.hookup import Request
 
     signed_format, unsigned = _input_format(input_format)
     options = replace(options, input_format=signed_format)

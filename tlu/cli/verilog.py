@@ -67,7 +67,7 @@ def command(
     from tlu.export.c import c_header
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
-    from tlu.hdl.verilog.plain import BUILD_OPTIONS
+    from tlu.hdl.verilog.flat import BUILD_OPTIONS
 
     if plain:
         given = {name: getattr(options, name) for name in BUILD_OPTIONS} | {"testbench": testbench}

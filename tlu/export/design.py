@@ -19,9 +19,9 @@ from tlu.hdl.bus.wishbone import WishboneCore
 from tlu.hdl.chain import Timing
 from tlu.hdl.timing import cause_of_delay, timing_of
 from tlu.hdl.verilog import Flattened, flat_core, to_verilog
-from tlu.hdl.verilog.names import KEYWORDS
-from tlu.hdl.verilog.plain import PlainUnit
-from tlu.hdl.verilog.statements import COLUMNS
+from tlu.hdl.verilog.flat import PlainUnit
+from tlu.hdl.verilog.module import COLUMNS
+from tlu.hdl.verilog.wires import KEYWORDS
 from tlu.model import Model
 from tlu.settings import CoreSettings
 from tlu.wording import counted

@@ -77,7 +77,7 @@ class RowAimer:
         The smallest error in a weight then changes the output about half the time.
         """
         input_format, count = self._format, self.settings.inputs
-        if self.settings.tables:  # whose nets do not change smoothly, so the best of a few must do
+        if self.settings.tables:  # a table's nets jump about, so take the best of a few rows
             rows = np.array([self.any_row() for _ in range(6)])
             return rows[_misses(self.nets(weights, rows) - goal, above=above).argmin()]
         radius = min(-input_format.lowest, 1 << int(self.rng.integers(5, 5 + input_format.width)))

@@ -17,8 +17,8 @@ from tlu.hdl import ports
 from tlu.machine import Array
 from tlu.spec.bits import wrapped
 from tlu.verify.hookup import Protocol
+from tlu.verify.icarus import VerilogCheck
 from tlu.verify.script import Answer, Outcome, Script, real
-from tlu.verify.verilog_check import VerilogCheck
 from tlu.wording import counted
 
 LATENCIES_TRIED = range(9)

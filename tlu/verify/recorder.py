@@ -12,7 +12,7 @@ from tlu.settings import CoreSettings
 from tlu.verify.script import ALWAYS, Episode, Script, Traffic, golden_model_for, in_samples
 
 _CHANCES = [(0, 0), (0, 0), (8, 0), (0, 8), (5, 5), (13, 0), (0, 13)]
-"""Of an idle and of a stall."""
+"""The chances of an idle clock and of a stalled one, in each kind of spell."""
 
 
 class Controls(NamedTuple):
@@ -109,7 +109,7 @@ class Recorder:
 
     def _see_weights(self) -> None:
         self.weights = self._golden.read_weights()
-        """those that the next row will meet"""
+        """the weights that the next row will meet"""
         ends = self.settings.weight_format.highest, self.settings.weight_format.lowest
         self._ends = np.array([end in self.weights for end in ends])
 

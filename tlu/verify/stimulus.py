@@ -56,12 +56,12 @@ class _Stimulus:
         rows, lacking, has_tables = self.recorder.length, self.recorder.lacking, self.spec.tables
         if "i_target" not in lacking:
             while self.settings.init and self.recorder.count < min(32, rows // 8):
-                self.row_on_an_edge(learn=False)  # which shows the start weights
+                self.row_on_an_edge(learn=False)  # such rows show the start weights
             # Short episodes come first, so that a plain fault shows early, with small weights.
             self.short_episodes(until=rows // 6)
             if "w_valid" not in lacking:
                 self.start_near_the_ends(until=int(rows * (0.6 if has_tables else 0.3)))
-            if not has_tables:  # whose weights no rows can be aimed to saturate
+            if not has_tables:  # rows cannot be aimed to saturate a table
                 self.saturate(+1, until=int(rows * 0.63))
                 self.saturate(-1, until=int(rows * 0.95))
         self.short_episodes(until=rows)

@@ -5,8 +5,7 @@ Start reading at `header.h.jinja`.
 
 from typing import Any
 
-from tlu.export.c.inputs import Inputs
-from tlu.export.c.integers import Integers
+from tlu.export.c.constants import Inputs, Integers
 from tlu.export.design import Design
 from tlu.export.weights import SavedBytes, to_words
 from tlu.hdl.bus.registers import register_table

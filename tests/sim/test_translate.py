@@ -1,6 +1,6 @@
 import os
 
-from tlu.sim.yosys import run_yosys
+from tlu.sim.translate import run_yosys
 
 
 def test_the_users_choice_of_yosys_is_neither_used_nor_changed(monkeypatch):
