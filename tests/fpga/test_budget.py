@@ -44,7 +44,7 @@ def test_the_rom_of_start_weights_counts_against_the_part(cli):
         budget.require_fit(mixed, PARTS["up5k"])
 
     command = "verilog -o core.v --inputs 200 --classes 20 --lanes 1 --part up5k"
-    assert "start weights" in cli.error(command, "--init", "random", "--seed", 1)
+    assert "start weights" in cli(command, "--init", "random", status=2).stderr
 
 
 def test_rows_get_the_ram_that_is_left():
