@@ -19,7 +19,7 @@ from tlu.defaults import core_for
 from tlu.golden_model import GoldenModel
 from tlu.machine import Array, Rows, in_order
 from tlu.options import CoreOptions, ShapeOptions
-from tlu.report.printing import say, table
+from tlu.report.text import say, table
 from tlu.settings import CoreSettings
 from tlu.sim.cxxrtl import CompiledSimulator
 from tlu.sim.lockstep import Lockstep

@@ -9,10 +9,9 @@ from typing import Any, NoReturn
 import click
 
 from tlu import jit
-from tlu.cli import build, c, census, predict, sweep, synth, train, verify, verilog, weights
+from tlu.cli import experiments, export, fpga, predict, train, verify
 from tlu.errors import InputError, MismatchError, spelling_flags
-from tlu.report.printing import note
-from tlu.report.text import printable
+from tlu.report.text import note, printable
 
 
 class _Group(click.Group):
@@ -56,5 +55,8 @@ def main() -> None:
     jit.put_off()
 
 
-for module in (train, predict, verilog, c, weights, verify, synth, build, sweep, census):
-    main.add_command(module.command)
+for command in (
+    *(train.train, predict.predict, export.verilog, export.c, export.weights, verify.verify),
+    *(fpga.synth, fpga.build, experiments.sweep, experiments.census),
+):
+    main.add_command(command)

@@ -1,6 +1,6 @@
-"""The options that several subcommands take, and checks on the files that they name."""
+"""How a subcommand takes its options, and checks on the files that they name."""
 
-import functools
+import inspect
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
@@ -12,84 +12,82 @@ import click
 
 from tlu.errors import InputError
 from tlu.files import require_writable
-from tlu.options import Options
+from tlu.options.declaring import Options
 
-Command = Callable[..., None]
-
-
-class InSection(click.Option):
-    def __init__(self, *names: Any, section: str, **attributes: Any) -> None:
-        super().__init__(*names, **attributes)
-        self.section = section
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+FEWEST_UNDER_HEADINGS = 10
+"""A command with fewer options lists them without headings."""
 
 
-class Sectioned(click.Command):
-    """Lists its options under headings: the `common` ones first, and then its own."""
+class Subcommand(click.Command):
+    """A parameter that is annotated with an `Options` class gets that class's options, parsed.
 
-    def __init__(self, *args: Any, common: str = "", own: str = "Options", **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    A field is not offered if it is in `without`, or if an earlier option has its name. `--help`
+    lists the `common` options, then the command's `own`, and then the others by their sections.
+    """
+
+    def __init__(
+        self, *, without: Iterable[str] = (), common: str = "", own: str = "Options", **rest: Any
+    ) -> None:
+        super().__init__(**rest)
         self.common, self.own = common.split(), own
+        self.groups = {
+            parameter: kind
+            for parameter, kind in inspect.get_annotations(rest["callback"]).items()
+            if inspect.isclass(kind) and issubclass(kind, Options)
+        }
+        self.group_of: dict[str, type[Options]] = {}
+        for group in self.groups.values():
+            for field in fields(group):
+                if field.name not in (*without, *(taken.name for taken in self.params)):
+                    self.group_of[field.name] = group
+                    self.params.append(_click_option(field))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        values = {name: value for name, value in ctx.params.items() if name not in self.group_of}
+        for parameter, group in self.groups.items():
+            typed = {name: ctx.params[name] for name, of in self.group_of.items() if of is group}
+            given = {name: value for name, value in typed.items() if value is not None}
+            values[parameter] = group.of(SimpleNamespace(**given))
+        assert self.callback
+        return self.callback(**values)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {"Most used": [], self.own: []}
-        for option in self.get_params(ctx):
-            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
-                title = getattr(option, "section", self.own)
-                title = "Most used" if option.opts[-1] in self.common else title
-                sections.setdefault(title, []).append(line)
-        for title, lines in sections.items():
-            if lines:
+        if len(self.params) < FEWEST_UNDER_HEADINGS:
+            return super().format_options(ctx, formatter)
+        options = {str(p.name): p for p in self.get_params(ctx) if isinstance(p, click.Option)}
+        sections = {"Most used": [options.pop(name) for name in self.common], self.own: []}
+        for name, option in options.items():
+            group = self.group_of.get(name)
+            sections.setdefault(group.section_of(name) if group else self.own, []).append(option)
+        for title, members in sections.items():
+            if lines := [line for option in members if (line := option.get_help_record(ctx))]:
                 with formatter.section(title):
                     formatter.write_dl(lines)
 
 
-def declared(
-    parameter: str, group: type[Options], *, without: Iterable[str] = ()
-) -> Callable[[Command], Command]:
-    """Give a command the options of `group`, and pass them to it parsed, as `parameter`."""
-    offered = [field for field in fields(group) if field.name not in without]
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gathered(**values: Any) -> None:
-            typed = {field.name: values.pop(field.name) for field in offered}
-            given = {name: value for name, value in typed.items() if value is not None}
-            command(**values, **{parameter: group.of(SimpleNamespace(**given))})
-
-        for field in reversed(offered):
-            _click_option(field, group.section_of(field.name))(gathered)
-        return gathered
-
-    return decorate
-
-
-def _click_option(field: Field[Any], section: str) -> Callable[[Command], Command]:
+def _click_option(field: Field[Any]) -> click.Option:
     flag, metavar = field.name.replace("_", "-"), field.metadata["metavar"]
-    described = {"cls": InSection, "section": section, "help": field.metadata["help"]}
+    described = {"metavar": metavar, "help": field.metadata["help"]}
+    if not metavar:
+        negated = f"/--no-{flag}" if field.default is None else ""
+        return click.Option([f"--{flag}{negated}"], is_flag=True, default=None, **described)
     if field.default == ():  # a list, which may also be given a piece at a time
-        return click.option(
-            f"--{flag}", metavar=metavar, multiple=True, callback=_joined, **described
-        )
-    if metavar:
-        return click.option(f"--{flag}", metavar=metavar, **described)
-    negated = f"/--no-{flag}" if field.default is None else ""
-    return click.option(f"--{flag}{negated}", is_flag=True, default=None, **described)
+        described |= {"multiple": True, "callback": lambda ctx, _, pieces: ",".join(pieces) or None}
+    return click.Option([f"--{flag}"], **described)
 
 
-def _joined(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
-    return ",".join(values) or None
+def writable(name: str) -> Path:
+    """Parse the name of a file to write. A bad place is refused before any work is done."""
+    require_writable(Path(name))
+    return Path(name)
 
 
-def output_file(*names: str, **attributes: Any) -> Callable[[Command], Command]:
-    """An option that names a file to write. A bad place is refused before any work is done."""
+def output_file(*names: str, **attributes: Any) -> Decorator:
+    def check(ctx: click.Context, option: click.Parameter, name: str | None) -> Path | None:
+        return None if name is None else writable(name)
 
-    def check(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-        if path:
-            require_writable(path)
-        return path
-
-    attributes.setdefault("metavar", "FILE")
-    return click.option(*names, type=click.Path(path_type=Path), callback=check, **attributes)
+    return click.option(*names, callback=check, **{"metavar": "FILE", **attributes})
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -101,10 +99,10 @@ def require_distinct(inputs: Iterable[str | Path | None], outputs: dict[str, Pat
 
     taken = {Path(name).resolve() for name in inputs if name}
     for option, path in outputs.items():
-        in_a_folder = path and not taken.isdisjoint(path.resolve().parents) and is_recording(path)
-        if path and (path.resolve() in taken or in_a_folder):
-            raise InputError(f"{option} would write over {path}, which this command also uses")
         if path:
+            in_a_folder = not taken.isdisjoint(path.resolve().parents) and is_recording(path)
+            if path.resolve() in taken or in_a_folder:
+                raise InputError(f"{option} would write over {path}, which this command also uses")
             taken.add(path.resolve())
 
 

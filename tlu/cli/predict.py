@@ -7,21 +7,18 @@ from dataclasses import replace
 
 import click
 
-from tlu.cli.arguments import declared, json_flag
+from tlu.cli.arguments import Subcommand, json_flag
 from tlu.errors import OptionError
 from tlu.options import FileOptions, SimulatorOptions
-from tlu.report.printing import note, print_json, say
-from tlu.report.text import printable
+from tlu.report.text import note, print_json, printable, say
 
 
-@click.command("predict")
+@click.command(cls=Subcommand)
 @click.argument("model_path", metavar="MODEL")
 @click.argument("sources", metavar="DATA...", nargs=-1, required=True)
-@declared("reading", FileOptions)
-@declared("running", SimulatorOptions)
 @click.option("--scores", is_flag=True, help="Also print how sure each result is.")
 @json_flag
-def command(
+def predict(
     model_path: str,
     sources: tuple[str, ...],
     reading: FileOptions,
@@ -57,15 +54,10 @@ def command(
             outputs[row] = [UNKNOWN] * model.settings.nodes
     single = model.settings.nodes == 1
     if as_json:
-        predictions = [row[0] for row in outputs] if single else outputs
-        print_json(
-            {
-                "predictions": predictions,
-                **({"scores": inference.scores.tolist()} if scores else {}),
-                "clipped": inference.clipped,
-                "simulator": inference.simulator,
-            }
-        )
+        content = {"predictions": [row[0] for row in outputs] if single else outputs}
+        if scores:
+            content["scores"] = inference.scores.tolist()
+        print_json({**content, "clipped": inference.clipped, "simulator": inference.simulator})
     elif single and not scores:
         say(*(_lone_cell(_inert(output)) for (output,) in outputs))
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tlu.cli.arguments import Sectioned, declared, json_flag, output_file, require_distinct
+from tlu.cli.arguments import Subcommand, json_flag, output_file, require_distinct
 from tlu.errors import InputError, spelled
 from tlu.options import CoreOptions, DataOptions, FrozenOptions, ShapeOptions
 from tlu.spec.formats import Format
@@ -17,9 +17,9 @@ MOST_LATENCY = 10_000
 
 
 @click.command(
-    "verify",
-    cls=Sectioned,
-    common="--verilog --connect --model --inputs --frozen --init --input-format",
+    cls=Subcommand,
+    without=["group", "holdout", "series", "test"],
+    common="files connect model inputs frozen init input_format",
     own="The design and its stimulus",
 )
 @click.option(
@@ -67,18 +67,12 @@ MOST_LATENCY = 10_000
 )
 @output_file("--vcd", help="Where the waveform of a failure goes. Default: tlu-verify.vcd.")
 @json_flag
-@declared("freezing", FrozenOptions)
-@declared("shape", ShapeOptions)
 @click.option(
     "--input-format",
     metavar="Qm.n|UQm.n",
     help="The inputs' format. With --verilog it may be unsigned: UQ8.0 is a byte, and UQ1.0 a bit.",
 )
-@declared("options", CoreOptions, without=["input_format"])
-@declared(
-    "reading", DataOptions, without=["anomaly", "group", "regress", "holdout", "series", "test"]
-)
-def command(
+def verify(
     files: tuple[Path, ...],
     source: str | None,
     rows: int | None,

@@ -18,7 +18,7 @@ from tlu.estimators.reading import Reader
 from tlu.machine import Array
 from tlu.model import Model
 from tlu.options import EstimatorOptions, FrozenOptions, ShapeOptions, TrainingOptions
-from tlu.report.progress import Progress
+from tlu.report.scores import Progress
 from tlu.report.trace import Trace
 from tlu.report.weights import feature_names
 from tlu.training import session
@@ -85,7 +85,7 @@ class Estimator(Reader):
 
         `view` names the two features to show. By default they are the most telling.
         """
-        from tlu import plots
+        from tlu.plots.training import picture_of
 
         check_is_fitted(self)
         data = self._some_rows
@@ -93,7 +93,7 @@ class Estimator(Reader):
             if X is None or y is None:
                 raise InputError("plot needs both X and y, or else the rows of an earlier fit")
             _, data = self._read(X, y, self.model_, first=False)
-        return plots.picture_of(self.model_, self._progress, data, view)
+        return picture_of(self.model_, self._progress, data, view)
 
     def to_verilog(self, name: str | None = None, *, frozen: bool = False) -> str:
         """The core as a Verilog module. It starts from these weights, and learns unless frozen."""

@@ -1,7 +1,7 @@
 """The rows, and where a model's weights put the boundary between their classes."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,9 @@ from tlu.golden_model import classes
 from tlu.machine import Array
 from tlu.model import Model
 from tlu.model.metrics import wrong_rows
-from tlu.plots import line
 from tlu.plots.page import COLOURS
 from tlu.plots.view import FEW_ROWS, View
+from tlu.report.text import beside
 from tlu.spec.formats import Format
 from tlu.training.inference import infer
 from tlu.wording import counted
@@ -22,13 +22,21 @@ from tlu.wording import counted
 MARKERS = "os^Dv"
 GRID, COARSE_GRID, MOST_FEATURES_ON_GRID = 300, 120, 40
 MOST_IN_LEGEND = 10
+ARROW = 0.2
+"""The weight vector's length, as a share of the picture's side."""
+LONGEST_NAMES = 16
+BEHIND_THE_ROWS = 2.5
+"""The layer for words, which must hide no row."""
 
 
-def draw_boundary(axes: Axes, model: Model, view: View) -> None:
+def draw_boundary(axes: Axes, model: Model, view: View, title: str) -> None:
+    line = Line.of(model, view)
+    if view.hidden:
+        title += f"\n{counted(view.hidden, 'other feature')} estimated from these two"
+    axes.set_title(f"{title}\n{line.equation()}" if line else title)
     names = [model.schema.feature_names[k] for k in view.shown]
-    spans = np.linspace(
-        view.low, view.high, GRID if view.x.shape[1] <= MOST_FEATURES_ON_GRID else COARSE_GRID
-    )
+    steps = GRID if view.x.shape[1] <= MOST_FEATURES_ON_GRID else COARSE_GRID
+    spans = np.linspace(view.low, view.high, steps)
     if model.settings.spec.regression:
         axes.scatter(view.x, view.y.astype(float), s=16, color=COLOURS[0], alpha=0.6)
         axes.autoscale_view()
@@ -38,14 +46,8 @@ def draw_boundary(axes: Axes, model: Model, view: View) -> None:
     _regions(axes, model, view, spans)
     axes.set(xlabel=names[0], ylabel=names[1], xlim=spans[[0, -1], 0], ylim=spans[[0, -1], 1])
     axes.set_box_aspect(1)
-    if line.is_drawn(model, view):
-        line.draw_weight_vector(axes, model, view)
-
-
-def caption(model: Model, view: View) -> str:
-    if view.hidden:
-        return f"{counted(view.hidden, 'other feature')} estimated from these two"
-    return line.equation(model, view) if line.is_drawn(model, view) else ""
+    if line:
+        line.draw_weight_vector(axes)
 
 
 def _regions(axes: Axes, model: Model, view: View, spans: Array) -> None:
@@ -89,7 +91,7 @@ def _regions(axes: Axes, model: Model, view: View, spans: Array) -> None:
 
 
 def _kinds(model: Model, targets: Array, chosen: Array) -> tuple[Array, Array, Array]:
-    """What gets a colour, and which of those each row and each point of the plane is."""
+    """What gets a colour, and then the index among those kinds of each row, and of each point."""
     if model.settings.nodes == 1:
         return np.arange(model.settings.classes)[:, None], targets[:, 0], chosen[:, 0]
     # With several nodes, it is each combination of their outputs. The rows' own come first, so
@@ -103,3 +105,80 @@ def _kinds(model: Model, targets: Array, chosen: Array) -> tuple[Array, Array, A
 
 def _really_wrong(model: Model, view: View) -> Array:
     return wrong_rows(infer(model, Dataset(view.x, None), "golden").results.classes, view.y)
+
+
+class Line:
+    """The boundary of one unit on two features. It is at right angles to the weight vector."""
+
+    def __init__(self, model: Model, view: View) -> None:
+        (weights,) = model.weights_in_user_units
+        self._model, self._view = model, view
+        self._weights, self._bias = weights[list(view.shown)], weights[-1]
+
+    @classmethod
+    def of(cls, model: Model, view: View) -> Self | None:
+        """`None` if the model's boundary is not one straight line in this view."""
+        spec = model.settings.spec
+        straight = model.settings.degree == 1 and not spec.tables
+        is_line = straight and spec.units == 1 and not (spec.regression or view.hidden)
+        return cls(model, view) if is_line else None
+
+    def equation(self) -> str:
+        """In the file's own units, as the axes are."""
+        first, second, bias = map(self._shown, (*self._weights, self._bias))
+        if not self._weights.any():
+            return f"w = (0, 0), bias {bias}: there is no line"
+        names = [self._model.schema.feature_names[k] for k in self._view.shown]
+        if len("".join(names)) > LONGEST_NAMES:
+            names = ["x", "y"]
+        terms = f"{first}·{names[0]} {_signed(second)}·{names[1]} {_signed(bias)}"
+        return f"{terms} = {float(self._model.settings.threshold):g}"
+
+    def draw_weight_vector(self, axes: Axes) -> None:
+        """From the middle of the line toward the side where the unit outputs 1."""
+        weights, view, ends = self._weights, self._view, self.ends()
+        if not weights.any():
+            return
+        spans = view.high - view.low
+        on_page = weights * spans  # which keeps the right angle, however the axes are stretched
+        start = ends.mean(axis=0) if len(ends) else view.low + spans / 2
+        end = start + ARROW * spans * on_page / np.linalg.norm(on_page)
+        arrow = {"arrowstyle": "-|>", "color": "black", "lw": 1.5, "shrinkA": 0, "shrinkB": 0}
+        axes.annotate("", end, start, arrowprops=arrow, annotation_clip=False, zorder=5)
+        label = f"w = ({self._shown(weights[0])}, {self._shown(weights[1])})"
+        axes.annotate(
+            label,
+            end,
+            (0, 8 if on_page[1] >= 0 else -16),
+            textcoords="offset points",
+            ha="center",
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
+            annotation_clip=False,
+            zorder=BEHIND_THE_ROWS,
+        )
+        if not len(ends):
+            remark = "The line is off the picture"
+            top_left = (0.02, 0.98)
+            axes.annotate(
+                remark, top_left, xycoords="axes fraction", va="top", zorder=BEHIND_THE_ROWS
+            )
+
+    def ends(self) -> Array:
+        """The two points where the line leaves the picture, or none if it misses the picture."""
+        (left, bottom), (right, top) = self._view.low, self._view.high
+        corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+        excess = corners @ self._weights + self._bias - float(self._model.settings.threshold)
+        ends = []
+        for here, there in ((0, 1), (1, 2), (2, 3), (3, 0)):
+            if (excess[here] > 0) != (excess[there] > 0):
+                share = excess[here] / (excess[here] - excess[there])
+                ends.append(corners[here] + share * (corners[there] - corners[here]))
+        return np.reshape(ends, (-1, 2))
+
+    def _shown(self, weight: float) -> str:
+        largest = 0 if self._model.scaling else np.abs(self._model.weights).max()
+        return beside(weight, largest, digits=4)
+
+
+def _signed(number: str) -> str:
+    return f"− {number[1:]}" if number.startswith("-") else f"+ {number}"

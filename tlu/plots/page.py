@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
@@ -41,11 +42,11 @@ def styled() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def saved(path: Path, size: tuple[float, float]) -> Iterator[Picture]:
-    """A picture to draw on, which then goes to `path`."""
+def saved(path: Path, size: tuple[float, float]) -> Iterator[Axes]:
+    """Axes to draw on, whose picture then goes to `path`."""
     with styled(), replacing(path) as draft:
-        picture = Picture(size)
-        yield picture
+        picture = Picture(size, layout="constrained")
+        yield picture.add_subplot()
         picture.savefig(draft)
 
 

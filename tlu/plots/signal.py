@@ -1,19 +1,23 @@
 """A stretch of a signal, with the true and the predicted answer for each frame along it."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from tlu.data import Dataset
 from tlu.data.frames import telling_stretch
 from tlu.model import Model
-from tlu.plots.page import COLOURS
+from tlu.plots.charts import draw_progress
+from tlu.plots.page import COLOURS, Picture
+from tlu.report.scores import Progress
 from tlu.training.inference import infer
 
 MOST_CHANNELS = 8
 
 
-def draw_signal(traces: Axes, answers: Axes, model: Model, data: Dataset) -> None:
+def signal_picture(model: Model, progress: Progress | None, data: Dataset) -> Picture:
+    picture = Picture((13 if progress else 9, 5.2), layout="constrained")
+    grid, wide = picture.add_gridspec(6, 3), slice(2 if progress else 3)
+    traces, answers = map(picture.add_subplot, (grid[:5, wide], grid[5, wide]))
     length = model.settings.spec.rows_per_result
     stretch = telling_stretch(data, length)
     assert stretch.y is not None
@@ -39,3 +43,6 @@ def draw_signal(traces: Axes, answers: Axes, model: Model, data: Dataset) -> Non
         lines = {"true": true, "predicted": inference.nets[:, 0]}
         keys = [answers.stairs(y, edges, baseline=None, label=name) for name, y in lines.items()]
     answers.legend(handles=keys, frameon=False, ncols=6, loc="upper left", bbox_to_anchor=(0, -0.6))
+    if progress:
+        draw_progress(picture.add_subplot(grid[:, 2]), progress)
+    return picture

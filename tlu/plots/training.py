@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.animation import PillowWriter
 
-from tlu.data import Dataset, Schema
-from tlu.errors import InputError, OptionError
+from tlu.data import Dataset
+from tlu.errors import InputError
 from tlu.files import replacing
 from tlu.machine import Array
 from tlu.model import Model
-from tlu.plots import boundary, line
-from tlu.plots.curves import draw_progress
+from tlu.plots.boundary import Line, draw_boundary
+from tlu.plots.charts import draw_progress
 from tlu.plots.page import Picture, is_animation, require_still, styled
-from tlu.plots.signal import draw_signal
+from tlu.plots.signal import signal_picture
 from tlu.plots.view import View, chosen_features, why_no_view
-from tlu.report.progress import Progress
+from tlu.report.scores import Progress
 from tlu.report.text import number
 from tlu.training.job import Job
 from tlu.training.session import Training
@@ -39,7 +39,7 @@ class Frame(NamedTuple):
 def require_drawable(path: Path, job: Job, features: Sequence[str]) -> None:
     """Refuse a picture that could not be made, before the work that it is to show."""
     obstacle = why_no_view(job.schema, job.options)
-    _features_to_show(job.schema, obstacle, features)
+    chosen_features(job.schema, obstacle, features)
     if obstacle or not is_animation(path):
         require_still(path, obstacle or "")
 
@@ -53,7 +53,8 @@ def picture_of(
     """The boundary if there are rows to show it among, and the curve if there is one."""
     view = _view(model, data, features) if data else None
     if data and model.settings.frame:
-        return _signal_picture(model, progress, data)
+        with styled():
+            return signal_picture(model, progress, data)
     if not (view or progress):
         obstacle = why_no_view(model.schema, model.settings)
         raise InputError(f"a loaded model has no learning curve, and {obstacle} has no boundary")
@@ -82,31 +83,10 @@ def draw_training(path: Path, training: Training, data: Dataset, features: Seque
                 writer.grab_frame()
 
 
-def _features_to_show(
-    schema: Schema, obstacle: str | None, features: Sequence[str | int]
-) -> tuple[int, ...]:
-    obstacle = obstacle or ("" if schema.classes else "regression")
-    if features and obstacle:
-        raise OptionError("view", f"cannot go with {obstacle}, which has no boundary to show")
-    return chosen_features(schema, features)
-
-
 def _view(model: Model, data: Dataset, features: Sequence[str | int]) -> View | None:
     obstacle = why_no_view(model.schema, model.settings)
-    shown = _features_to_show(model.schema, obstacle, features)
+    shown = chosen_features(model.schema, obstacle, features)
     return None if obstacle else View.of(model, data, shown)
-
-
-def _signal_picture(model: Model, progress: Progress | None, data: Dataset) -> Picture:
-    with styled():
-        picture = Picture((13 if progress else 9, 5.2), layout="constrained")
-        grid = picture.add_gridspec(6, 3)
-        wide = slice(2 if progress else 3)
-        traces, answers = map(picture.add_subplot, (grid[:5, wide], grid[5, wide]))
-        draw_signal(traces, answers, model, data)
-        if progress:
-            draw_progress(picture.add_subplot(grid[:, 2]), progress)
-    return picture
 
 
 def _last_frame(model: Model, progress: Progress | None) -> Frame:
@@ -161,10 +141,9 @@ def _draw(picture: Picture, frame: Frame, view: View | None, progress: Progress 
     if not view:
         return
     axes = picture.add_subplot(1, panels, 1)
-    axes.set_title(f"{frame.title}\n{boundary.caption(frame.model, view)}".strip())
-    boundary.draw_boundary(axes, frame.model, view)
-    if frame.before and line.is_drawn(frame.before, view):
-        line.draw_earlier_line(axes, frame.before, view)
+    draw_boundary(axes, frame.model, view, frame.title)
+    if frame.before and (earlier := Line.of(frame.before, view)):
+        axes.plot(*earlier.ends().T, color="grey", linestyle="--", linewidth=1)
     if frame.cause is not None and len(view.shown) == 2:
         ring = frame.cause[list(view.shown)]
         axes.plot(*ring, "o", markersize=18, color="black", fillstyle="none", zorder=4)

@@ -30,17 +30,21 @@ def why_no_view(schema: Schema, stages: CoreSettings | CoreOptions) -> str | Non
     return None if features == len(schema.targets) == 1 else "regression on several columns"
 
 
-def chosen_features(schema: Schema, choices: Sequence[str | int]) -> tuple[int, ...]:
+def chosen_features(
+    schema: Schema, obstacle: str | None, choices: Sequence[str | int]
+) -> tuple[int, ...]:
     """Where the features are among the inputs. A number counts the file's columns from 1."""
+    if choices and (obstacle or not schema.classes):
+        problem = f"cannot go with {obstacle or 'regression'}, which has no boundary to show"
+        raise OptionError("view", problem)
     names = list(schema.feature_names)
     numbered = {str(f.position + 1): f.input_names[0] for f in schema.features}
     chosen = []
     for choice in map(str, choices):
         name = choice if choice in names else numbered.get(choice.strip(), choice.strip())
         if name not in names:
-            raise OptionError(
-                "view", f": {quoted(choice)} is not among the features {listed(names)}"
-            )
+            problem = f": {quoted(choice)} is not among the features {listed(names)}"
+            raise OptionError("view", problem)
         chosen.append(names.index(name))
     if chosen and (len(chosen), len(set(chosen))) != (2, 2):
         raise OptionError("view", "needs two different features")
@@ -88,7 +92,7 @@ class View:
         return self.x.shape[1] - len(self.shown)
 
     def nets(self, model: Model, points: Array) -> Array:
-        """At these points of the plane."""
+        """The model's nets at these points of the plane."""
         centre, means = self.points.mean(axis=0), self.x.mean(axis=0)
         slopes, *_ = np.linalg.lstsq(self.points - centre, self.x - means)
         nets = []

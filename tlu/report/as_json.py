@@ -14,7 +14,7 @@ from tlu.training.session import Training
 def summarize(job: Job, training: Training, test: Inference | None) -> dict[str, Any]:
     model, run, evaluation = training.model, training.run, training.evaluation
     assert evaluation
-    settings = model.settings
+    settings, tested = model.settings, test.evaluation if test else None
     has_one_label = evaluation.mean_recall is not None
     figures = {
         "samples": len(job.train.x),
@@ -35,16 +35,14 @@ def summarize(job: Job, training: Training, test: Inference | None) -> dict[str,
         **evaluation.errors._asdict(),
         "outputs": _outputs(model, evaluation),
         "confusion": _per_node([matrix.tolist() for matrix in evaluation.confusion]),
-        "test_samples": len(test.evaluation.target) if test else None,
-        "test_accuracy": test.evaluation.accuracy if test else None,
-        "test_balanced_accuracy": test.evaluation.mean_recall if test else None,
-        "test_baseline": baseline(evaluation, test.evaluation)[1]
-        if test and has_one_label
-        else None,
-        "test_rmse": test.evaluation.errors.rmse if test else None,
+        "test_samples": tested and len(tested.target),
+        "test_accuracy": tested and tested.accuracy,
+        "test_balanced_accuracy": tested and tested.mean_recall,
+        "test_baseline": baseline(evaluation, tested)[1] if tested and has_one_label else None,
+        "test_rmse": tested and tested.errors.rmse,
         "floor": None if settings.floor is None else float(settings.floor),
         **_rejection("", evaluation),
-        **_rejection("test_", test.evaluation if test else None),
+        **_rejection("test_", tested),
         "updates": run.counters.updates,
         "saturations": run.counters.saturations,
         "clipped": training.clipped,

@@ -9,23 +9,20 @@ import numpy as np
 
 from tlu.machine import Array
 from tlu.report import as_json, scores, summary, weights
-from tlu.report.labels import with_class_names
 from tlu.report.text import number, percent, table
 from tlu.training.repeats import Split, mean_curves, score
 
 CURVE_POINTS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 
-def lines(source: str, splits: Sequence[Split]) -> Iterator[str]:
-    first = splits[0]
-    regression = first.training.model.settings.spec.regression
+def lines(splits: Sequence[Split]) -> Iterator[str]:
+    job, first, test, _ = splits[0]
+    regression = first.model.settings.spec.regression
     measure, shown = ("RMSE", number) if regression else ("accuracy", percent)
-    yield from summary.introduction(source, first.job, first.training)
+    yield from summary.introduction(job, first)
     yield from summary.section("", ["That is the first split. Each chooses from its own rows."])
-    assert first.training.evaluation
-    uneven = scores.unevenness(
-        first.training.model, first.training.evaluation, first.test.evaluation
-    )
+    assert first.evaluation
+    uneven = scores.unevenness(first.model, first.evaluation, test.evaluation)
     yield from summary.section("Its test", uneven)
     limits = [
         f"Seed {_seed(split)}: {note}"
@@ -34,9 +31,9 @@ def lines(source: str, splits: Sequence[Split]) -> Iterator[str]:
     ]
     yield from summary.section("Limits", limits)
     cycles = sum(split.training.cycles or 0 for split in splits)
-    yield from summary.section("Check", [summary.check(first.training.simulator, cycles)])
+    yield from summary.section("Check", [summary.check(first.simulator, cycles)])
     blocks = _splits(splits, measure, shown), _curves(splits, measure, shown)
-    for block in filter(None, [*blocks, _ranking(source, splits)]):
+    for block in filter(None, [*blocks, _ranking(splits)]):
         yield from ("", *block)
 
 
@@ -83,9 +80,9 @@ def _curves(splits: Sequence[Split], measure: str, shown: Callable[[float], str]
     return table([[f"Mean {measure} after epoch", *map(str, epochs)], *body])
 
 
-def _ranking(source: str, splits: Sequence[Split]) -> list[str]:
+def _ranking(splits: Sequence[Split]) -> list[str]:
     """A category that a split's training rows lack has no weight there, which counts as 0."""
-    model = with_class_names(splits[0].training.model, source)
+    model = summary.with_class_names(splits[0].training.model, splits[0].job.source)
     if model.settings.tables:
         return []
     means: dict[str, Array] = defaultdict(lambda: np.zeros(model.settings.spec.units))

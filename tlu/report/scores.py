@@ -1,10 +1,13 @@
-"""How right a model is: as a sentence, as a confusion table, and as error measures."""
+"""How right a model is: by epoch, as a sentence, as a confusion table, and as error measures."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tlu.model import Model
 from tlu.model.metrics import Errors, Evaluation, real
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, number, percent, table
+from tlu.training.loop import Run
 from tlu.wording import counted, listed, quoted
 
 UNEVEN = 1.5
@@ -13,24 +16,40 @@ NEGLECT = 0.1
 """A mean recall this far under the accuracy shows that a rare class is mostly missed."""
 
 
-def sentence(evaluation: Evaluation, rows: str) -> str:
-    total, noun = len(evaluation.target), "frame" if evaluation.settings.frame else "row"
-    if evaluation.accuracy is None:
-        rmse = number(_without_noise(evaluation.errors, evaluation).rmse)
-        return f"RMSE {rmse} on {counted(total, f'{rows} {noun}')}"
-    right = f"{total - evaluation.mistakes:,} of {total:,}"
-    return f"{percent(evaluation.accuracy)} accuracy on the {rows} {noun}s ({right})"
+class Progress(NamedTuple):
+    """How a run went from epoch to epoch: what its learning curve shows."""
+
+    series: dict[str, list[float]]
+    """by name, a value for each epoch"""
+    kept: int
+    """the epoch whose weights were kept"""
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """Each rule is shown by what it tries to bring down."""
+        if run.opening.settings.rule == "delta":
+            return cls({"SSE": run.sse}, run.kept.number)
+        series = {"mistakes": [float(count or 0) for count in run.mistakes]}
+        if run.updates != run.mistakes:
+            series["updates"] = list(map(float, run.updates))
+        return cls(series, run.kept.number)
 
 
 def sentences(evaluation: Evaluation, rows: str) -> list[str]:
-    """The accuracy, unless there is only one class, and what the floor does."""
-    settings = evaluation.settings
-    said = [sentence(evaluation, rows)] if settings.classes > 1 else []
+    """The RMSE or, unless there is only one class, the accuracy. Then what the floor does."""
+    settings, total = evaluation.settings, len(evaluation.target)
+    noun = f"{rows} {'frame' if settings.frame else 'row'}"
+    if evaluation.accuracy is None:
+        rmse = number(_without_noise(evaluation.errors, evaluation).rmse)
+        return [f"RMSE {rmse} on {counted(total, noun)}"]
+    said = []
+    if settings.classes > 1:
+        right = f"{total - evaluation.mistakes:,} of {total:,}"
+        said.append(f"{percent(evaluation.accuracy)} accuracy on the {noun}s ({right})")
     if settings.floor is not None:
         unknown, rest = evaluation.unknown, evaluation.accuracy_of_rest
         said.append(
-            f"{percent(unknown.mean())} of the {rows} {'frames' if settings.frame else 'rows'} "
-            f"are unknown ({unknown.sum():,} of {len(unknown):,})"
+            f"{percent(unknown.mean())} of the {noun}s are unknown ({unknown.sum():,} of {total:,})"
             + ("" if rest is None or not said else f", with {percent(rest)} accuracy on the rest")
         )
     return said
@@ -65,14 +84,10 @@ def confusion(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
     if len(evaluation.confusion) != 1 or model.settings.classes > MOST_LISTED:
         return []
     (labels,), (matrix,) = model.schema.classes, evaluation.confusion
-    body = [
-        [
-            f"is {label}",
-            *map(str, counts),
-            percent(counts[k] / sum(counts) if any(counts) else None),
-        ]
-        for k, (label, counts) in enumerate(zip(labels, matrix, strict=True))
-    ]
+    body = []
+    for label, counts, right in zip(labels, matrix, matrix.diagonal(), strict=True):
+        recall = right / sum(counts) if any(counts) else None
+        body.append([f"is {label}", *map(str, counts), percent(recall)])
     return table([[f"Confusion ({rows})", *(f"as {label}" for label in labels), "right"], *body])
 
 
@@ -89,14 +104,10 @@ def errors(model: Model, evaluation: Evaluation, rows: str) -> list[str]:
         for name, accuracy, measures in named
     ]
     lines = table([[f"Errors ({rows})", "accuracy", "L1", "SSE", "MSE", "RMSE"], *body])
-    if spec.outputs.binary:
-        return lines
-    if per_unit:
-        winner = "most votes" if spec.outputs.pairs else "highest net"
-        lines.append(
-            f"A unit's line judges its own output. The class is the one with the {winner}."
-        )
-    elif spec.outputs.relative:
+    if per_unit and not spec.outputs.binary:
+        best = "most votes" if spec.outputs.pairs else "highest net"
+        lines.append(f"A unit's line judges its own output. The class is the one with the {best}.")
+    elif spec.outputs.relative and not spec.outputs.binary:
         lines.append(
             "The chosen class's unit counts as 1 and the others as 0, so a mistake adds 2."
         )
@@ -113,7 +124,7 @@ def _unit_jobs(model: Model) -> list[str]:
 
 
 def _without_noise(measures: Errors, evaluation: Evaluation) -> Errors:
-    """A miss in the last of 40 binary places is none."""
+    """An error that lies only in the last few of 40 binary places counts as 0."""
     targets = evaluation.settings.target_format
     largest_target = np.abs(real(evaluation.target, targets.one)).max() if targets else 1
     return Errors(0, 0, 0, 0) if measures.rmse < largest_target / 10**EXACT_DIGITS else measures

@@ -1,6 +1,8 @@
 """What `tlu train` prints for a person."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from tlu.data import NAMES
@@ -20,6 +22,12 @@ MARGIN = 10
 WELL_SHORT = 0.9
 """Below this training accuracy, a straight boundary is likely to be what holds a run back."""
 
+CLASS_NAMES = {
+    "iris": ("setosa", "versicolor", "virginica"),
+    "breast_cancer": ("malignant", "benign"),
+}
+"""For the bundled sets, which only number their classes."""
+
 MULTICLASS = {"joint": "joint", "ovr": "one-vs-rest", "ovo": "one-vs-one"}
 ENDINGS = {
     "converged": "Converged after {}: a pass over every row made no update.",
@@ -29,12 +37,11 @@ ENDINGS = {
 }
 
 
-def lines(source: str, job: Job, training: Training, test: Inference | None) -> Iterator[str]:
+def lines(job: Job, training: Training, test: Inference | None) -> Iterator[str]:
     model, evaluation = training.model, training.evaluation
     assert evaluation
-    may_be_signal = not (model.settings.frame or source in NAMES)
-    yield from introduction(source, job, training)
-    yield from section("Training", _course(job, training, may_be_signal))
+    yield from introduction(job, training)
+    yield from section("Training", _course(job, training))
     yield from section("Result", scores.sentences(evaluation, "training"))
     if test:
         yield from section("", scores.sentences(test.evaluation, "test"))
@@ -50,9 +57,19 @@ def lines(source: str, job: Job, training: Training, test: Inference | None) -> 
         yield from ("", *block)
 
 
-def introduction(source: str, job: Job, training: Training) -> Iterator[str]:
+def with_class_names(model: Model, source: str) -> Model:
+    """The model, with `0 setosa` for the label `0`. Never save it, or read data with it."""
+    names, schema = CLASS_NAMES.get(source), model.schema
+    if not names or os.path.isfile(source) or schema.target_names != ("target",):
+        return model
+    named = {str(k): f"{k} {name}" for k, name in enumerate(names)}
+    classes = tuple(tuple(named.get(label, label) for label in node) for node in schema.classes)
+    return replace(model, schema=replace(schema, classes=classes))
+
+
+def introduction(job: Job, training: Training) -> Iterator[str]:
     """The data, and the core that learns from it."""
-    yield f"{'Data':{MARGIN}}{_data(source, job)}"
+    yield f"{'Data':{MARGIN}}{_data(job)}"
     yield from section("", data_notes(job, training.model))
     remarks = [_rounded_rate(job.options.rate, training.model.settings), training.settled.why_wider]
     yield from section("Core", [*_core(training.model), *filter(None, remarks)])
@@ -72,7 +89,7 @@ def data_notes(job: Job, model: Model) -> list[str]:
     return notes
 
 
-def _data(source: str, job: Job) -> str:
+def _data(job: Job) -> str:
     schema = job.schema
     if schema.is_anomaly:
         aim = "all normal"
@@ -81,7 +98,7 @@ def _data(source: str, job: Job) -> str:
     else:
         aim = f"{counted(len(schema.classes[0]), 'class')} of {quoted(schema.target_names[0])}"
     nouns = ("sample", "channel") if job.options.frame else ("row", "feature")
-    return f"{source}: {', '.join(map(counted, job.train.x.shape, nouns))}, {aim}"
+    return f"{job.source}: {', '.join(map(counted, job.train.x.shape, nouns))}, {aim}"
 
 
 def _core(model: Model) -> list[str]:
@@ -140,13 +157,13 @@ def _structure(settings: CoreSettings) -> str:
     return f"{units}, pipeline depth {settings.build.depth}" + lookahead
 
 
-def _course(job: Job, training: Training, may_be_signal: bool) -> list[str]:
+def _course(job: Job, training: Training) -> list[str]:
     run, settings = training.run, training.model.settings
     if not run.mistakes:
         return ["None: these are the start weights."]
     sentences = [ENDINGS[run.stopped].format(counted(len(run.mistakes), "epoch"))]
-    perfect = training.evaluation and training.evaluation.accuracy == 1
-    if settings.rule == "perceptron" and run.stopped != "converged" and not perfect:
+    accuracy = training.evaluation.accuracy if training.evaluation else None
+    if settings.rule == "perceptron" and run.stopped != "converged" and accuracy != 1:
         sentences[0] += " It did not converge."
     if run.separable is False:
         rounded = "" if training.model.textbook else f", rounded to {settings.input_format},"
@@ -155,7 +172,7 @@ def _course(job: Job, training: Training, may_be_signal: bool) -> list[str]:
             f"The rows{rounded} are not separable by {which}; "
             f"--degree {settings.degree + 1} may do it."
         )
-    accuracy = training.evaluation.accuracy if training.evaluation else None
+    may_be_signal = not (settings.frame or job.source in NAMES)
     linear = settings.degree == 1 and not settings.tables
     falls_short = accuracy is not None and accuracy < WELL_SHORT
     if falls_short and may_be_signal and look_like_samples(job.train):

@@ -1,9 +1,13 @@
-"""Numbers and tables as text."""
+"""Numbers and tables as text, and the way that text reaches the terminal."""
 
+import json
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import Any
+
+import click
 
 EXACT_DIGITS = 10
 """Enough to check a step by hand, and too few to show what binary makes of 0.1 at 40 bits."""
@@ -14,11 +18,8 @@ WIDTH = 98
 
 def number(value: float | Fraction, *, digits: int = 4) -> str:
     """So many significant digits, but every digit before the point."""
-    return (
-        f"{float(value):.0f}"
-        if 10**digits <= abs(float(value)) < 1e15
-        else f"{float(value):.{digits}g}"
-    )
+    value = float(value)
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def beside(value: float, largest: float, *, digits: int = EXACT_DIGITS) -> str:
@@ -35,7 +36,7 @@ def percent(share: float | None) -> str:
 
 
 def wrapped(sentences: Iterable[str], width: int = WIDTH) -> list[str]:
-    """Each starts a line of its own."""
+    """Each sentence starts a line of its own."""
     return [
         line
         for text in sentences
@@ -61,3 +62,16 @@ def table(rows: Sequence[Sequence[str]], *, left: int = 1) -> list[str]:
         ).rstrip()
         for row in rows
     ]
+
+
+def print_json(content: dict[str, Any]) -> None:
+    click.echo(json.dumps(content, allow_nan=False))
+
+
+def say(*lines: str) -> None:
+    click.echo("".join(f"{printable(line)}\n" for line in lines), nl=False)
+
+
+def note(line: str) -> None:
+    """A remark beside the result, on standard error."""
+    click.echo(f"Note: {printable(line)}", err=True)

@@ -12,7 +12,7 @@ from tlu.errors import InputError, spelled
 from tlu.machine import Array, Rows, in_order
 from tlu.model import Model
 from tlu.options import CoreOptions, DataOptions, ShapeOptions
-from tlu.report.printing import note
+from tlu.report.text import note
 from tlu.settings import CoreSettings
 from tlu.wording import counted
 

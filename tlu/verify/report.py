@@ -10,8 +10,7 @@ import numpy as np
 from tlu.errors import MismatchError
 from tlu.golden_model import stages
 from tlu.machine import Array
-from tlu.report.printing import print_json, say
-from tlu.report.text import table
+from tlu.report.text import print_json, say, table
 from tlu.verify.checks import Verification
 from tlu.verify.hookup import Hookup, Protocol
 from tlu.verify.script import Outcome, Script, real

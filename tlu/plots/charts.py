@@ -1,16 +1,20 @@
-"""Learning curves."""
+"""Charts of scores: from epoch to epoch, and from one word length to another."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tlu.plots.page import COLOURS, saved
-from tlu.report.progress import Progress
+from tlu.report.scores import Progress
 from tlu.training.repeats import Split, mean_curves
 from tlu.wording import counted
+
+if TYPE_CHECKING:
+    from tlu.training.word_lengths import Sweep
 
 MOST_MARKED = 40
 
@@ -38,9 +42,8 @@ def draw_splits(path: Path, splits: Sequence[Split]) -> None:
     """The error on the training and the test rows: faint for each split, and bold for the mean."""
     regression = splits[0].training.model.settings.spec.regression
     means = mean_curves(splits)
-    with saved(path, (7, 4.5)) as figure:
-        figure.set_layout_engine("constrained")
-        axes = figure.add_subplot(title=f"Mean of {counted(len(splits), 'split')}", xlabel="epoch")
+    with saved(path, (7, 4.5)) as axes:
+        axes.set(title=f"Mean of {counted(len(splits), 'split')}", xlabel="epoch")
         for k, rows in enumerate(means._fields):
             *each, mean = (
                 curves[k] if regression else 1 - curves[k]
@@ -57,6 +60,25 @@ def draw_splits(path: Path, splits: Sequence[Split]) -> None:
         axes.xaxis.set_major_locator(_ticks(whole=True))
         if not regression:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def draw_sweep(path: Path, sweep: "Sweep") -> None:
+    """A sweep's scores, as a map of input widths against weight widths."""
+    scores = np.array(sweep.scores, float)
+    size = 1.8 + 0.8 * scores.shape[1], 1.4 + 0.5 * scores.shape[0]
+    with saved(path, size) as axes:
+        axes.set(xlabel="weights", ylabel="inputs")
+        title = f"Hold-out {sweep.measure}; boxed: the narrowest that loses nothing"
+        axes.set_title(title, size=10)
+        colours = "RdYlGn_r" if sweep.measure == "rmse" else "RdYlGn"
+        axes.imshow(scores, cmap=colours, alpha=0.55, aspect="auto")
+        axes.set_xticks(range(scores.shape[1]), map(str, sweep.weight_formats))
+        axes.set_yticks(range(scores.shape[0]), map(str, sweep.input_formats))
+        for row, column in np.ndindex(scores.shape):
+            best = (sweep.input_formats[row], sweep.weight_formats[column]) == sweep.narrowest
+            box = {"facecolor": "white", "edgecolor": "black"} if best else None
+            score = sweep.show(sweep.scores[row][column])
+            axes.text(column, row, score, ha="center", va="center", bbox=box)
 
 
 def _ticks(*, whole: bool) -> MaxNLocator:
