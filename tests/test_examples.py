@@ -33,11 +33,13 @@ def test_xor(printed):
     assert printed == "degree 1: cycle, accuracy 50%\ndegree 2: converged, accuracy 100%\n"
 
 
+@pytest.mark.slow
 def test_iris(printed):
     one_vs_rest, one_vs_one = percentages(printed)
     assert 90 < one_vs_rest < one_vs_one < 100
 
 
+@pytest.mark.slow
 def test_perceptron_or_delta(printed):
     perceptron, delta = percentages(printed)
     assert delta < 1 < perceptron
@@ -54,11 +56,13 @@ def test_noise(printed):
     assert right_without == 100
 
 
+@pytest.mark.slow
 def test_cover(printed):
     _, _, learned, formula, _ = zip(*map(str.split, printed.splitlines()[1:]), strict=True)
     assert learned == formula == ("4", "8", "14", "22", "32", "44", "58")
 
 
+@pytest.mark.slow
 def test_equalizer(printed):
     as_received, equalized = percentages(printed)
     assert equalized < 0.5 < 10 < as_received

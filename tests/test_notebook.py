@@ -11,6 +11,7 @@ nbformat = pytest.importorskip("nbformat")
 NOTEBOOK = Path(__file__).parents[1] / "examples/lab.ipynb"
 
 
+@pytest.mark.slow
 def test_the_lab(tmp_path):
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     nbclient.execute(notebook, cwd=str(tmp_path), timeout=300)

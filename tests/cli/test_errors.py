@@ -184,6 +184,7 @@ def test_a_run_that_is_cut_short_leaves_the_old_files(cli, monkeypatch, fault, s
     assert (os.listdir(), Path("run.vcd").read_text()) == (["run.vcd"], "precious")
 
 
+@pytest.mark.slow
 def test_a_long_run_shows_progress_and_stops_at_ctrl_c(cli):
     ours, theirs = pty.openpty()
     command = [

@@ -279,8 +279,10 @@ def test_a_joint_model_changes_its_rule_only_when_asked(cli, command, option):
     ],
 )
 def test_a_build_that_is_asked_for_overrules_the_models(cli, saved, typed, engine):
-    cli(f"train and {saved} {GOLDEN} --save model.json")
-    cli(f"train and --model model.json {typed} {GOLDEN} --save next.json")
+    # A gate's core is so small that folding would not shrink it.
+    train = "train iris --epochs 1" if "area" in typed else "train and"
+    cli(f"{train} {saved} {GOLDEN} --save model.json")
+    cli(f"{train} --model model.json {typed} {GOLDEN} --save next.json")
     assert model_file.load("next.json").settings.build.engine == engine
     asked = TrainingOptions(**model_file.load("next.json").options)
     if typed:
