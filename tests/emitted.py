@@ -57,6 +57,13 @@ def needs(*tools):
     return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
+def slow_after(count, cases):
+    """Parameters for a costly test. `make test` takes the first few, and `make test-all` all."""
+    cases = [case if isinstance(case, tuple) else (case,) for case in cases]
+    quick = [pytest.param(*case) for case in cases[:count]]
+    return quick + [pytest.param(*case, marks=pytest.mark.slow) for case in cases[count:]]
+
+
 def run(*command):
     """What a tool prints, on either stream. It must succeed."""
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)

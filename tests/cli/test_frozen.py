@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from sklearn.datasets import load_iris
 
-from tests.emitted import icarus, needs, run
+from tests.emitted import icarus, needs, run, slow_after
 from tlu import model_file
 from tlu.model.encoding import quantize
 from tlu.spec.bits import joined
@@ -29,12 +29,13 @@ def check_in_tools():
 
 @needs("iverilog", "verilator")
 @pytest.mark.parametrize("goal", ["speed", "area"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", slow_after(2, KINDS))
 def test_each_kind_passes_its_testbench_and_the_linter(cli, kind, goal):
     cli(f"verilog {RANDOM} {KINDS[kind]} --optimize {goal} --testbench")
     check_in_tools()
 
 
+@pytest.mark.slow
 @needs("iverilog", "verilator")
 @pytest.mark.parametrize("build", ["--optimize speed", "--optimize area", "--lanes 2"])
 def test_tables_freeze_into_rom(cli, build):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from amaranth import Const
 
-from tests.emitted import needs
+from tests.emitted import needs, slow_after
 from tests.verify import designs
 from tests.verify.designs import ONE_CLOCK, edited
 from tlu.hdl.engines import folded, registers
@@ -39,16 +39,19 @@ def test_the_default_core_passes_everywhere_and_meets_every_situation(cli):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        "--classes 3 --lanes 2 --batch 3 --decay 2 --init random",
-        "--regress --nodes 2 --rate 0.01 --raw-input u12 --degree 2",
-        "--classes 3 --multiclass ovo --inputs 1 --input-format Q20.20 --weight-format Q40.30",
-        "--lookahead",
-        "--classes 3 --multiclass joint --margin 2 --lanes 2",
-        "--window 3 --raw-input u8",
-        "--classes 3 --multiclass joint --tables 5 --table-bits 2 --window 2",
-        "--tables 40 --table-bits 5 --lanes 8 --rule delta",
-    ],
+    slow_after(
+        7,
+        [
+            "--classes 3 --lanes 2 --batch 3 --decay 2 --init random",
+            "--regress --nodes 2 --rate 0.01 --raw-input u12 --degree 2",
+            "--classes 3 --multiclass ovo --inputs 1 --input-format Q20.20 --weight-format Q40.30",
+            "--lookahead",
+            "--classes 3 --multiclass joint --margin 2 --lanes 2",
+            "--window 3 --raw-input u8",
+            "--classes 3 --multiclass joint --tables 5 --table-bits 2 --window 2",
+            "--tables 40 --table-bits 5 --lanes 8 --rule delta",
+        ],
+    ),
 )
 def test_other_cores_pass(cli, no_compiler, options):
     report = cli.json(f"verify --rows 80 {options}")
@@ -83,7 +86,9 @@ def test_a_core_that_wraps_fails_with_both_values_and_a_waveform(cli, monkeypatc
     assert "weight_0_0" in Path("bad.vcd").read_text()
 
 
-@pytest.mark.parametrize("core", ["--inputs 4 --lanes 1", "--tables 6 --table-bits 3 --window 2"])
+@pytest.mark.parametrize(
+    "core", slow_after(1, ["--inputs 4 --lanes 1", "--tables 6 --table-bits 3 --window 2"])
+)
 def test_weights_in_ram_that_wrap_fail_too(cli, monkeypatch, core):
     monkeypatch.setattr(folded, "saturate", lambda v, bits, _: (v[:bits].as_signed(), Const(0)))
     assert results(cli.json(f"verify {core} --rows 200", status=1)) == {"pysim": "failed"}
@@ -120,6 +125,7 @@ def test_wrong_nets_in_the_emitted_verilog_fail(cli, no_compiler, monkeypatch):
     assert (mismatch["simulator"], mismatch["got"]) == ("icarus", "0")
 
 
+@pytest.mark.slow
 def test_the_one_clock_core_passes_with_the_default_stimulus(cli):
     said = cli("verify --inputs 8 --verilog", ONE_CLOCK).stdout
     assert "matches the golden model" in said

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.emitted import needs
+from tests.emitted import needs, slow_after
 from tests.verify import lab_designs
 from tests.verify.lab_designs import (
     LEARNER_PORTS,
@@ -44,7 +44,7 @@ def test_a_correct_design_passes_through_every_situation(cli):
     assert all(cli.json(LEARNER, learner(), *LONG)["reached"].values())
 
 
-@pytest.mark.parametrize(("change", "cause"), lab_designs.LEARNER_MISTAKES, ids=str)
+@pytest.mark.parametrize(("change", "cause"), slow_after(1, lab_designs.LEARNER_MISTAKES), ids=str)
 def test_a_usual_mistake_is_named(cli, change, cause):
     rows = LONG if "wrap" in cause else ()
     causes = cli.json(LEARNER, learner(**change), *rows, status=1)["mismatch"]["causes"]
@@ -53,7 +53,9 @@ def test_a_usual_mistake_is_named(cli, change, cause):
     assert len(causes) == 1 or all("unsigned" in each for each in causes)
 
 
-@pytest.mark.parametrize("change", [{"bias_step": 300}, {"compare": ">=", "bias_in_net": "bias"}])
+@pytest.mark.parametrize(
+    "change", slow_after(1, [{"bias_step": 300}, {"compare": ">=", "bias_in_net": "bias"}])
+)
 def test_a_mistake_that_explains_only_some_results_is_not_named(cli, change):
     assert cli.json(LEARNER, learner(**change), status=1)["mismatch"]["causes"] == []
 
@@ -88,6 +90,7 @@ def test_the_advice_says_how_far_the_bias_is_off(cli):
     assert "moves each weight by 16 * x, and the bias by 256" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compare", [">", ">="], ids=["alone", "with another mistake"])
 def test_a_reset_of_the_other_polarity_is_named(cli, compare):
     said = cli(LEARNER.replace("~", ""), learner(compare=compare), status=1).stderr
@@ -110,6 +113,7 @@ def test_a_net_of_any_width_is_checked_if_it_is_connected(cli):
     assert report["mismatch"]["causes"] == [OUT_OF_SCALE]
 
 
+@pytest.mark.slow
 def test_unsigned_inputs(cli):
     report = cli.json(LEARNER, learner(**BYTES), "--input-format", "UQ4.4", *LONG)
     assert report["reached"]["saturations"]
@@ -123,7 +127,7 @@ def test_a_gate_of_single_bits(cli):
     assert (mismatch["causes"][0], sorted(mismatch["raw"]["x"])) == ("the other tie", [0, 1])
 
 
-@pytest.mark.parametrize("stages", [1, 3])
+@pytest.mark.parametrize("stages", slow_after(1, [1, 3]))
 def test_a_fixed_latency(cli, stages):
     report = cli.json(f"{CHIP} --latency {stages} --verilog", pipeline(stages=stages))
     assert report["protocol"] == "fixed_latency"
@@ -131,6 +135,7 @@ def test_a_fixed_latency(cli, stages):
     assert f"Every result is right with --latency {stages}." in said.stderr
 
 
+@pytest.mark.slow
 def test_inputs_that_were_left_at_0_are_listed(cli):
     said = cli(f"{CHIP.replace('--hold ena=1', '')} --latency 2 --verilog", pipeline(), status=1)
     assert "held at 0: ena" in said.stdout
@@ -153,6 +158,7 @@ def test_a_file_s_rows_go_in_once_or_until_there_are_enough(cli):
         assert cli.json(f"{GATE} --data {cli.csv(rows)} --verilog", gate())["rows"] == 2
 
 
+@pytest.mark.slow
 def test_a_failure_of_tables_shows_the_weights_that_the_row_addresses(cli):
     core = "--classes 3 --tables 5 --table-bits 3 --window 2"
     cli(f"verilog {core} -o core.v")
@@ -163,7 +169,7 @@ def test_a_failure_of_tables_shows_the_weights_that_the_row_addresses(cli):
     assert list(map(sum, raw["golden_weights"])) == raw["golden_net"] != [0] * 3
 
 
-@pytest.mark.parametrize("multiclass", ["ovr", "ovo", "joint"])
+@pytest.mark.parametrize("multiclass", slow_after(1, ["ovr", "ovo", "joint"]))
 def test_a_mistake_is_named_with_several_classes(cli, multiclass):
     core = f"--classes 3 --multiclass {multiclass}"
     cli(f"verilog {core} --fixed-bias -o core.v")
@@ -172,6 +178,7 @@ def test_a_mistake_is_named_with_several_classes(cli, multiclass):
     assert f"Likely cause: {OUT_OF_SCALE}" in said
 
 
+@pytest.mark.slow
 def test_a_model_scales_the_file_as_it_did_in_training(cli):
     cli("train iris --simulator golden --epochs 2 --save iris.json")
     cli("verilog --model iris.json -o core.v")
@@ -247,6 +254,7 @@ def test_a_design_that_needs_its_inputs_to_stay_still(cli):
         assert f"has stayed for {clocks} clocks" in said
 
 
+@pytest.mark.slow
 def test_a_long_loop_gets_a_settling_time_that_works(cli):
     command = f"{MAC} --inputs 12 --init {'3,-2,' * 6}1 --verilog"
     said = cli(command, free_running(inputs=12), "--latency", 13, status=1).stderr
@@ -265,6 +273,7 @@ def test_a_learner_with_a_start_and_no_done_can_settle(cli):
     assert cli.json(command, learner(compare=">="), status=1)["mismatch"]["causes"]
 
 
+@pytest.mark.slow
 def test_nets_that_are_off_by_a_power_of_two(cli):
     command = f"{SHORT_MAC} --settle 6 --connect o_net=net --verilog"
     said = " ".join(cli(command, free_running(), status=1).stderr.split())
@@ -309,6 +318,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "old", "new", "cause"),
     [

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.emitted import needs
+from tests.emitted import needs, slow_after
 from tests.verify import lab_designs, vhdl_designs
 from tests.verify.vhdl_designs import accumulator, combinational, learner, saved
 
@@ -21,13 +21,16 @@ DONE = "--connect", "o_valid=DONE"
 
 @pytest.mark.parametrize(
     "types",
-    [
-        {},
-        {"x": "std_logic_vector(0 to 3)", "number": "to_integer(signed({}))", "y": "bit"},
-        {"x": "bit_vector(3 downto 0)", "number": "to_integer(signed(to_stdlogicvector({})))"},
-        {"x": "integer", "number": "{}", "y": "integer"},
-        {"x": "integer range -10 to 10", "number": "{}", "y": "boolean"},
-    ],
+    slow_after(
+        1,
+        [
+            {},
+            {"x": "std_logic_vector(0 to 3)", "number": "to_integer(signed({}))", "y": "bit"},
+            {"x": "bit_vector(3 downto 0)", "number": "to_integer(signed(to_stdlogicvector({})))"},
+            {"x": "integer", "number": "{}", "y": "integer"},
+            {"x": "integer range -10 to 10", "number": "{}", "y": "boolean"},
+        ],
+    ),
     ids=str,
 )
 def test_ports_of_each_type(cli, types):
@@ -36,6 +39,7 @@ def test_ports_of_each_type(cli, types):
     assert report["mismatch"]["causes"][0] == "the other tie"
 
 
+@pytest.mark.slow
 def test_unsigned_inputs_into_natural_ports(cli):
     design = combinational(x="natural range 0 to 15", number="{}", y="integer range 0 to 1")
     cli(PLAIN, design, "--input-format", "UQ4.0")
@@ -46,6 +50,7 @@ def test_an_older_style(cli):
     assert "VHDL in GHDL  matches" in cli(PLAIN, vhdl_designs.synopsys()).stdout
 
 
+@pytest.mark.slow
 def test_a_state_machine_in_several_files(cli):
     """GHDL 2.0's own Verilog for it would lose the `when others`, and a weight's sign."""
     assert cli.json(MACHINE, *DONE, *accumulator())["protocol"] == "start_done"
@@ -55,6 +60,7 @@ def test_a_state_machine_in_several_files(cli):
     assert "--weight-format Q8.0" in said
 
 
+@pytest.mark.slow
 def test_a_design_that_learns(cli):
     command = "verify --input-format Q4.0 --weight-format Q6.0 --latency 1 --rows 300 --verilog"
     assert cli.json(command, learner())["reached"]["saturations"]
@@ -62,6 +68,7 @@ def test_a_design_that_learns(cli):
     assert report["mismatch"]["causes"] == [lab_designs.OUT_OF_SCALE]
 
 
+@pytest.mark.slow
 def test_a_value_out_of_range_fails_with_ghdl_s_reason(cli):
     report = cli.json(MACHINE, *DONE, *accumulator(net="integer range -8 to 7"), status=1)
     assert "GHDL stopped" in report["mismatch"]["problem"]
@@ -77,6 +84,7 @@ def test_an_output_with_no_value_fails(cli):
     assert "output has X or Z bits" in cli(PLAIN, design, status=1).stderr
 
 
+@pytest.mark.slow
 def test_what_cannot_be_simulated_is_bad_input(cli):
     assert "GHDL cannot compile" in cli(PLAIN, combinational(rule=">"), status=2).stderr
     assert "input a of neuron is not" in cli.error(

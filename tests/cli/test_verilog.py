@@ -77,6 +77,7 @@ def test_a_model_is_explained_and_its_text_stays_inert(cli, tmp_path):
     assert "PASS" in icarus("core.v", "core_tb.v").stdout
 
 
+@pytest.mark.slow
 @needs("iverilog")
 def test_raw_codes_in_icarus_give_the_labels_of_predict(cli, tmp_path):
     rng = np.random.default_rng(0)

@@ -82,6 +82,7 @@ def each_row(rows, kind, body):
     """
 
 
+@pytest.mark.slow
 def test_frozen_digits_give_the_classes_that_predict_does(cli):
     cli("train digits --epochs 2 --simulator golden --save digits.json")
     cli("c --model digits.json --frozen -o digits.h")

@@ -72,6 +72,7 @@ def check(settings):
     return expected
 
 
+@pytest.mark.slow
 @examples(max_examples=60)
 @given(strategies.cores())
 def test_any_model_equals_the_golden_model(settings):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.cocotb_runner import run_bench
-from tests.emitted import KINDS, needs, run
+from tests.emitted import KINDS, needs, run, slow_after
 from tests.strategies import frame, stimulus
 from tlu import model_file
 from tlu.defaults.rule import with_shift
@@ -146,6 +146,7 @@ def drive(settings, bench, folder, **given):
     run_bench(verilog, "tests.benches.registers", folder, top="core", test=bench, **given)
 
 
+@pytest.mark.slow
 @needs("iverilog")
 @pytest.mark.parametrize(("formats", "bus"), [("", "axi"), ("--weight-format Q30.10", "wishbone")])
 def test_its_driver_reads_back_weights_that_become_a_model(cli, tmp_path, formats, bus):
@@ -187,15 +188,18 @@ REGRESSION = replace(KINDS["folded-regression"], weight_format=Format(24, 12), b
 @needs("iverilog")
 @pytest.mark.parametrize(
     ("settings", "bus"),
-    [
-        (KINDS["tables"], "wishbone"),
-        (KINDS["hebb"], "wishbone"),
-        (KINDS["raw-degree"], "axi"),
-        (REGRESSION, "wishbone"),
-        (KINDS["one-clock"], "wishbone"),
-        (FRAMES, "wishbone"),
-        (FRAMES, "axi"),
-    ],
+    slow_after(
+        1,
+        [
+            (KINDS["tables"], "wishbone"),
+            (KINDS["hebb"], "wishbone"),
+            (KINDS["raw-degree"], "axi"),
+            (REGRESSION, "wishbone"),
+            (KINDS["one-clock"], "wishbone"),
+            (FRAMES, "wishbone"),
+            (FRAMES, "axi"),
+        ],
+    ),
     ids=["tables", "hebb", "raw", "regression", "nodes", "frame", "frame on AXI"],
 )
 def test_its_calls_classify_and_learn(settings, bus, tmp_path, monkeypatch):

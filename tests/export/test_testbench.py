@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.emitted import icarus, needs, run
+from tests.emitted import icarus, needs, run, slow_after
 
 pytestmark = needs("iverilog")
 
@@ -34,12 +34,15 @@ def test_one_changed_value_fails_and_names_its_row(cli, options, ports):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        "--tables 6 --table-bits 3 --window 2 --classes 3 --multiclass joint",
-        "--window 3 --lanes 2 --raw-input u10",
-        "--bus axi --stream-bits 8 --batch 3",
-        "--bus wishbone --inputs 5 --classes 3 --lanes 2",
-    ],
+    slow_after(
+        1,
+        [
+            "--tables 6 --table-bits 3 --window 2 --classes 3 --multiclass joint",
+            "--window 3 --lanes 2 --raw-input u10",
+            "--bus axi --stream-bits 8 --batch 3",
+            "--bus wishbone --inputs 5 --classes 3 --lanes 2",
+        ],
+    ),
 )
 def test_other_cores_pass(cli, options):
     cli(f"verilog --testbench -o core.v {options}")

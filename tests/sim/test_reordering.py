@@ -8,6 +8,7 @@ from amaranth import Cat, Module, Mux, Signal, sim
 from amaranth.back import rtlil
 from amaranth.lib.memory import Memory
 
+from tests.emitted import slow_after
 from tlu.sim import compiler, reordering, translate
 
 DRIVER = """
@@ -53,7 +54,7 @@ def tangle(rng):
 
 
 @pytest.mark.skipif(not compiler.find_compiler(), reason=compiler.HOW_TO_INSTALL)
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", slow_after(1, range(2)))
 def test_a_tangle_of_registers_and_memories(seed, tmp_path, monkeypatch):
     monkeypatch.setenv("TLU_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(reordering, "STATEMENTS_PER_FUNCTION", 7)  # cut within shared conditions

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.emitted import slow_after
 from tests.strategies import stimulus
 from tlu.errors import MismatchError
 from tlu.golden_model import GoldenModel
@@ -33,36 +34,39 @@ SMALL = CoreSettings(inputs=2)
 @needs_compiler
 @pytest.mark.parametrize(
     "core",
-    [
-        SMALL,
-        CoreSettings(
-            inputs=2, classes=3, multiclass="ovo", lookahead=True, weight_format=Format(9, 4)
-        ),
-        CoreSettings(
-            inputs=3,
-            nodes=2,
-            lanes=3,
-            rule="delta",
-            batch=3,
-            target_format=Format(70, 4),
-            weight_format=Format(90, 40),
-        ),
-        CoreSettings(
-            inputs=2,
-            rule="delta",
-            rate=Fraction(1, 4096),
-            input_format=Format(31, 28),
-            weight_format=Format(32, 20),
-        ),
-        CoreSettings(
-            inputs=1,
-            degree=2,
-            decay=1,
-            max_shift=3,
-            reversible=True,
-            raw_input=RawInput(Code(16, False), (9,), (Fraction(3, 4096),)),
-        ),
-    ],
+    slow_after(
+        1,
+        [
+            SMALL,
+            CoreSettings(
+                inputs=2, classes=3, multiclass="ovo", lookahead=True, weight_format=Format(9, 4)
+            ),
+            CoreSettings(
+                inputs=3,
+                nodes=2,
+                lanes=3,
+                rule="delta",
+                batch=3,
+                target_format=Format(70, 4),
+                weight_format=Format(90, 40),
+            ),
+            CoreSettings(
+                inputs=2,
+                rule="delta",
+                rate=Fraction(1, 4096),
+                input_format=Format(31, 28),
+                weight_format=Format(32, 20),
+            ),
+            CoreSettings(
+                inputs=1,
+                degree=2,
+                decay=1,
+                max_shift=3,
+                reversible=True,
+                raw_input=RawInput(Code(16, False), (9,), (Fraction(3, 4096),)),
+            ),
+        ],
+    ),
     ids=["plain", "lookahead", "wide and folded", "around 32 and 64 bits", "front end"],
 )
 def test_both_simulators_match_the_model_and_each_other_to_the_clock(core):
@@ -87,7 +91,9 @@ def test_a_clock_takes_one_evaluation(core):
     assert "#define SETTLES_IN_ONE_PASS" in translate.to_cxx(Harness(core), waveform=False).header
 
 
-@pytest.mark.parametrize("simulator", ["pysim", pytest.param("cxxrtl", marks=needs_compiler)])
+@pytest.mark.parametrize(
+    "simulator", ["pysim", pytest.param("cxxrtl", marks=[needs_compiler, pytest.mark.slow])]
+)
 def test_a_waveform_shows_a_weight_change(cli, simulator):
     cli(f"train worked-example --textbook --vcd run.vcd --simulator {simulator}")
     waveform = Path("run.vcd").read_text()
@@ -112,7 +118,8 @@ def test_broken_hardware_is_status_1_and_names_the_row(cli, monkeypatch):
 
 def test_weights_and_counters_are_compared_too():
     rows, schedule = stimulus(SMALL, 20)
-    both = Lockstep(GoldenModel(SMALL), GoldenModel(replace(SMALL, counter_width=1)))
+    narrow = replace(SMALL, counter_width=1)
+    both = Lockstep(GoldenModel(SMALL, compiled=False), GoldenModel(narrow, compiled=False))
     both.run(rows, schedule)
     with pytest.raises(MismatchError, match="updates=1"):
         both.take_counters()
@@ -140,6 +147,7 @@ def empty_cache(tmp_path, monkeypatch):
     return tmp_path / "cache/simulators"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("default")
 def test_without_a_compiler_amaranth_runs_and_says_how_to_get_one(cli, monkeypatch, empty_cache):
     monkeypatch.setenv("CXX", "no-such-compiler")
@@ -163,6 +171,7 @@ def test_a_compiler_that_fails_is_named(cli, monkeypatch, empty_cache):
     assert "false could not build" in cli.error("train and --simulator cxxrtl")
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_a_core_with_another_floor_is_another_simulator(empty_cache):
     low, high = (CoreSettings(inputs=1, floor=Fraction(floor)) for floor in (1, 2))
@@ -199,6 +208,7 @@ def test_python_users_are_told_of_parameters_and_not_flags(monkeypatch, empty_ca
         CompiledSimulator(SMALL)
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_two_runs_can_fill_one_cache_at_once(empty_cache):
     arguments = "train and --textbook --simulator cxxrtl --json"

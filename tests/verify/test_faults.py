@@ -50,6 +50,7 @@ def test_only_our_own_core_must_not_be_ready_in_reset(check):
         check(*designs.READY_IN_RESET, refuses_rows_in_reset=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", designs.WRONG_CLASS)
 def test_wrong_arithmetic_shows_in_the_class(check, fault):
     with pytest.raises(Fault, match="wrong class"):
@@ -73,6 +74,7 @@ def test_a_broken_stream_is_named(check, fault):
         check(*edits)
 
 
+@pytest.mark.slow
 def test_a_zero_delay_loop_is_stopped(check, monkeypatch):
     monkeypatch.setattr(icarus, "SECONDS_PER_CLOCK", 1)
     with pytest.raises(Fault, match="zero-delay loop"):

@@ -17,6 +17,7 @@ from tlu.verify.script import real
 from tlu.verify.stimulus import write_script
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(core=cores(), rows=st.sampled_from([1, 5, 50]))
 def test_any_core_follows_its_script(core, rows):

@@ -79,6 +79,7 @@ def assert_proved(make_design, folder):
     assert proved_equal(make_design, to_verilog(make_design()), folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_random_expressions_and_statements(seed, tmp_path):
     assert_proved(lambda: RandomDesign(seed), tmp_path)
@@ -102,14 +103,17 @@ def test_the_plain_unit_and_the_buses(wrapping, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_queues_memories_enables_and_resets(tmp_path):
     assert_proved(Library, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_state_machine_with_a_crc(tmp_path):
     assert_proved(lambda: Flattened(FrameWriter()), tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.emitted import needs
+from tests.emitted import needs, slow_after
 from tests.hdl.verilog.style import assert_lint_free, assert_readable, code_of
 from tlu import limits
 
@@ -23,12 +23,15 @@ def test_two_inputs_make_a_short_file(cli, options, most):
 @needs("iverilog", "verilator")
 @pytest.mark.parametrize(
     "core",
-    [
-        "--inputs 2",
-        "--inputs 3 --margin 1.5 --threshold 2 --rate 0.25 --init 1,-2,0.5,3",
-        "--inputs 2 --input-format Q3.0 --weight-format Q4.0 --threshold 0.5 --tie 1",
-        "--inputs 1 --input-format Q1.3 --weight-format Q3.3 --tie 1 --margin 0.3",
-    ],
+    slow_after(
+        1,
+        [
+            "--inputs 2",
+            "--inputs 3 --margin 1.5 --threshold 2 --rate 0.25 --init 1,-2,0.5,3",
+            "--inputs 2 --input-format Q3.0 --weight-format Q4.0 --threshold 0.5 --tie 1",
+            "--inputs 1 --input-format Q1.3 --weight-format Q3.3 --tie 1 --margin 0.3",
+        ],
+    ),
 )
 def test_it_matches_the_golden_model(cli, core):
     cli(f"verilog --plain {core} -o core.v")
@@ -41,7 +44,8 @@ def test_it_matches_the_golden_model(cli, core):
 def test_it_starts_from_a_model_however_that_was_built(cli):
     cli("train or --lanes 1 --simulator golden --save or.json")
     cli("verilog --plain --model or.json -o core.v")
-    assert cli.json("verify --model or.json --verilog core.v --latency 0")["matches_golden_model"]
+    report = cli.json("verify --model or.json --verilog core.v --latency 0 --rows 500")
+    assert report["matches_golden_model"]
 
 
 def test_the_most_inputs(cli):

@@ -6,7 +6,7 @@ import pytest
 from amaranth.lib.wiring import In
 
 from tests.cocotb_runner import run_bench
-from tests.emitted import KINDS, icarus, needs
+from tests.emitted import KINDS, icarus, needs, slow_after
 from tests.hdl.verilog.style import assert_lint_free, assert_readable
 from tests.strategies import stimulus
 from tlu.errors import MismatchError
@@ -47,12 +47,15 @@ def tied_low(design):
 @needs("verilator")
 @pytest.mark.parametrize(
     ("kind", "bus"),
-    [
-        *((kind, None) for kind in KINDS),
-        ("one-clock", "axi"),
-        ("tables", "wishbone"),
-        ("folded-regression", "axi"),
-    ],
+    slow_after(
+        1,
+        [
+            *((kind, None) for kind in KINDS),
+            ("one-clock", "axi"),
+            ("tables", "wishbone"),
+            ("folded-regression", "axi"),
+        ],
+    ),
 )
 def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -72,6 +75,7 @@ def test_every_kind_of_core_works_in_every_tool(kind, bus, tmp_path, monkeypatch
         assert "PASS: 256 rows" in icarus("core.v", "bench.v", generation=generation).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["parallel", "folded", "batch"])
 def test_idles_and_stalls_change_no_result(kind, tmp_path):
     settings = KINDS[kind]
