@@ -14,6 +14,8 @@ from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
 from tlu.spec.stages import Comparison, Tables
 
+pytestmark = pytest.mark.slow
+
 
 def small(**options):
     tiny = {"inputs": 1, "input_format": Format(2, 0), "weight_format": Format(3, 0)}

@@ -23,6 +23,7 @@ needs_tools = pytest.mark.skipif(
 )
 
 
+@pytest.mark.slow
 @needs_tools
 def test_synth_measures_a_core(cli):
     figures = cli.json(f"synth {TINY} --no-logic-multipliers --batch 4 --clock 25")
@@ -34,6 +35,7 @@ def test_synth_measures_a_core(cli):
     assert 1000 / period == pytest.approx(figures["fmax_mhz"], rel=0.01)
 
 
+@pytest.mark.slow
 @needs_tools
 def test_only_the_designs_own_cells_are_counted():
     verilog = """
@@ -47,6 +49,7 @@ def test_only_the_designs_own_cells_are_counted():
     assert len(measured.timings) == 2
 
 
+@pytest.mark.slow
 @needs_tools
 def test_ice40_keeps_every_product_and_quotes_no_fmax(cli):
     lines = cli("synth --part up5k --inputs 7 --lanes 2 --weight-format Q4.4").stdout.splitlines()
@@ -62,6 +65,7 @@ def test_an_ice40_core_with_no_dsp_block_has_an_fmax(cli):
     assert figures["fmax_mhz"] > 12
 
 
+@pytest.mark.slow
 @needs_tools
 @pytest.mark.parametrize(
     ("board", "name", "signature"),
@@ -127,6 +131,7 @@ def test_each_step_and_seed_is_shown_apart_from_the_json(cli, native):
     ]
 
 
+@pytest.mark.slow
 @needs_tools
 def test_a_long_step_says_how_far_its_tool_has_come(cli, monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)

@@ -5,20 +5,44 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.strategies import cores, stimulus
+from tests.emitted import KINDS
+from tests.strategies import cores, stimulus, tables
 from tlu.golden_model import GoldenModel
 from tlu.hdl import timing
 from tlu.machine import Rows, in_order
 from tlu.settings import CoreSettings
 from tlu.sim.lockstep import Lockstep
 from tlu.sim.pysim import PySimulator
+from tlu.spec import Format
 
+NARROW_TABLES = tables(9, Format(2, 0), count=6, bits=2)
+# Frames have a file of their own.
+QUICK = KINDS | {
+    "folded-degree": CoreSettings(inputs=2, degree=2, lanes=2),
+    "folded-joint": CoreSettings(inputs=2, classes=3, multiclass="joint", lanes=2, floor=1),
+    "in-logic": CoreSettings(inputs=2, logic_multipliers=True),
+    "comparing-first": CoreSettings(inputs=9, input_format="Q2.0", tables=NARROW_TABLES),
+}
 pause_patterns = st.lists(st.integers(0, 3), max_size=9).map(lambda p: np.array([*p, 0], np.uint8))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(core=cores(), pauses=pause_patterns, seed=st.integers(0, 999))
 def test_every_core_matches_the_golden_model(core, pauses, seed):
+    learn_side_by_side(core, pauses, seed)
+
+
+@pytest.mark.parametrize("kind", QUICK)
+def test_each_engine_and_stage_matches_the_golden_model(kind):
+    learn_side_by_side(QUICK[kind], np.array([0, 2, 0, 1, 3, 0], np.uint8), seed=1)
+
+
+def test_those_cores_make_addresses_in_both_ways():
+    assert {core.build.compares_first for core in QUICK.values() if core.tables} == {False, True}
+
+
+def learn_side_by_side(core, pauses, seed):
     rows, schedule = stimulus(core, 36, seed)
     with PySimulator(core) as hardware:
         hardware.pauses = pauses
@@ -37,6 +61,7 @@ def test_every_core_matches_the_golden_model(core, pauses, seed):
         both.take_counters()
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(core=cores().filter(lambda core: not core.frame))
 def test_latency_and_rate_are_as_stated(core):

@@ -17,9 +17,8 @@ from tlu.fpga import tools
 from tlu.hdl.verilog import flat_core, to_verilog
 from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
-from tlu.verify import icarus
 
-pytestmark = pytest.mark.skipif(not icarus.is_installed(), reason=icarus.HOW_TO_INSTALL)
+pytestmark = [emitted.needs("iverilog"), pytest.mark.slow]
 
 
 def synthesized(settings, folder):

@@ -116,6 +116,7 @@ def test_a_board_that_computes_something_else_is_caught(cli, board, monkeypatch)
     cli("predict m.json data.csv", status=2)
 
 
+@pytest.mark.slow
 def test_regression_with_weights_of_three_words(cli):
     built = planned("ulx3s", inputs=1, regress=True, rate="1/8", weight_format="Q10.60", rows=8)
     data = cli.csv([["x", "y"], *([x, 7 - 3 * x] for x in range(8))])
@@ -127,6 +128,7 @@ def test_regression_with_weights_of_three_words(cli):
         assert "diverged" in message
 
 
+@pytest.mark.slow
 def test_tables_learn_on_a_board_from_zero_every_time(cli):
     built = planned(inputs=4, classes=3, tables=5, table_bits=3, rows=12)
     train = f"train {cli.csv(SMALL)} --epochs 6 --save m.json"

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.cocotb_runner import run_bench
 from tests.emitted import needs
@@ -13,6 +14,7 @@ from tlu.training.job import Job
 DIVISOR = 4
 
 
+@pytest.mark.slow
 @needs("iverilog")
 def test_iris_over_cocotbext_uart(tmp_path):
     description = planned("ulx3s", inputs=4, classes=3, rows=150)

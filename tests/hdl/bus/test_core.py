@@ -14,12 +14,12 @@ pytestmark = needs("iverilog")
     ("kind", "stream_bits"),
     [
         ("parallel", None),
-        ("folded", None),
-        ("folded-regression", 64),
-        ("raw-degree", 32),
-        ("joint-window", 8),
-        ("tables", 16),
-        ("hebb", None),
+        pytest.param("folded", None, marks=pytest.mark.slow),
+        pytest.param("folded-regression", 64, marks=pytest.mark.slow),
+        pytest.param("raw-degree", 32, marks=pytest.mark.slow),
+        pytest.param("joint-window", 8, marks=pytest.mark.slow),
+        pytest.param("tables", 16, marks=pytest.mark.slow),
+        pytest.param("hebb", None, marks=pytest.mark.slow),
     ],
 )
 def test_on_axi(kind, stream_bits, tmp_path):
@@ -29,7 +29,7 @@ def test_on_axi(kind, stream_bits, tmp_path):
     run_bench(verilog, benches, tmp_path, top="tlu_axi", **given)
 
 
-@pytest.mark.parametrize("kind", ["parallel", "tables"])
+@pytest.mark.parametrize("kind", ["parallel", pytest.param("tables", marks=pytest.mark.slow)])
 def test_on_wishbone(kind, tmp_path):
     on_wishbone(KINDS[kind], tmp_path)
 
