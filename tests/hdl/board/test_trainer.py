@@ -81,6 +81,7 @@ def in_the_golden_model(core, rows, plan):
     return rehearse(settled, rows)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(core=cores(), count=st.integers(1, 7), seed=st.integers(0, 99), data=st.data())
 def test_every_trainer_matches_the_golden_model(core, count, seed, data):
