@@ -104,12 +104,8 @@ def verify(
     vcd = vcd or Path("tlu-verify.vcd")
     require_distinct([*files, options.model, source], {"--vcd": vcd})
 
-    is_truth_table = bool(
-        files
-        and source
-        and freezing.frozen
-        and not (options.model or options.init or freezing.nets)
-    )
+    uses_weights = options.model or options.init or freezing.nets
+    is_truth_table = bool(files and source and freezing.frozen and not uses_weights)
     data = source and DataFile(
         source, reading, options, shape, frozen=freezing.frozen, is_truth_table=is_truth_table
     )
@@ -133,7 +129,7 @@ def verify(
 
 
 def _input_format(text: str | None) -> tuple[Format | None, bool]:
-    """And whether it is unsigned. Such values are those of a format with one more bit."""
+    """The format, and whether it is unsigned. An unsigned format gains a bit for the sign."""
     try:
         if match := re.fullmatch(r"\s*UQ(\d{1,9})\.(\d{1,9})\s*", text or "", re.IGNORECASE):
             whole, places = int(match[1]), int(match[2])

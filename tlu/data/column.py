@@ -27,17 +27,12 @@ class Places:
     """Where the rows came from: the line of each and, among several `files`, its file's index."""
 
     lines: np.ndarray
-    unit: str = "line"
+    file_of_row: np.ndarray
+    unit: str
     files: tuple[str, ...] = ()
-    file_indices: np.ndarray | None = None
-
-    @property
-    def file_of_row(self) -> np.ndarray:
-        return np.zeros(len(self.lines), int) if self.file_indices is None else self.file_indices
 
     def rows(self, keep: np.ndarray) -> Self:
-        indices = self.file_of_row[keep] if self.files else None
-        return replace(self, lines=self.lines[keep], file_indices=indices)
+        return replace(self, lines=self.lines[keep], file_of_row=self.file_of_row[keep])
 
     def first(self, rows: np.ndarray) -> str:
         """Where the first of the marked rows is."""
@@ -128,7 +123,7 @@ class Column:
 
     @cached_property
     def spellings(self) -> tuple[list[str], np.ndarray]:
-        """The different cells, and for each row the index of its own."""
+        """The different cells, and for each row the index of its cell among them."""
         if isinstance(self.cells, np.ndarray):
             numbers = np.unique(self.cells)
             return list(map(_spelling, numbers.tolist())), np.searchsorted(numbers, self.cells)
@@ -164,7 +159,7 @@ class Column:
 
     @cached_property
     def variety(self) -> int:
-        """How many different values there are. For numbers, far quicker than listing them."""
+        """How many different values there are. For numbers, far quicker than `len(labels)`."""
         if self.words.any():
             return len(self.synonyms)
         return len(np.unique(self.numbers[~self.missing]))

@@ -32,7 +32,7 @@ def _ends(rows: Dataset, length: int, classes: np.ndarray | None = None) -> np.n
 
 
 def require_enough(schema: Schema, rows: Dataset, held: np.ndarray, length: int) -> None:
-    """Every class needs a frame to train on, and `held` rows one to test on."""
+    """Every class needs a frame to train on, and the `held` rows need one to test on."""
     assert rows.y is not None
     assert rows.labelled is not None
     for labels, found in zip(schema.classes, rows.y[rows.labelled & ~held].T, strict=False):
@@ -44,7 +44,7 @@ def require_enough(schema: Schema, rows: Dataset, held: np.ndarray, length: int)
 
 
 def frame_rows(rows: Dataset, length: int) -> np.ndarray:
-    """frames × samples: their rows. A recording that is too short repeats its last sample."""
+    """frames × samples: each sample's row. A too short recording repeats its last sample."""
     lasts = np.flatnonzero(_ends(rows, length) if rows.labelled is None else rows.labelled)
     starts = np.take(rows.starts, np.searchsorted(rows.starts, lasts, side="right") - 1)
     firsts = np.maximum(lasts - length + 1, starts)
@@ -52,7 +52,7 @@ def frame_rows(rows: Dataset, length: int) -> np.ndarray:
 
 
 def end_to_end(rows: Dataset, frames: np.ndarray) -> Dataset:
-    """Just these lines of `frame_rows`, as one recording."""
+    """Just these `frames`, which are lines of `frame_rows`, as one recording."""
     lasts = np.arange(1, frames.size + 1) % frames.shape[1] == 0
     y = None if rows.y is None else rows.y[frames.ravel()]
     return Dataset(rows.x[frames.ravel()], y, rows.notes, lasts)
@@ -86,9 +86,8 @@ def look_like_samples(rows: Dataset) -> bool:
     lengths = np.diff(firsts, append=len(rows.x))
     if np.median(lengths) < 32:
         return False
-    run = np.nan_to_num(
-        rows.x[firsts[lengths.argmax()] :][: min(lengths.max(), 4096)].astype(float)
-    )
+    longest = rows.x[firsts[lengths.argmax()] :][: lengths.max()]
+    run = np.nan_to_num(longest[:4096].astype(float))
     run -= run.mean(axis=0)
     likeness = np.max([abs((run[lag:] * run[:-lag]).sum(axis=0)) for lag in (1, 2, 3)], axis=0)
     by_chance = 4 / np.sqrt(len(run))  # a correlation that independent rows stay under

@@ -80,7 +80,7 @@ def choose(
 def whole_groups(
     groups: np.ndarray, strata: np.ndarray, fraction: float, seed: int, at_least: int = 0
 ) -> np.ndarray:
-    """Mark that share of the groups: of each class's, where a group has only one class."""
+    """Mark that share of the groups. Groups that have one class are drawn class by class."""
     _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
     kinds = strata[first_rows] + 1
     kinds[groups[strata != strata[first_rows][groups]]] = 0  # the groups with several classes
@@ -112,7 +112,7 @@ def stretches(
 
 
 def stretch_numbers(strata: np.ndarray, count: int) -> np.ndarray:
-    """Cut each class into so many stretches, or into single rows. Which one is each row in?"""
+    """Each row's stretch, when its class is cut into `count` stretches or into single rows."""
     sizes = np.bincount(strata)[strata]
     return np.asarray(_ranks(np.arange(len(strata)), strata) * np.minimum(count, sizes) // sizes)
 

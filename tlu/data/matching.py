@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from tlu.data.encoding import with_blank_class
 from tlu.data.recordings import class_column
 from tlu.data.schema import Field, Schema
 from tlu.data.table import Table
-from tlu.data.targets import with_blank_class
 from tlu.errors import InputError
 from tlu.wording import counted, listed
 

@@ -65,7 +65,7 @@ def class_column(table: Table, known: Sequence[str] = ()) -> Column:
 
 
 def _file_classes(table: Table, known: Sequence[str]) -> list[str]:
-    """Each file's folder or, if all share one, its name less a number."""
+    """Each file's folder or, if the files share one folder, the file's name less a number."""
     places, sources = table.places, table.sources
     files = [Path(os.path.abspath(file)) for file in places.files or sources]
     given = {Path(os.path.abspath(source)) for source in sources}
@@ -147,8 +147,8 @@ def _like_first(table: Table, first: Table, first_file: str) -> Table:
 def _joined(tables: list[Table], files: list[str]) -> Table:
     lengths = list(map(len, tables))
     lines = np.concatenate([table.places.lines for table in tables])
-    file_indices = np.repeat(np.arange(len(files)), lengths)
-    places = Places(lines, tables[0].places.unit, tuple(files), file_indices)
+    file_of_row = np.repeat(np.arange(len(files)), lengths)
+    places = Places(lines, file_of_row, tables[0].places.unit, tuple(files))
     columns = tuple(
         replace(parts[0], cells=_concatenated(parts), places=places, decimal=".")
         for parts in zip(*(table.columns for table in tables), strict=True)

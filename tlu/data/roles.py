@@ -8,10 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from tlu.data.column import Column, unnamed
-from tlu.data.features import is_text
+from tlu.data.encoding import is_text, with_blank_class
 from tlu.data.spelling import are_codes
 from tlu.data.table import Table
-from tlu.data.targets import with_blank_class
 from tlu.errors import InputError, OptionError, spelled
 from tlu.options import DataOptions
 from tlu.wording import counted
@@ -51,9 +50,8 @@ def class_is_by_file(table: Table, options: DataOptions) -> bool:
     """Whether no column is the label: the table holds recordings, or rows that are all normal."""
     if options.anomaly:
         for name in sorted({"target", "regress"} & options.given().keys()):
-            raise OptionError(
-                name, f"cannot go with {spelled('anomaly')}, whose rows have no label"
-            )
+            problem = f"cannot go with {spelled('anomaly')}, whose rows have no label"
+            raise OptionError(name, problem)
         return True
     if not (table.places.files or table.sampling) or options.target or options.regress:
         return False
@@ -81,7 +79,7 @@ def label_of_frames(table: Table, options: DataOptions) -> str:
     first, last = table.at([first_at, last_at])
     if first.words.any() or last.words.any():
         is_first = bool(first.words.any())
-    else:  # the less varied, though padding can leave the last sample the same in most lines
+    else:  # the less varied column, though padding can leave the last sample the same in most lines
         is_padding = np.unique(last.numbers, return_counts=True)[1].max() > 0.9 * len(last)
         is_first = first.variety <= last.variety or is_padding
     label = first if is_first else last
@@ -130,13 +128,6 @@ def useful_features(
     if not useful:
         raise InputError("; ".join(["no column is left to use as a feature", *table.notes]))
     return useful
-
-
-def group_column(table: Table, position: int) -> Column:
-    group = table.columns[position]
-    if group.missing.any():
-        raise group.error(group.missing, f"is missing, and {spelled('group')} needs every row's")
-    return group
 
 
 def _given(table: Table, options: DataOptions) -> dict[str, list[int]]:
@@ -188,7 +179,7 @@ def is_clock_name(name: str) -> bool:
 
 
 def _is_clock(column: Column) -> bool:
-    """Whether it is named as a clock or a counter, and rises but for restarts."""
+    """Whether a column is named as a clock or a counter, and rises but for restarts."""
     if column.name == unnamed(column.position) or not is_clock_name(column.name):
         return False
     readings = column.numbers

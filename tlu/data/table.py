@@ -26,10 +26,6 @@ class Hints:
     like: Schema | None = None
     predicting: bool = False
 
-    @property
-    def keep_empty_rows(self) -> bool:
-        return self.predicting or self.window is not None
-
 
 @dataclass(frozen=True)
 class Table:
@@ -49,12 +45,20 @@ class Table:
 
     @classmethod
     def of(
-        cls, names: Sequence[str] | None, cells: Sequence[Cells], places: Places, decimal: str = "."
+        cls,
+        names: Sequence[str] | None,
+        cells: Sequence[Cells],
+        lines: np.ndarray | None = None,
+        decimal: str = ".",
+        unit: str = "row",
     ) -> Self:
-        """Columns under distinct names."""
-        require_size(len(places.lines), len(cells))
-        if not (len(places.lines) and cells):
+        """Columns under distinct names. Without their `lines`, rows are counted in that `unit`."""
+        rows = len(cells[0]) if cells else 0
+        require_size(rows, len(cells))
+        if not rows:
             raise InputError("it has a header but no rows" if names else "it is empty")
+        lines, unit = (np.arange(rows) + 1, unit) if lines is None else (lines, "line")
+        places = Places(lines, np.zeros(rows, np.uint8), unit)
         columns: dict[str, Column] = {}
         for position, typed in enumerate(names or [""] * len(cells)):
             name = unquoted(tidy(typed)) or unnamed(position)

@@ -45,8 +45,7 @@ def whole(low: int, high: int = UNBOUNDED) -> Parser:
             raise InputError(f"{value!r} is not a whole number")
         if number < low and high == UNBOUNDED:
             raise InputError(f"it must be {low} or more, not {number}")
-        if not low <= number <= high:
-            raise InputError(f"it must be from {low:,} to {high:,}, not {int(number):,}")
+        limits.require_between("it", int(number), low, high)
         return int(number)
 
     return parse

@@ -30,7 +30,7 @@ class Frame(NamedTuple):
     model: Model
     title: str
     epochs_done: int | None = None
-    """`None` at the end"""
+    """`None` in the last frame"""
     cause: Array | None = None
     """the row that moved the weights"""
     before: Model | None = None

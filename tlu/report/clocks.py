@@ -49,7 +49,7 @@ def lines(timeline: Timeline, settings: CoreSettings) -> list[str]:
 
 
 def records(timeline: Timeline) -> dict[str, Any]:
-    """The same for JSON. Rows count from 1."""
+    """The timeline for JSON. Rows count from 1."""
 
     def counted(row: int | None) -> int | None:
         return None if row is None else row + 1

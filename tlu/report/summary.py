@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from tlu.data import NAMES
 from tlu.data.frames import look_like_samples
+from tlu.data.readers.builtin import NAMES
 from tlu.model import Model
 from tlu.report import scores, weights
 from tlu.report.text import EXACT_DIGITS, MOST_LISTED, WIDTH, beside, number, wrapped
@@ -192,7 +192,7 @@ def _course(job: Job, training: Training) -> list[str]:
 
 
 def _per_epoch(training: Training) -> list[str]:
-    """Whatever the rule goes on learning from, since that decides when it ends."""
+    """Mistakes in each epoch, and the SSE or updates that decide when training ends."""
     run, settings = training.run, training.model.settings
     sentences = []
     if not settings.spec.regression:

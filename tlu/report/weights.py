@@ -45,7 +45,7 @@ def standardized(model: Model, data: Dataset) -> dict[str, Array]:
 
 
 def ranking(weights: Mapping[str, Array], model: Model) -> list[str]:
-    """Standardized weights, the largest first. Several units' are measured as one vector."""
+    """Standardized weights, the largest first. A feature's size is its norm over the units."""
     sizes = {name: float(np.linalg.norm(of_units)) for name, of_units in weights.items()}
     names = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_RANKED]
     if not sizes[names[0]]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tlu.data.column import Places
 from tlu.data.readers.cells import Row, gather
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
@@ -24,8 +23,7 @@ def read(text: bytes, hints: Hints) -> Table:
     attributes = _attributes(lines)
     require_size(0, len(attributes))
     listed = list(attributes.values())
-    cells, row_lines = gather(_rows(lines, listed), len(listed), hints)
-    table = Table.of(list(attributes), cells, Places(row_lines))
+    table = Table.of(list(attributes), *gather(_rows(lines, listed), len(listed), hints))
     columns = (
         # Two numbers, such as {0,1}, are already the one input that they would become.
         replace(column.with_values(values), nominal=len(values) > 2, declared=bool(values))

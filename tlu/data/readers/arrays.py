@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tlu.data.column import Cells, Places, text_cells
+from tlu.data.column import Cells, text_cells
 from tlu.data.schema import Sampling
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
@@ -34,7 +34,7 @@ def read_wav(content: bytes) -> Table:
         channels, bits = channels >> 8, 24
     is_float = samples.dtype.kind == "f"
     names = [f"channel {number}" for number in range(1, len(channels) + 1)]
-    table = _table(names, list(map(_cells, channels)), "sample")
+    table = Table.of(names, list(map(_cells, channels)), unit="sample")
     sampling = Sampling(rate, f"{bits}-bit float" if is_float else f"{bits}-bit")
     return replace(table, named=False, sampling=sampling)
 
@@ -49,7 +49,7 @@ def read_npy(content: bytes) -> Table:
         raise InputError(f"its array has the shape {array.shape}, and a table is rows by columns")
     columns = [array[name] for name in names] if names else np.atleast_2d(array.T)
     require_size(len(array), len(columns))
-    return _table(names, list(map(_cells, columns)))
+    return Table.of(names, list(map(_cells, columns)))
 
 
 def read_parquet(content: bytes) -> Table:
@@ -64,7 +64,7 @@ def read_parquet(content: bytes) -> Table:
     # pandas stores its row numbers last, where they would pass for the label.
     names = [name for name in frame.columns if not name.startswith("__index_level_")]
     columns = [frame[name] for name in names]
-    return _table(names, [_cells(c.to_numpy() if c.dtype.is_numeric() else c) for c in columns])
+    return Table.of(names, [_cells(c.to_numpy() if c.dtype.is_numeric() else c) for c in columns])
 
 
 def read_frame(frame: Any, hints: Hints) -> Table:
@@ -76,7 +76,7 @@ def read_frame(frame: Any, hints: Hints) -> Table:
         else _cells(series.to_numpy(object, na_value=None))
         for _, series in frame.items()
     ]
-    table = _table(list(frame.columns) if named else None, cells)
+    table = Table.of(list(frame.columns) if named else None, cells)
     nominal = [dtype == "category" for dtype in frame.dtypes]
     columns = tuple(replace(column, nominal=nominal[column.position]) for column in table.columns)
     return replace(table, columns=columns, hints=hints)
@@ -95,8 +95,3 @@ def _cells(values: Any) -> Cells:
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         return values.astype(float, copy=False) if values.dtype.kind == "f" else values
     return text_cells(map(as_cell, values))
-
-
-def _table(names: Any, cells: list[Cells], unit: str = "row") -> Table:
-    rows = np.arange(len(cells[0]) if cells else 0) + 1
-    return Table.of(names, cells, Places(rows, unit))

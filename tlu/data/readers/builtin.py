@@ -1,11 +1,9 @@
 """The data sets that have a name in place of a file."""
 
 from importlib.metadata import distribution
-from typing import NamedTuple
 
 import numpy as np
 
-from tlu.data.column import Places
 from tlu.data.table import Table
 from tlu.seeds import stream
 
@@ -17,15 +15,6 @@ _CLASSICS: dict[str, list[list[float]]] = {
     "worked-example": [[0, 0, 1, 0], [1, 1, 1, 1], [1, 0, 1, 1], [0, 1, 1, 0]],
     "homework": [[1, 0, 1, 0], [1, 0.5, 0, 0], [1, -0.4, 1, 1], [0, 1, 0.5, 1]],
 }
-
-
-class _Bundled(NamedTuple):
-    """One of scikit-learn's files. Importing scikit-learn would take longer than most runs."""
-
-    file: str
-    features: list[str]
-    title_lines: int = 1
-
 
 _FLOWER = [f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")]
 _WINE = [
@@ -40,32 +29,30 @@ _OF_A_NUCLEUS = [
 _TUMOUR = [form.format(of) for form in ("mean {}", "{} error", "worst {}") for of in _OF_A_NUCLEUS]
 _PIXELS = [f"pixel_{row}_{column}" for row in range(8) for column in range(8)]
 _BUNDLED = {
-    "iris": _Bundled("iris.csv", _FLOWER),
-    "wine": _Bundled("wine_data.csv", _WINE),
-    "digits": _Bundled("digits.csv.gz", _PIXELS, title_lines=0),
-    "breast_cancer": _Bundled("breast_cancer.csv", _TUMOUR),
+    "iris": ("iris.csv", _FLOWER),
+    "wine": ("wine_data.csv", _WINE),
+    "digits": ("digits.csv.gz", _PIXELS),
+    "breast_cancer": ("breast_cancer.csv", _TUMOUR),
 }
+"""scikit-learn's files, and their features. Importing it would take longer than most runs."""
 NAMES = (*_CLASSICS, "spirals", *_BUNDLED, "diabetes")
 
 
 def read(name: str) -> Table:
-    if name in _CLASSICS:
-        rows = np.array(_CLASSICS[name], np.float64)
-        return _table([f"x{n}" for n in range(1, rows.shape[1])], rows, named=False)
-
-    if name == "spirals":
-        return _table(["x1", "x2"], _spirals(), named=False)
-
     if name in _BUNDLED:
-        file, features, title_lines = _BUNDLED[name]
+        file, features = _BUNDLED[name]
         path = distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")
-        rows = np.loadtxt(str(path), delimiter=",", skiprows=title_lines)
-        return _table(features, rows, named=True)
+        rows = np.loadtxt(str(path), delimiter=",", skiprows=0 if name == "digits" else 1)
+    elif name == "diabetes":
+        from sklearn.datasets import load_diabetes  # which scales its file's values
 
-    from sklearn.datasets import load_diabetes  # which scales its file's values
-
-    bundle = load_diabetes()
-    return _table(bundle.feature_names, np.column_stack([bundle.data, bundle.target]), named=True)
+        bundle = load_diabetes()
+        features, rows = bundle.feature_names, np.column_stack([bundle.data, bundle.target])
+    else:
+        rows = _spirals() if name == "spirals" else np.array(_CLASSICS[name], np.float64)
+        features = [f"x{n}" for n in range(1, rows.shape[1])]
+    columns = Table.of([*features, "target"], list(rows.T)).columns
+    return Table(columns, named=name in (*_BUNDLED, "diabetes"))
 
 
 def _spirals(points: int = 500, turns: int = 2) -> np.ndarray:
@@ -75,8 +62,3 @@ def _spirals(points: int = 500, turns: int = 2) -> np.ndarray:
     arm = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     x = np.vstack([arm, -arm]) + stream(0, "spirals").normal(0, 0.025, (2 * points, 2))
     return np.column_stack([x.round(3), np.repeat([0, 1], points)])
-
-
-def _table(features: list[str], rows: np.ndarray, *, named: bool) -> Table:
-    table = Table.of([*features, "target"], list(rows.T), Places(np.arange(len(rows)) + 1))
-    return Table(table.columns, named)

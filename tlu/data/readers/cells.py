@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from tlu.data.column import Cells, Places
+from tlu.data.column import Cells
 from tlu.data.spelling import as_number, is_number, tidy
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError, spelled
@@ -85,7 +85,7 @@ def as_table(
 ) -> Table:
     """A table of cells that people typed, with either decimal mark."""
     decimal = hints.decimal or _decimal_mark(cells, lines)
-    table = Table.of(names, cells, Places(lines), decimal)
+    table = Table.of(names, cells, lines, decimal)
     return replace(table, notes=["read commas as decimal marks"] if decimal == "," else [])
 
 

@@ -30,7 +30,7 @@ def find_table(
     *,
     may_be_cut: bool = False,
 ) -> Table:
-    """`whole_rows` is the quick way to the columns, which works if all lines are alike."""
+    """`whole_rows(skip, width)` is the quick way to the columns, if all lines are alike."""
     ahead, rows = tee(rows)
     head = list(islice((row for row in ahead if _holds_values(row[1])), SAMPLE_ROWS))
     del ahead  # or `tee` would keep every row for it
@@ -118,7 +118,7 @@ def _data_rows(
     for line, typed in rows:
         cells = typed if _holds_values(typed[width:]) else typed[:width]
         if not _holds_values(cells):
-            if len(cells) == width and hints.keep_empty_rows:
+            if len(cells) == width and (hints.predicting or hints.window):
                 empty.append((line, cells))
         elif typed == header:  # as a logger writes each time that it starts
             skipped["repeated header"].append(line)
@@ -184,10 +184,8 @@ def _names_in_comment(comment: list[str], count: int, hints: Hints) -> list[str]
         if len(set(names)) == len(names) == count and all(map(_may_be_name, names)):
             # A remark may have a word for each column by chance, but not the model's words.
             known = hints.like.fields if hints.like and hints.like.named else []
-            is_remark = known and not {bare_name(f.name) for f in known} & set(
-                map(bare_name, names)
-            )
-            return None if is_remark else names
+            in_common = {bare_name(field.name) for field in known} & set(map(bare_name, names))
+            return names if in_common or not known else None
     return None
 
 

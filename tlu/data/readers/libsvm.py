@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from sklearn.datasets import load_svmlight_file
 
-from tlu.data.column import Places
 from tlu.data.schema import Schema
 from tlu.data.table import Hints, Table, require_size
 from tlu.errors import InputError
@@ -37,7 +36,7 @@ def read(text: bytes, hints: Hints) -> Table:
     names, cells = list(map(_name, indices)), list(x.toarray(order="F").T[indices.start :])
     names.insert(label_at, "label")
     cells.insert(label_at, y)
-    table = Table.of(names, cells, Places(np.array(list(rows))))
+    table = Table.of(names, cells, np.array(list(rows)))
     return replace(table, named=False, notes=[note] if is_wider else [])
 
 
