@@ -17,6 +17,9 @@ from tlu.spec import Spec
 from tlu.spec.formats import Code
 from tlu.spec.stages import Vector
 
+Prepared = tuple[Examples, Array | None]
+"""The examples and, if the core scales its inputs, how many of each row's it clipped."""
+
 
 class Answer(NamedTuple):
     """What the core's output must carry for one row, as integers."""
@@ -53,7 +56,7 @@ class GoldenModel:
             max_shift=spec.rule.max_shift,
             reversible=spec.rule.reversible,
         )
-        self._prepared: WeakKeyDictionary[Rows, tuple[Examples, Array | None]] = WeakKeyDictionary()
+        self._prepared: WeakKeyDictionary[Rows, Prepared] = WeakKeyDictionary()
         self._load_start_weights()
         self.reset()
 
@@ -87,14 +90,14 @@ class GoldenModel:
         self._compile_if_it_pays(len(schedule))
         order: Array | slice = schedule["row"]
         if self._spec.has_window or self._spec.frame:  # whose features depend on the order
-            ordered, order = Rows(rows.x[order], rows.target[order]), slice(None)
+            x, target, order = rows.x[order], rows.target[order], slice(None)
             ends = with_results(self._spec.rows_per_result, self._presented)
-            examples, clipped = self._prepare(ordered, self._stages, ends)
+            examples, clipped = self._prepare(x, target[ends], self._stages)
             self._presented += len(schedule)
             schedule = schedule[ends].copy()
             schedule["row"] = np.arange(len(schedule))
         else:
-            examples, clipped = self._prepare_once(rows)
+            examples, clipped = self._prepare_once(rows, to_learn=bool(schedule["learn"].any()))
         if clipped is not None:
             self._clipped += int(clipped[order].sum())
         return self._run(examples, schedule)
@@ -102,7 +105,7 @@ class GoldenModel:
     def look(self, rows: Rows) -> Results:
         """What the present weights make of each row. Nothing is learned, counted or remembered."""
         self._compile_if_it_pays(len(rows.x))
-        examples, _ = self._prepare_once(rows)
+        examples, _ = self._prepare_once(rows, to_learn=False)
         return self._run(examples, in_order(len(examples.features), learn=False))
 
     def read_weights(self) -> Array:
@@ -148,19 +151,19 @@ class GoldenModel:
         nets = nets.astype(self._narrowest.wide, copy=False)
         return Results(nets, classes.decide(spec, nets))
 
-    def _prepare_once(self, rows: Rows) -> tuple[Examples, Array | None]:
-        """Training presents the same rows in every epoch."""
-        if rows not in self._prepared:
-            ends = with_results(self._spec.rows_per_result)
-            self._prepared[rows] = self._prepare(rows, stages.Stages(self._spec), ends)
-        return self._prepared[rows]
+    def _prepare_once(self, rows: Rows, *, to_learn: bool) -> Prepared:
+        """Training presents the same rows in every epoch. Only learning needs their targets."""
+        known = self._prepared.get(rows)
+        if not known or (to_learn and not len(known[0].targets)):
+            wanted = with_results(self._spec.rows_per_result) if to_learn else slice(0)
+            known = self._prepare(rows.x, rows.target[wanted], stages.Stages(self._spec))
+            self._prepared[rows] = known
+        return known
 
-    def _prepare(
-        self, rows: Rows, through: stages.Stages, ends: slice
-    ) -> tuple[Examples, Array | None]:
-        """An example for each row that `ends` a frame, which with no frame is every row."""
-        spec, target = self._spec, rows.target[ends]
-        features, clipped = through.apply(rows.x)
+    def _prepare(self, x: Array, target: Array, through: stages.Stages) -> Prepared:
+        """An example for each row that ends a frame, which with no frame is every row."""
+        spec = self._spec
+        features, clipped = through.apply(x)
         if spec.tables:
             features = stages.weight_indices(spec.tables, features)
         else:

@@ -20,7 +20,7 @@ PRESENTATION = np.dtype(
 def in_order(count: int, *, learn: bool) -> Array:
     """A schedule that presents each row once. If it learns, it is an epoch."""
     schedule = np.zeros(count, PRESENTATION)
-    schedule["row"] = np.arange(count)
+    schedule["row"] = np.arange(count, dtype=np.uint32)
     schedule["learn"] = learn
     schedule["last"][-1:] = learn
     return schedule

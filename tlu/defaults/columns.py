@@ -97,7 +97,9 @@ def _figures(x: Array) -> Array:
     # A few columns at a time, each lying together in memory, is quick and copies little.
     for first in range(0, x.shape[1], COLUMNS_AT_ONCE):
         some = x[:, first : first + COLUMNS_AT_ONCE].T.copy()
-        figures.append([some.mean(axis=1), some.std(axis=1), some.min(axis=1), some.max(axis=1)])
+        means, lows, highs = some.mean(axis=1), some.min(axis=1), some.max(axis=1)
+        some -= means[:, None]
+        figures.append([means, np.sqrt(np.square(some, out=some).mean(axis=1)), lows, highs])
     return np.hstack(figures)
 
 

@@ -17,7 +17,7 @@ from tlu.errors import InputError, spelled
 from tlu.estimators.reading import Reader
 from tlu.machine import Array
 from tlu.model import Model
-from tlu.options import EstimatorOptions, FrozenOptions, ShapeOptions, TrainingOptions
+from tlu.options import FrozenOptions, ShapeOptions, TrainingOptions
 from tlu.report.scores import Progress
 from tlu.report.trace import Trace
 from tlu.report.weights import feature_names
@@ -132,7 +132,7 @@ class Estimator(Reader):
         return options.over(previous.options) if previous else options
 
     def _watchers(self) -> session.Watchers:
-        return session.Watchers(trace=EstimatorOptions.of(self).trace)
+        return session.Watchers(trace=bool(self.trace))
 
     def _keep(self, training: session.Training, data: Dataset) -> None:
         if training.run.stopped == "diverged":

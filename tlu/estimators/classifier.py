@@ -46,7 +46,7 @@ class TLUClassifier(ClassifierMixin, Estimator):
 
     def predict(self, X: ArrayLike) -> Array:
         chosen = self._infer(X).results.classes
-        labels = [of_target[k] for of_target, k in zip(self._labels(), chosen.T, strict=True)]
+        labels = list(map(np.take, self._labels(), chosen.T))
         return labels[0] if len(labels) == 1 else np.column_stack(labels)
 
     def unknown(self, X: ArrayLike) -> Array:
