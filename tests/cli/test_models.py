@@ -52,6 +52,15 @@ def test_a_file_of_each_version_opens_whole(cli, version):
     assert cli("predict", saved, rows).stdout.split() == ["cat", "dog", "fish"]
 
 
+def test_a_file_of_version_4_opens_whole(cli):
+    saved = SAVED.with_name("version-4.json")
+    model_file.save(model_file.load(saved), "again.json")
+    old, new = (json.loads(path.read_text()) for path in (saved, Path("again.json")))
+    assert all(holds(new[key], old[key]) for key in old.keys() - {"version", "checksum"})
+    rows = cli.csv([("coat", "mass"), ("short", 3.5), ("long", 28), ("none", 0.2), ("long", -1)])
+    assert cli("predict", saved, rows).stdout.split() == ["cat", "dog", "fish", "cat"]
+
+
 def test_a_model_keeps_its_kind_of_multipliers_through_further_training(cli):
     def trained(options):
         cli(f"train and {GOLDEN} {options} --save next.json")
