@@ -17,7 +17,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import NearestCentroid
 
-from benchmarks.accuracy import BUNDLED, FILES, UNSEEN
+from benchmarks.accuracy import BUNDLED, FILES, NOISY
 from benchmarks.figures import Figure
 from tlu import TLUClassifier, TLUDetector, data
 from tlu.machine import Array
@@ -124,7 +124,7 @@ def unseen_class(source: str) -> Array:
 def measure() -> Iterator[Figure]:
     warnings.simplefilter("ignore")  # of test rows that are clipped
     folder = os.environ.get("TLU_TEST_DATA")
-    sources = BUNDLED + [str(Path(folder, name)) for name in FILES + UNSEEN if folder]
+    sources = BUNDLED + [str(Path(folder, name)) for name in FILES + NOISY if folder]
     runs = list(map(unseen_class, sources))
     for source, (ours, peer, share) in zip(sources, runs, strict=True):
         name = Path(source).name.partition(".")[0]
