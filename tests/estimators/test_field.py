@@ -18,7 +18,10 @@ def hebb(**options):
     return TLUClassifier(rule="hebb", simulator="golden", **options)
 
 
-@parametrize_with_checks([TLUDetector(simulator="golden")])
+# Two checks want a taught row to be unknown. Taught rows score higher than the new ones that set
+# the floor, so at the default share that depends on the wiring's seed. At 0.05 it does not.
+@parametrize_with_checks([TLUDetector(simulator="golden", reject=share) for share in (None, 0.05)])
+@pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -84,3 +87,11 @@ def test_each_call_names_what_it_needs():
         plain.forget()
     with pytest.raises(ValueError, match="reject or floor"):
         plain.unknown(X)
+
+
+def test_no_input_of_thirty_can_rail_unseen():
+    random = np.random.default_rng(0)
+    detector = TLUDetector(simulator="golden").fit(random.normal(size=(2000, 30)))
+    for railed in np.vstack([np.eye(30), -np.eye(30)]):
+        rows = np.where(railed, 7.5 * railed, random.normal(size=(50, 30)))
+        assert np.mean(detector.predict(rows) == -1) > 0.4

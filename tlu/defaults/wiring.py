@@ -1,5 +1,7 @@
 """Drawing the fixed threshold units that address the tables. It never looks at a target."""
 
+import itertools
+
 import numpy as np
 
 from tlu.defaults.inputs import MANY_INPUTS, Inputs
@@ -64,14 +66,17 @@ def wire_around_rows(shape: Shape, x: Array, seed: int) -> Tables:
     """For normal rows. Without fences, a row far outside would score as the outermost of them."""
     assert shape.table_bits
     random, x, wiring = stream(seed, "wiring"), x.astype(float), []
+    # Fences take the inputs' two sides in turn, since chance would leave some side unwatched.
+    inputs = stream(seed, "fences").permutation(shape.width).tolist()
+    sides = itertools.cycle(itertools.product((0, 1), inputs))
     for table, _ in np.ndindex(shape.active_weights, shape.table_bits):
-        unit = _operands(shape.width, not is_wide(shape), random)
+        side, watched = next(sides) if table % FENCED_EVERY == FENCED_EVERY - 1 else (None, None)
+        unit = _operands(shape.width, not is_wide(shape), random, watched)
         values = _values(unit, x)
         gap = random.uniform(0, FENCE_GAP) * np.ptp(values)
         fences = values.min() - 1 - gap, values.max() + gap
-        threshold = np.clip(random.normal(values.mean(), values.std()), *fences)
-        if table % FENCED_EVERY == FENCED_EVERY - 1:
-            threshold = random.choice(fences)
+        among = np.clip(random.normal(values.mean(), values.std()), *fences)
+        threshold = among if side is None else fences[side]
         wiring.append(unit._replace(threshold=int(np.floor(threshold))))
     return Tables(shape.table_bits, tuple(wiring))
 
@@ -109,8 +114,11 @@ def _inputs_by_table(x: Array, count: int, wide: bool, random: np.random.Generat
     return list(varied[ranked[:, :NEIGHBOURS]])
 
 
-def _operands(inputs: int, pairs: bool, random: np.random.Generator) -> Comparison:
-    first, second = random.integers(inputs, size=2).tolist()
+def _operands(
+    inputs: int, pairs: bool, random: np.random.Generator, first: int | None = None
+) -> Comparison:
+    drawn, second = random.integers(inputs, size=2).tolist()
+    first = drawn if first is None else first
     if first == second or not pairs:
         return Comparison(first, 0, first, 0)
     return Comparison(first, 1 if random.random() < 0.5 else -1, second, 0)
