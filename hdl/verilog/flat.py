@@ -86,7 +86,8 @@ class PlainUnit(wiring.Component):
 def _perceptron(settings: CoreSettings) -> Perceptron:
     """The settings' real values, as whole steps of a weight and of a net."""
     refusal = f"cannot go with {spelled('plain')}"
-    for field in fields(settings):
+    # The rule goes first, since it may have brought other settings with it.
+    for field in sorted(fields(settings), key=lambda field: field.name != "rule"):
         is_ignored = field.name in {*_SHAPE, *_RULE, *_HARMLESS, *BUILD_OPTIONS}
         if not is_ignored and getattr(settings, field.name) != field.default:
             option = _OPTIONS.get(field.name, field.name)

@@ -325,6 +325,7 @@ CASES = {
         ("start_done.v", "", "", None),
         ("start_done.v", "net > 0", "net >= 0", "the other tie"),
         ("start_done.v", "v > 32767 ? 32767 : v < -32768 ? -32768 : v", "v", "the weights wrap"),
+        ("start_done.v", "tr<=train", "tr<=0", "the design never learns"),
         ("start_done.v", "[25:0]", "[15:0]", "the net wraps"),
         ("start_done.v", "reg signed [7:0]", "reg [7:0]", "the inputs are read as unsigned"),
         ("start_done.v", "b*16", "b", OUT_OF_SCALE),

@@ -20,6 +20,7 @@ def bare_core(**given):
 
 
 @pytest.mark.parametrize("degree", [2, 3, 4])
+@pytest.mark.slow
 def test_a_higher_degree_fits_a_parabola_as_well(degree):
     random = np.random.default_rng(degree)
     x = random.normal(size=(400, 1))

@@ -306,7 +306,7 @@ def test_the_identity_covers_what_weights_mean_and_nothing_else():
     [
         (lambda saved: saved[:3], "damaged"),
         (lambda saved: saved[:-1], "There are 22, and this core saves 23"),
-        (lambda saved: saved + b"\xff" * 9, "There are 32, and this core saves 23"),
+        (lambda saved: saved + b"\x55" * 9, "There are 32, and this core saves 23"),
         (lambda saved: sealed(b"TLU\2" + saved[4:-4]), "version 2"),
         (lambda saved: b"\xff" * len(saved), "begin as saved bytes do"),
         (lambda saved: bytes(len(saved)), "begin as saved bytes do"),
@@ -317,6 +317,14 @@ def test_tlu_weights_says_what_is_wrong(cli, spoil, reason):
     Path("saved.bin").write_bytes(spoil(firmware.save()))
     assert reason in cli.error("weights saved.bin -o model.json")
     assert not Path("model.json").exists()
+
+
+@pytest.mark.parametrize("padding", [b"\xff", b"\x00"])
+def test_tlu_weights_reads_a_whole_page_of_flash(cli, padding):
+    saved = written_by(cli, "--init 1,-2,3").save()
+    Path("page.bin").write_bytes(saved.ljust(256, padding))
+    cli("weights page.bin -o model.json")
+    assert model_file.load("model.json").weights.tolist() == [[1, -2, 3]]
 
 
 def test_bytes_of_a_later_version_are_not_restored(cli):

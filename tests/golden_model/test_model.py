@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.preprocessing import PolynomialFeatures
 
+from tests.emitted import slow_after
 from tests.oracle import Oracle
 from tests.strategies import cores, stimulus
 from tlu.golden_model import GoldenModel, stages
@@ -17,9 +18,10 @@ from tlu.settings import CoreSettings
 from tlu.spec.formats import Format
 
 
-@settings(max_examples=400)
-@given(core=cores(), seed=st.integers(0, 999), compiled=st.booleans())
-def test_every_core_equals_exact_fractions(core, seed, compiled):
+@pytest.mark.parametrize("compiled", slow_after(1, [False, True]))
+@settings(max_examples=200)
+@given(core=cores(), seed=st.integers(0, 999))
+def test_every_core_equals_exact_fractions(compiled, core, seed):
     rows, schedule = stimulus(core, 30, seed)
     model, oracle = GoldenModel(core, compiled=compiled), Oracle(core)
     results = model.run(rows, schedule)

@@ -47,6 +47,7 @@ def on_request(region, action):
     return cable
 
 
+@pytest.mark.slow
 def test_a_default_build_trains_iris_well(cli, board):
     result = cli.json("train iris --epochs 12 --holdout 0.2 --save m.json --port", board.device)
     assert (result["simulator"], result["matches_golden_model"]) == ("board", True)

@@ -56,6 +56,7 @@ def test_saturation_in_a_given_format_is_reported(cli):
     ],
 )
 @pytest.mark.parametrize("scale", [1e-4, 1, 1e6])
+@pytest.mark.slow
 def test_the_default_delta_rule_never_diverges(cli, options, scale):
     random = np.random.default_rng(0)
     x = random.standard_cauchy((60, 2))

@@ -107,6 +107,13 @@ def test_a_spare_class_that_the_field_taught_keeps_its_unit(cli):
     model_file.save(model.with_weights(weights), "m.json")
     run = cli.json(f"train {blobs(cli, 'c.csv', 'c')} --model m.json {GOLDEN}")
     assert run["classes"] == ["a", "b", "(spare 2)", "c"]
+    assert "'c' did not join '(spare 2)'" in " ".join(run["notes"])
+
+
+def test_a_label_among_normal_rows_is_pointed_out(cli):
+    for data, name in (("iris", "target"), (blobs(cli, "ab.csv", "ab"), "kind")):
+        notes = cli.json(f"train {data} --anomaly {GOLDEN}")["notes"]
+        assert any(name in note and "if it is a label, give --ignore" in note for note in notes)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import tlu
 from tests.emitted import needs, run
 from tlu import TLUClassifier, TLURegressor, data, model_file
-from tlu.data.frames import frame_rows
+from tlu.data.frames import frame_rows, telling_stretch
 from tlu.defaults import core_for
 from tlu.golden_model.stages import Stages
 from tlu.options import CoreOptions, DataOptions, ShapeOptions
@@ -58,6 +58,7 @@ class TestTheCommand:
         assert (result["test_samples"], result["test_accuracy"]) == (12 * 3, 1)
 
     @pytest.mark.parametrize("more", ["", "--tables 8", "--degree 2", "--rule delta"])
+    @pytest.mark.slow
     def test_the_hardware_learns_and_a_saved_model_predicts_a_line_per_frame(self, cli, more):
         x, y = stream(3, 48)
         write("few.csv", "a,b,speed", x, y)
@@ -92,7 +93,7 @@ class TestTheCommand:
         first, second = (model_file.load(name).settings for name in ("m.json", "n.json"))
         assert first.frame == second.frame
         assert first.init != second.init
-        assert "32 frames of 16 samples" in Path("n.svg").read_text()
+        assert "30 frames of 16 samples" in Path("n.svg").read_text()
 
     @pytest.mark.parametrize(
         ("command", "named"),
@@ -113,6 +114,7 @@ class TestTheCommand:
 
     @needs("iverilog")
     @pytest.mark.parametrize("more", ["", "--frozen", "--bus axi", "--bus wishbone"])
+    @pytest.mark.slow
     def test_the_verilog_passes_its_bench(self, cli, monkeypatch, more):
         monkeypatch.setattr("tlu.verify.checks.CLOCKS_OF_FRAMES", 3000)
         cli(f"train log.csv {SMALL} --save m.json")
@@ -122,6 +124,7 @@ class TestTheCommand:
         assert "PASS" in run("vvp", "bench")
 
     @needs("iverilog")
+    @pytest.mark.slow
     def test_verify_passes_a_design_and_finds_one_with_other_kernels(self, cli):
         core = "--frame 6 --kernels 5 --inputs 2 --tables 3"
         cli(f"verilog {core} -o core.v")
@@ -228,9 +231,29 @@ def test_estimators_take_frames_or_a_stream():
     assert fits[0].predict(new_samples).tolist() == new_y.tolist()
     assert fits[0].score(*stream(seed=2)) == 1
     assert not hasattr(fits[0], "coef_")
-    assert fits[0].plot().axes[0].get_title("left") == "32 frames of 32 samples"
+    assert fits[0].plot().axes[0].get_title("left") == "30 frames of 32 samples"
     with pytest.raises(ValueError, match="frame=16 is shorter than the 32 samples"):
         TLUClassifier(frame=16).fit(x, y)
+    with pytest.raises(ValueError, match="if its channels come last"):
+        TLUClassifier(frame=32).fit(x.swapaxes(1, 2), y)
+    padded = TLUClassifier(frame=40, **GOLDEN).fit(x, y)
+    assert padded.notes_ == ["padded 60 recordings to a frame, by repeating the last sample"]
+
+
+@pytest.mark.parametrize("header", ["host_ts,a,b,speed", None])
+def test_a_clock_of_any_name_is_no_channel(cli, header):
+    x, y = stream()
+    jitter = np.random.default_rng(0).integers(3, size=len(x))
+    write("log.csv", header, 1_700_000_000 + 20 * np.arange(len(x)) + jitter, x, y)
+    assert len(data.load("log.csv", frame=16)[0].features) == 2
+    write("log.csv", header, np.arange(len(x)) % 50, x, y)  # a sawtooth is a signal
+    assert len(data.load("log.csv", frame=16)[0].features) == 3
+
+
+def test_a_picture_has_frames_of_every_class(cli):
+    write("log.csv", "a,b,speed", *stream(runs=3, length=1000))
+    shown = telling_stretch(data.load("log.csv", frame=16)[1], 16)
+    assert np.bincount(shown.y[::16, 0]).tolist() == [10, 10, 10]
 
 
 def test_partial_fit_takes_whole_frames():

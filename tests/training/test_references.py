@@ -27,6 +27,7 @@ def assert_as_on_paper(cli, lines, *, rate, tie, epochs, simulator):
 
 
 @pytest.mark.parametrize("tie", [0, 1])
+@pytest.mark.slow
 def test_banknotes_equal_exact_fractions(cli, shared_data, tie):
     text = (shared_data / "data_banknote_authentication.arff").read_text()
     lines = [line.split(",") for line in text.splitlines() if line.count(",") == 4]
@@ -43,6 +44,7 @@ def test_ten_decimals_equal_exact_fractions(cli):
     assert_as_on_paper(cli, lines, rate="0.001", tie=0, epochs=3, simulator="pysim")
 
 
+@pytest.mark.slow
 def test_a_textbook_run_with_decay_is_exact_too(cli):
     data = cli.csv([(0.3, 1), (0.3, 0)])
     run = cli.json(
@@ -57,6 +59,7 @@ def test_a_textbook_run_with_decay_is_exact_too(cli):
 
 @pytest.mark.parametrize("machine", ["--simulator golden", "--simulator cxxrtl --lanes 13"])
 @pytest.mark.parametrize("multiclass", ["ovr", "ovo"])
+@pytest.mark.slow
 def test_digits_equal_scikit_learn(cli, machine, multiclass):
     x, y = load_digits(return_X_y=True)
     peer = Perceptron(shuffle=False, tol=None, max_iter=2)
@@ -71,6 +74,7 @@ def test_digits_equal_scikit_learn(cli, machine, multiclass):
     assert run["weights"] == expected
 
 
+@pytest.mark.slow
 def test_the_delta_rule_agrees_with_sgd_regressor(cli):
     peer = SGDRegressor(
         penalty=None, learning_rate="constant", eta0=0.01, shuffle=False, tol=None, max_iter=20
@@ -83,6 +87,7 @@ def test_the_delta_rule_agrees_with_sgd_regressor(cli):
     )
 
 
+@pytest.mark.slow
 def test_a_decaying_rate_approaches_least_squares(cli):
     x, y = load_diabetes(return_X_y=True)
     least = np.mean((LinearRegression().fit(x, y).predict(x) - y) ** 2)

@@ -75,6 +75,7 @@ def test_the_regressor_settles_as_scikit_learns_does(random):
     assert ours > peer - 0.01
 
 
+@pytest.mark.slow
 def test_a_window_reaches_back_into_the_last_call(random):
     x = random.normal(size=(1500, 1))
     y = np.convolve(x[:, 0], [1, 0, -2])[:1500]

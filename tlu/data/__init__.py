@@ -43,7 +43,7 @@ def load(
     options = options or DataOptions()
     window = frame if isinstance(frame, int) else window
     with recordings.opened(sources, Hints(options.header, options.decimal, exact, window)) as table:
-        schema, rows, held = _encode(table, options, seed, by_line=frame == "row")
+        schema, rows, held = _encode(table, options, seed, frame)
     if frame == "row":
         schema = replace(schema, channels=channels or 1)
     elif frame:
@@ -57,7 +57,7 @@ def load(
 
 
 def _encode(
-    table: Table, options: DataOptions, seed: int, *, by_line: bool
+    table: Table, options: DataOptions, seed: int, frame: int | Literal["row"] | None
 ) -> tuple[Schema, Dataset, np.ndarray]:
     """The schema, all the rows, and which of them to hold out."""
     if by_file := roles.class_is_by_file(table, options):
@@ -66,7 +66,7 @@ def _encode(
         if not options.anomaly:
             table.notes.append("took the classes from the names of the files or their folders")
         options = replace(options, target=(added.name,))
-    elif by_line and not (options.target or options.features):
+    elif frame == "row" and not (options.target or options.features):
         options = replace(options, target=(roles.label_of_frames(table, options),))
     target_at, candidates, group_at = roles.positions(table, options)
     table = roles.with_meanings(table, options, target_at)
@@ -77,7 +77,9 @@ def _encode(
     if not options.anomaly:
         classes = () if options.regress else encoding.find_classes(outputs, labelled, table)
     y = encoding.encode_targets(classes, outputs, labelled, table)
-    inputs = roles.useful_features(table, candidates, options, classifying=bool(classes))
+    inputs = roles.useful_features(
+        table, candidates, options, classifying=bool(classes), framed=isinstance(frame, int)
+    )
     group = table.columns[group_at[0]] if group_at else None
     if group and group.missing.any():
         raise group.error(group.missing, f"is missing, and {spelled('group')} needs every row's")

@@ -6,7 +6,7 @@ import numpy as np
 
 from tlu.data.schema import Dataset, Schema
 from tlu.errors import OptionError
-from tlu.wording import quoted
+from tlu.wording import counted, quoted
 
 
 def framed(schema: Schema, rows: Dataset, length: int) -> Dataset:
@@ -14,7 +14,11 @@ def framed(schema: Schema, rows: Dataset, length: int) -> Dataset:
     ends = _ends(rows, length, classes=rows.y if schema.classes else None)
     if not ends.any():
         raise OptionError("frame", "is longer than every stretch that has one label", length)
-    return replace(rows, labelled=ends)
+    notes = rows.notes
+    short = (np.diff(rows.starts, append=len(rows.x)) < length).sum()
+    if short and not schema.channels:
+        notes += (f"padded {counted(short, 'recording')} to a frame, by repeating the last sample",)
+    return replace(rows, labelled=ends, notes=notes)
 
 
 def _ends(rows: Dataset, length: int, classes: np.ndarray | None = None) -> np.ndarray:
@@ -71,12 +75,14 @@ def as_samples(schema: Schema, lines: Dataset) -> Dataset:
 
 
 def telling_stretch(rows: Dataset, length: int, count: int = 32) -> Dataset:
-    """So many successive frames, with as many different labels as any such stretch has."""
+    """About so many frames: the first few of each class, or just the first if labels are many."""
     assert rows.y is not None
     frames = frame_rows(rows, length)
-    labels, firsts = rows.y[frames[:, -1], 0], range(max(1, len(frames) - count + 1))
-    first = max(firsts, key=lambda k: len(set(labels[k : k + count].tolist())))
-    return end_to_end(rows, frames[first : first + count])
+    labels = rows.y[frames[:, -1], 0]
+    if len(kinds := np.unique(labels)) > count:
+        return end_to_end(rows, frames[:count])
+    chosen = [np.flatnonzero(labels == kind)[: count // len(kinds)] for kind in kinds]
+    return end_to_end(rows, frames[np.sort(np.concatenate(chosen))])
 
 
 def look_like_samples(rows: Dataset) -> bool:

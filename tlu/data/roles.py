@@ -107,13 +107,18 @@ def with_meanings(table: Table, options: DataOptions, target_at: list[int]) -> T
 
 
 def useful_features(
-    table: Table, candidates: Iterable[int], options: DataOptions, *, classifying: bool
+    table: Table,
+    candidates: Iterable[int],
+    options: DataOptions,
+    *,
+    classifying: bool,
+    framed: bool = False,
 ) -> list[Column]:
     """The candidates, without those that would teach nothing or give the label away."""
     useful = []
     for column in table.at(candidates):
         insisted = options.features or column.nominal
-        reason = None if insisted else _reason_to_leave_out(column, table, classifying)
+        reason = None if insisted else _reason_to_leave_out(column, table, classifying, framed)
         if options.anomaly and not insisted and column.words.all() and column.variety == 1:
             reason = f"it is one word throughout, like a label; {spelled('features')} can keep it"
         ignore = table.how_to_ignore(column)
@@ -124,6 +129,9 @@ def useful_features(
             raise InputError(f"{column} is no feature, as {reason}: use {ignore}")
         if reason or (not insisted and _resembles_ids(column)):
             table.notes.append(f"kept {column}, which looks like an id; {ignore} leaves it out")
+        is_like_label = column.name.lower() in ("target", "label", "class") or column.words.all()
+        if options.anomaly and is_like_label and not insisted:
+            table.notes.append(f"kept {column} as a feature; if it is a label, give {ignore}")
         useful.append(column)
     if not useful:
         raise InputError("; ".join(["no column is left to use as a feature", *table.notes]))
@@ -143,7 +151,9 @@ def _has_na_among_codes(column: Column) -> bool:
     return "NA" in column.rows(column.missing).spellings[0] and are_codes(column.labels)
 
 
-def _reason_to_leave_out(column: Column, table: Table, classifying: bool) -> str | None:
+def _reason_to_leave_out(
+    column: Column, table: Table, classifying: bool, framed: bool
+) -> str | None:
     rows = int((~column.missing).sum())
     if not rows:
         return "it is empty"
@@ -155,7 +165,7 @@ def _reason_to_leave_out(column: Column, table: Table, classifying: bool) -> str
     to_keep = f"{spelled('features')} can keep it"
     if table.named and _distinct_ids(column) == len(column):
         return f"it numbers the rows; {to_keep}"
-    if classifying and _is_clock(column):
+    if classifying and (_is_clock(column) or (framed and _ticks_evenly(column))):
         return f"it is a clock or a counter, which could give the label away; {to_keep}"
     return None
 
@@ -190,3 +200,11 @@ def _is_clock(column: Column) -> bool:
     steps = np.diff(readings[~column.missing].astype(float))
     fewer, more = sorted([(steps < 0).sum(), (steps > 0).sum()])  # a log may start with its newest
     return bool(more > 2 * fewer)
+
+
+def _ticks_evenly(column: Column) -> bool:
+    """No signal rises by nearly the same step throughout, whatever its column is called."""
+    if column.words.any() or len(steps := np.diff(column.numbers.astype(float))) < 100:
+        return False
+    usual = np.median(steps)
+    return bool((abs(steps - usual) < usual / 2).mean() > 0.9 and (steps < 0).mean() < 0.01)

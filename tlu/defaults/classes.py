@@ -6,6 +6,7 @@ from tlu.data.schema import spare
 from tlu.defaults.summary import Summary
 from tlu.model import Model
 from tlu.spec import Outputs
+from tlu.wording import listed
 
 
 def with_later_classes(
@@ -23,6 +24,20 @@ def with_later_classes(
         sizes = replace(summary.sizes, classes=count)
         summary = replace(summary, sizes=sizes, schema=replace(schema, classes=(labels,)))
     return summary, saved and _with_labels(saved, labels)
+
+
+def notes_on_taught_spares(summary: Summary, saved: Model | None) -> list[str]:
+    """A class that a chip was taught has no name, so a new label may or may not be that class."""
+    if not (saved and summary.schema and saved.settings.rule == "hebb"):
+        return []
+    (known,), (labels,) = saved.without_spares.classes, summary.schema.classes
+    taught = [label for k, label in enumerate(known) if label == spare(k)]
+    if not (taught and (new := labels[len(known) :])):
+        return []
+    return [
+        f"{listed(new)} did not join {listed(taught)}, which the chip was taught. "
+        "To teach that class more, give its rows that label."
+    ]
 
 
 def _with_labels(model: Model, labels: tuple[str, ...]) -> Model:

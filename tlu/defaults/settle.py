@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from tlu.defaults import agreement, formats, magnitudes, rule, weights
-from tlu.defaults.classes import with_later_classes
+from tlu.defaults.classes import notes_on_taught_spares, with_later_classes
 from tlu.defaults.gaps import choose_gaps
 from tlu.defaults.inputs import choose_inputs
 from tlu.defaults.kernels import choose_kernels
@@ -68,6 +68,7 @@ def settle(
     Nothing can change on a `board`.
     """
     agreement.require_suited_rule(typed, Request(typed, summary, saved, board))
+    spare_notes = notes_on_taught_spares(summary, saved)
     summary, saved = with_later_classes(summary, saved, typed.spare_classes or 0)
     request = Request(typed.with_preset(), summary, saved, board, keep_core)
     options, shape, before = request.options, request.shape, request.before
@@ -122,7 +123,7 @@ def settle(
         agreement.require_as_built(typed, settings, board, summary)
         settings = replace(board, init=settings.init, floor=settings.floor)
 
-    notes += inputs.notes
+    notes += [*inputs.notes, *spare_notes]
     if start and not summary.data:
         notes += start.rounding_notes(weight_format)
     if shape.classes == 1 and not (summary.for_training or before) and options.floor is None:

@@ -34,6 +34,11 @@ def as_table(X: Any, y: Any, frame: int | str | None) -> tuple[Any, Any, tuple[i
         count, channels, length = np.shape(X)
         if frame != "row" and length > int(frame):
             raise OptionError("frame", f"is shorter than the {length:,} samples of X's", frame)
+        if frame != "row" and length < min(channels, int(frame)):
+            raise InputError(
+                f"X has {channels} channels of {length} samples, as frames × channels × samples; "
+                "if its channels come last, give X.swapaxes(1, 2)"
+            )
         X = np.swapaxes(X, 1, 2).reshape((count, -1) if frame == "row" else (-1, channels))
     elif y is not None and frame != "row" and len(y) == len(X) // int(frame):
         count, length = len(y), int(frame)

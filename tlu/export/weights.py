@@ -61,6 +61,8 @@ class SavedBytes:
 
     def read(self, content: bytes) -> CoreSettings:
         """The core, starting from what was saved. `content` begins with `MAGIC`."""
+        if not content[self.size :].strip(b"\x00\xff"):  # the rest of a page of flash
+            content = content[: self.size]
         crc = int.from_bytes(content[-CRC_BYTES:], "little")
         if len(content) < OPENING.size or zlib.crc32(content[:-CRC_BYTES]) != crc:
             raise InputError(

@@ -111,6 +111,7 @@ class Mistake:
 
     name: str
     advice: str
+    never_learns: bool = False
     other_tie: bool = False
     other_input_sign: bool = False
     """Signed inputs are read as unsigned, or the other way round."""
@@ -128,7 +129,7 @@ class Mistake:
         spec = replace(spec, outputs=replace(spec.outputs, tie=spec.outputs.tie ^ self.other_tie))
         unit, rate, target = constants_of(spec), rate_of(spec), script.rows.target
         sides, weight_bits = classes.sides(spec, target), spec.weight_format.width
-        for row, learns in enumerate(script.schedule["learn"]):
+        for row, learns in enumerate(script.schedule["learn"] & (not self.never_learns)):
             if row == script.episode_of(row).start:
                 weights = np.array(script.settings.start_weights, object)
             x = np.array([*self._inputs(script, row), spec.feature_one], object)
@@ -182,12 +183,19 @@ def _mistakes_behind(script: Script, answers: Mapping[int, Answer]) -> dict[str,
         agreeing = (answers[row].agrees_with(result) for row, result in results if row in answers)
         if mistake.name not in found and all(agreeing):
             found[mistake.name] = mistake.advice
+            if mistake.never_learns:  # whose one answer many other mistakes could give as well
+                break
     return found
 
 
 def _usual_mistakes(script: Script) -> Iterator[Mistake]:
     spec = script.settings.spec
     net_bits, tie = ports.net_shape(spec).width, 1 - spec.outputs.tie
+    advice = (
+        "Every result is that of the start weights. Check that the update can happen, "
+        "and that the port which allows it is driven, as with --connect i_learn=PORT."
+    )
+    yield Mistake("the design never learns", advice, never_learns=True)
     if not spec.outputs.joint:
         used, wanted = (">=", ">") if tie else (">", ">=")
         advice = (
