@@ -9,6 +9,7 @@ from statistics import geometric_mean
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -31,7 +32,9 @@ RACES = [
     (
         "default / logistic regression",
         TLUClassifier(simulator="golden"),
-        make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+        make_pipeline(
+            SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression(max_iter=1000)
+        ),
         {"floor": 1.0},
         {},
     ),
