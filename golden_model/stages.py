@@ -1,6 +1,6 @@
 """From what arrives at the ports to what the weights multiply. Arrays have a line per row."""
 
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Stages:
                     x = multiply(stage, x.astype(dtype), one=source.format.one)
                 case Tables():
                     x = addresses(stage, x.astype(integer_type(source.format.width + 1)))
+                case _:
+                    assert_never(stage)
             if stage is up_to:
                 break
         return x, clipped

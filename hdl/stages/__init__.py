@@ -1,6 +1,8 @@
 # amaranth: UnusedElaboratable=no
 """The hardware of a spec's stages. Start reading at `stage`."""
 
+from typing import assert_never
+
 from amaranth.lib import data
 
 from tlu.build import Build
@@ -40,6 +42,8 @@ def stages_of(spec: Spec, build: Build) -> dict[str, Stage]:
             case Tables():
                 form = ComparingFirst if build.compares_first else SelectingFirst
                 return made | {"threshold_units": form(layouts, build, stage)}
+            case _:
+                assert_never(stage)
     if build.weights_in_ram:
         features = ports.array_of(spec.features)
         layouts = Layouts(features, features, controls)

@@ -18,7 +18,7 @@ RETRAIN = "leave it out, or train a new model"
 
 def require_suited_rule(typed: TrainingOptions, request: Request) -> None:
     """Hebb's rule goes with options that no other does, and its weights are of another kind."""
-    sizes, before, hebb = request.summary.sizes, request.before, spelled("rule", "hebb")
+    sizes, existing, hebb = request.summary.sizes, request.existing, spelled("rule", "hebb")
     is_hebb = request.rule == "hebb"
     if sizes.anomaly and (typed.spare_classes or sizes.classes not in (None, 1)):
         name = "spare_classes" if typed.spare_classes else "classes"
@@ -29,9 +29,9 @@ def require_suited_rule(typed: TrainingOptions, request: Request) -> None:
         raise OptionError("spare_classes", f"goes with {hebb}")
     if is_hebb and typed.multiclass:
         raise OptionError("multiclass", f"cannot go with {hebb}, which has a unit for each class")
-    if before and is_hebb != (before.rule == "hebb"):
+    if existing and is_hebb != (existing.rule == "hebb"):
         owner, cure = ("the board", REBUILD) if request.board else ("the model", RETRAIN)
-        _require_same(request, before, ["rule"], owner, cure)
+        _require_same(request, existing, ["rule"], owner, cure)
 
 
 def require_same_meaning(typed: TrainingOptions, request: Request) -> None:

@@ -38,8 +38,8 @@ def choose_target_format(request: Request, inputs: Format) -> Format | None:
     options, shape, summary = request.options, request.shape, request.summary
     if options.target_format or not shape.regress:
         return options.target_format
-    if request.kept:
-        return request.kept.target_format
+    if request.unchangeable:
+        return request.unchangeable.target_format
     if not summary.data:
         return options.weight_format or PLAIN_WEIGHTS
     if options.exact:
@@ -50,7 +50,7 @@ def choose_target_format(request: Request, inputs: Format) -> Format | None:
         net_places = weights.places + (0 if shape.tables else inputs.places * shape.degree)
         places = min(targets.places, net_places)
         targets = Format(max(2, targets.width - targets.places + places), places)
-    return no_narrower(targets, request.before.target_format if request.before else None)
+    return no_narrower(targets, request.existing.target_format if request.existing else None)
 
 
 def exact_places(values: Array | list[Fraction], base: Base) -> int | None:
@@ -103,5 +103,5 @@ def covering(first: Format, second: Format) -> Format:
     return Format(max(finer.width, rescaled), finer.places, finer.base)
 
 
-def no_narrower(needed: Format, before: Format | None) -> Format:
-    return covering(needed, before) if before and before.base == needed.base else needed
+def no_narrower(needed: Format, existing: Format | None) -> Format:
+    return covering(needed, existing) if existing and existing.base == needed.base else needed

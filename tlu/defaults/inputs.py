@@ -82,22 +82,22 @@ class Inputs:
 def choose_inputs(request: Request, base: Base) -> Inputs:
     """A saved model's weights depend on its scaling. A board leaves the scaling to the host."""
     options, shape, summary = request.options, request.shape, request.summary
-    saved, kept = request.saved, request.kept
+    saved, unchangeable = request.saved, request.unchangeable
     if options.input_format and saved:
         _require_usable(options.input_format, saved.settings)
-    decimal = kept and kept.weight_format.base == 10
+    decimal = unchangeable and unchangeable.weight_format.base == 10
     if decimal and bool(options.input_format) != bool(options.weight_format):
         both = f"{spelled('input_format')} and {spelled('weight_format')}"
         raise InputError(f"this model is decimal: give both {both}")
 
-    fixed = options.input_format or (kept.input_format if kept else None)
+    fixed = options.input_format or (unchangeable.input_format if unchangeable else None)
     if saved:
         earlier = saved.settings.input_format
         if not (fixed or shape.tables or shape.frame or options.scale):
             fixed = formats.no_narrower(_unscaled_format(request, base), earlier)
         return Inputs.of(saved.settings.raw_input, saved.scaling, fixed or earlier)
-    if kept and kept.raw_input:
-        return Inputs.of(kept.raw_input, None, fixed or kept.input_format)
+    if unchangeable and unchangeable.raw_input:
+        return Inputs.of(unchangeable.raw_input, None, fixed or unchangeable.input_format)
     if not (summary.schema and summary.data):
         if shape.frame and shape.raw_input and not fixed:
             bits = min(max(shape.raw_input.width, STANDARD.width), MOST_CODE_BITS)

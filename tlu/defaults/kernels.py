@@ -30,8 +30,8 @@ FRAMES, MOST_VALUES, SUMS = 256, 1 << 22, 1024
 
 def choose_kernels(request: Request, inputs: Inputs) -> Frame | None:
     shape, summary = request.shape, request.summary
-    if request.before or not (shape.frame and shape.kernels):
-        return request.before.frame if request.before else None
+    if request.existing or not (shape.frame and shape.kernels):
+        return request.existing.frame if request.existing else None
     random = stream(request.options.wiring_seed or 0, "kernels")
     count = min(FRAMES, MOST_VALUES // (shape.frame * shape.inputs) + 2)
     if summary.data:

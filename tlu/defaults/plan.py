@@ -84,7 +84,7 @@ def choose_plan(
         stable_rate=stable_rate
         if settings.rule == "delta" and settings.rate > stable_rate
         else None,
-        may_widen_weights=not (request.kept or options.weight_format or settings.tables),
+        may_widen_weights=not (request.unchangeable or options.weight_format or settings.tables),
         candidate=Candidate(finer_margin, more_patience) if finer_margin else None,
         reject=options.reject or (ANOMALY_REJECT if needs_floor else None),
     )

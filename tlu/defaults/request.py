@@ -28,26 +28,26 @@ class Request:
     keep_core: bool = False
 
     @property
-    def before(self) -> CoreSettings | None:
+    def existing(self) -> CoreSettings | None:
         """The core that there already is, if any."""
         return self.board or (self.saved.settings if self.saved else None)
 
     @property
-    def kept(self) -> CoreSettings | None:
-        """That core, unless its formats and its rate may change to suit new rows."""
-        return self.before if self.board or self.keep_core or not self.summary.data else None
+    def unchangeable(self) -> CoreSettings | None:
+        """The existing core, if its formats and its rate may not change to suit new rows."""
+        return self.existing if self.board or self.keep_core or not self.summary.data else None
 
     @property
     def rule(self) -> RuleName:
         sizes = self.summary.sizes
         usual: RuleName = "hebb" if sizes.anomaly else "delta" if sizes.regress else "perceptron"
-        return self.options.rule or (self.before.rule if self.before else usual)
+        return self.options.rule or (self.existing.rule if self.existing else usual)
 
     @property
     def batch(self) -> int:
         if self.options.batch == "all":  # a batch ends with its epoch, so a longer one is as good
             return max(self.summary.rows, self.board.batch if self.board else 1)
-        return self.options.batch or (self.before.batch if self.before else 1)
+        return self.options.batch or (self.existing.batch if self.existing else 1)
 
     @cached_property
     def shape(self) -> Shape:
@@ -58,10 +58,10 @@ class Request:
             asked["regress"] = self.summary.sizes.regress
         if self.summary.sizes.anomaly:
             asked["classes"] = 1
-        usual = self.before.shape if self.before else PLAIN
+        usual = self.existing.shape if self.existing else PLAIN
         if options.frame == "row":
             schema = self.summary.schema
-            if not (schema or self.before):
+            if not (schema or self.existing):
                 raise OptionError("frame", "needs data to give its length: give a number", "row")
             asked["frame"] = schema.samples_per_line if schema else usual.frame
         sizes: dict[str, Any] = {
@@ -105,12 +105,12 @@ class Request:
     @property
     def _multiclass(self) -> Multiclass:
         """Training uses the joint rule, unless each unit has to give an output of its own."""
-        options, before, delta = self.options, self.before, self.rule == "delta"
+        options, existing, delta = self.options, self.existing, self.rule == "delta"
         if self.rule == "hebb":
             return "hebb"
         if options.multiclass:
             return options.multiclass
-        if before:
-            return "ovr" if before.multiclass == "joint" and delta else before.multiclass
+        if existing:
+            return "ovr" if existing.multiclass == "joint" and delta else existing.multiclass
         alone = delta or options.threshold is not None or options.tie is not None
         return "joint" if self.summary.for_training and not alone else "ovr"

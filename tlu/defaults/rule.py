@@ -47,9 +47,11 @@ class Constants(NamedTuple):
 def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
     """Those of the core `before` hold if its rule does. Unless it is `kept`, it may slow down."""
     options, shape, summary = request.options, request.shape, request.summary
-    rule, batch, before = request.rule, request.batch, request.before
-    same = before if before and before.rule == rule else None
-    must_suit_rows = rule == "delta" and options.rate is None and not (same and request.kept)
+    rule, batch, existing = request.rule, request.batch, request.existing
+    same = existing if existing and existing.rule == rule else None
+    must_suit_rows = (
+        rule == "delta" and options.rate is None and not (same and request.unchangeable)
+    )
 
     rate = options.rate if options.rate is not None else same.rate if same else Fraction(1)
     if must_suit_rows:
@@ -60,9 +62,8 @@ def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
     if options.margin != "auto":
         margin = options.margin
     elif not same and rule == "perceptron" and (summary.for_training or shape.tables):
-        margin = (
-            _margin(shape, summary.rows, sizes) * rate
-        )  # even a plain core's tables learn badly without
+        # Tables learn badly without a margin, so they get one even with no training data.
+        margin = _margin(shape, summary.rows, sizes) * rate
         if options.balance and not shape.tables:
             margin *= BALANCED_MARGIN
 
@@ -82,7 +83,7 @@ def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
 def finer_margin(request: Request, constants: Constants, inputs: Inputs) -> Fraction | None:
     """Where the inputs needed more places, the usual margin may drown what those places hold."""
     more_places = inputs.format.places - STANDARD.places if inputs.why_wider else 0
-    is_chosen = request.options.margin == "auto" and not (request.before or request.shape.tables)
+    is_chosen = request.options.margin == "auto" and not (request.existing or request.shape.tables)
     if not (more_places and constants.margin and is_chosen) or inputs.frame:
         return None
     return constants.margin / 4**more_places  # a net grows with the square of the inputs' size
@@ -90,33 +91,37 @@ def finer_margin(request: Request, constants: Constants, inputs: Inputs) -> Frac
 
 def choose_levels(request: Request) -> Levels:
     """The delta rule's targets. An exact run takes two numeric labels as they are written."""
-    options, summary, kept = request.options, request.summary, request.kept
+    options, summary, unchangeable = request.options, request.summary, request.unchangeable
     classes = set(summary.schema.classes) if summary.schema else set()
     if not (request.rule == "delta" and options.exact and len(classes) == 1):
-        return kept.levels if kept else LEVELS
+        return unchangeable.levels if unchangeable else LEVELS
     try:
         low, high = map(parsing.real, classes.pop())
     except ValueError:  # not two classes, or not numbers
         return LEVELS
     one = (options.weight_format or Format(2, formats.FINE_PLACES)).one
     levels = Fraction(round(low * one), one), Fraction(round(high * one), one)
-    if kept and levels != kept.levels:
+    if unchangeable and levels != unchangeable.levels:
         raise OptionError("textbook", "would aim the delta rule at other targets than the core's")
     return levels
 
 
 def choose_threshold(request: Request, levels: Levels) -> Fraction:
-    options, before = request.options, request.before
+    options, existing = request.options, request.existing
     if options.threshold is not None:
         return options.threshold
-    return before.threshold if before and before.levels == levels else (levels[0] + levels[1]) / 2
+    return (
+        existing.threshold
+        if existing and existing.levels == levels
+        else (levels[0] + levels[1]) / 2
+    )
 
 
 def choose_floor(request: Request) -> Fraction | None:
-    """With `reject`, training will replace this one."""
-    options, before = request.options, request.before
+    """With `reject`, the floor starts at 0, and training finds it as it does the weights."""
+    options, existing = request.options, request.existing
     if not options.reject:
-        return before.floor if before and options.floor is None else options.floor
+        return existing.floor if existing and options.floor is None else options.floor
     if options.floor is not None:
         raise OptionError("reject", f"and {spelled('floor')} both set the floor")
     if not request.summary.data:

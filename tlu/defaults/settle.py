@@ -30,7 +30,7 @@ from tlu.options import (
 )
 from tlu.settings import CoreSettings
 
-LEARNING = FrozenOptions()
+NOT_FROZEN = FrozenOptions()
 OVERRULES = {
     "optimize": ("lanes", "pipeline", "lookahead"),
     "lanes": ("pipeline", "lookahead"),
@@ -60,7 +60,7 @@ def settle(
     *,
     board: CoreSettings | None = None,
     keep_core: bool = False,
-    freezing: FrozenOptions = LEARNING,
+    freezing: FrozenOptions = NOT_FROZEN,
 ) -> Settled:
     """A `saved` model passes on its columns, scaling, wiring and weights.
 
@@ -71,7 +71,7 @@ def settle(
     spare_notes = notes_on_taught_spares(summary, saved)
     summary, saved = with_later_classes(summary, saved, typed.spare_classes or 0)
     request = Request(typed.with_preset(), summary, saved, board, keep_core)
-    options, shape, before = request.options, request.shape, request.before
+    options, shape, existing = request.options, request.shape, request.existing
     agreement.require_same_meaning(typed, request)
     start = weights.choose_start(request)
 
@@ -88,12 +88,12 @@ def settle(
     levels = rule.choose_levels(request)
     target_format = formats.choose_target_format(request, inputs.row_format)
     if summary.data:
-        sizes = magnitudes.measure(request, inputs, levels)
+        measured = magnitudes.measure(request, inputs, levels)
     else:
-        sizes = magnitudes.assume(shape, request.batch, inputs.row_format, target_format)
-    constants = rule.choose_constants(request, sizes)
+        measured = magnitudes.assume(shape, request.batch, inputs.row_format, target_format)
+    constants = rule.choose_constants(request, measured)
     weight_format = weights.choose_weight_format(
-        request, constants, sizes, start, inputs.row_format, target_format, base
+        request, constants, measured, start, inputs.row_format, target_format, base
     )
 
     chosen: dict[str, Any] = {
@@ -117,8 +117,8 @@ def settle(
         **constants._asdict(),
         **_as_typed(options, freezing),
     }
-    settings = replace(before, **chosen) if before else CoreSettings(**chosen)
-    _require_pipeline_applies(options, settings, before)
+    settings = replace(existing, **chosen) if existing else CoreSettings(**chosen)
+    _require_pipeline_applies(options, settings, existing)
     if board:
         agreement.require_as_built(typed, settings, board, summary)
         settings = replace(board, init=settings.init, floor=settings.floor)
@@ -126,7 +126,7 @@ def settle(
     notes += [*inputs.notes, *spare_notes]
     if start and not summary.data:
         notes += start.rounding_notes(weight_format)
-    if shape.classes == 1 and not (summary.for_training or before) and options.floor is None:
+    if shape.classes == 1 and not (summary.for_training or existing) and options.floor is None:
         notes.append(f"with no data and no {spelled('floor')}, no row is unknown: the floor is 0")
     model = Model(
         settings=settings,
@@ -136,14 +136,14 @@ def settle(
         options=typed.to_remember(),
     )
     finer_margin = rule.finer_margin(request, constants, inputs)
-    plan = choose_plan(request, settings, sizes.stable_rate, finer_margin)
+    plan = choose_plan(request, settings, measured.stable_rate, finer_margin)
     return Settled(model=model, plan=plan, notes=tuple(notes), why_wider=inputs.why_wider)
 
 
 def core_for(
     options: CoreOptions,
     sizes: ShapeOptions,
-    freezing: FrozenOptions = LEARNING,
+    freezing: FrozenOptions = NOT_FROZEN,
     *,
     board_rows: int | None = None,
 ) -> tuple[CoreSettings, Model | None]:
@@ -178,10 +178,10 @@ def _as_typed(options: CoreOptions, freezing: FrozenOptions) -> dict[str, Any]:
 
 
 def _require_pipeline_applies(
-    options: CoreOptions, settings: CoreSettings, before: CoreSettings | None
+    options: CoreOptions, settings: CoreSettings, existing: CoreSettings | None
 ) -> None:
     """Models saved before 0.3.0 may have both, so a depth is refused only where it is new."""
-    is_new = options.pipeline not in (None, before and before.pipeline)
+    is_new = options.pipeline not in (None, existing and existing.pipeline)
     if is_new and settings.build.weights_in_ram:
         raise OptionError(
             "pipeline",

@@ -21,7 +21,7 @@ class Summary:
     rows: int = limits.ROWS
     """in an epoch"""
     for_training: bool = False
-    """Whether `tlu` will run epochs on this core. Otherwise it is the plain core of the manual."""
+    """Whether `tlu` will train the core. If not, it gets no joint rule or margin unasked."""
     schema: Schema | None = None
     data: Dataset | None = None
 

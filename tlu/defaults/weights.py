@@ -98,11 +98,13 @@ def choose_weight_format(
     targets: Format | None,
     base: Base,
 ) -> Format:
-    options, shape, before = request.options, request.shape, request.before
-    if fixed := options.weight_format or (request.kept.weight_format if request.kept else None):
-        return fixed
+    options, shape, existing = request.options, request.shape, request.existing
+    if options.weight_format:
+        return options.weight_format
+    if request.unchangeable:
+        return request.unchangeable.weight_format
     if rule.rule == "hebb":
-        return before.weight_format if before else HEBB_WEIGHTS
+        return existing.weight_format if existing else HEBB_WEIGHTS
     # Codes that nobody has centred need more room than Q8.8 to learn for long under a margin.
     if not (request.summary.for_training or shape.tables or (shape.raw_input and rule.margin)):
         # A rate that is chosen here brings the places that its small steps need.
@@ -120,7 +122,7 @@ def choose_weight_format(
         places = max(places, targets.places - (0 if shape.tables else inputs.places))
     # A little less, so that a power of two does not cost a bit of its own.
     needed = formats.holding("weight_format", largest - Fraction(2, base**places), places, base)
-    return formats.no_narrower(needed, before.weight_format if before else None)
+    return formats.no_narrower(needed, existing.weight_format if existing else None)
 
 
 def _usual_room(shape: Shape, rule: Constants, sizes: Magnitudes, inputs: Format) -> Room:

@@ -27,8 +27,8 @@ FENCED_EVERY, FENCE_GAP = 4, 0.1
 
 def choose_wiring(request: Request, inputs: Inputs) -> Tables | None:
     shape, summary = request.shape, request.summary
-    if request.before or not shape.tables:
-        return request.before.tables if request.before else None
+    if request.existing or not shape.tables:
+        return request.existing.tables if request.existing else None
     seed = request.options.wiring_seed or 0
     if not summary.data:
         return wire_to_format(shape, inputs.row_format, seed)
