@@ -42,7 +42,7 @@ RACES = [
         "`--tables 256` / random forest",
         TLUClassifier(simulator="golden", tables=256),
         RandomForestClassifier(random_state=0),
-        {"floor": 0.78, "aim": 0.7},
+        {"floor": 0.8, "aim": 0.7},  # another wiring seed moves the ratio by about 0.01
         {"floor": 1.0},
     ),
 ]
