@@ -14,7 +14,7 @@ from benchmarks.figures import Figure, seconds
 from tlu import TLUClassifier, TLURegressor
 
 EPOCHS = 20
-WIDE = 30
+WIDE = 64
 """With fewer inputs, set-up and each row's fixed cost outweigh the arithmetic: no floor stands."""
 SHAPES = [
     (300, 6, 2),

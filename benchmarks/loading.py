@@ -17,7 +17,7 @@ ROWS = (100_000, 300_000, 1_000_000)
 FEATURES = 19
 IMAGES, PIXELS = 60_000, 784
 BLOCK_ROWS = 10_000
-TIMES_PANDAS = 2
+TIMES_PANDAS = 4
 REPEATS = 3
 
 
@@ -54,7 +54,7 @@ def race(what: str, path: Path, floor: float | None) -> Figure:
         readings = list(pool.map(load_once, [path] * 2 * REPEATS, [False, True] * REPEATS))
     ours, peer = min(readings[::2]), min(readings[1::2])
     shown = (f"{taken:.2f} s, {peak / 1e6:,.0f} MB" for taken, peak in (ours, peer))
-    return Figure(what, *shown, ours[0] / peer[0], "x", floor, lower_is_better=True)
+    return Figure(what, *shown, ours[0] / peer[0], "x", floor, aim=2, lower_is_better=True)
 
 
 def measure() -> Iterator[Figure]:
