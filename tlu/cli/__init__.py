@@ -1,5 +1,6 @@
 """The `tlu` command. Each subcommand's module imports its heavy libraries only when it runs."""
 
+import atexit
 import gc
 import io
 import sys
@@ -52,6 +53,7 @@ def main() -> None:
     Try `tlu train worked-example --textbook --trace`, or `tlu train iris`.
     """
     gc.set_threshold(50_000)  # Amaranth and Numba make millions of objects, and few are garbage
+    atexit.register(gc.freeze)  # which spares a last search for garbage
     jit.put_off()
 
 
