@@ -86,8 +86,9 @@ class PlainUnit(wiring.Component):
 def _perceptron(settings: CoreSettings) -> Perceptron:
     """The settings' real values, as whole steps of a weight and of a net."""
     refusal = f"cannot go with {spelled('plain')}"
-    # The rule goes first, since it may have brought other settings with it.
-    for field in sorted(fields(settings), key=lambda field: field.name != "rule"):
+    # Regression brings a rule with it, and a rule other settings. The message names the cause.
+    cause = "target_format" if settings.target_format else "rule"
+    for field in sorted(fields(settings), key=lambda field: field.name != cause):
         is_ignored = field.name in {*_SHAPE, *_RULE, *_HARMLESS, *BUILD_OPTIONS}
         if not is_ignored and getattr(settings, field.name) != field.default:
             option = _OPTIONS.get(field.name, field.name)

@@ -66,7 +66,7 @@ def test_the_most_inputs(cli):
             "--testbench",
             "--pipeline 2",
         ),
-        *("--lanes 1", "--optimize area", "--rate 0.01", "--inputs 129"),
+        *("--lanes 1", "--optimize area", "--rate 0.01", "--inputs 129", "--rule hebb"),
         "--margin 1 --threshold 0.0001",
     ],
 )
