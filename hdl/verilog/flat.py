@@ -17,12 +17,12 @@ from tlu.hdl import ports
 from tlu.hdl.core import Core
 from tlu.hdl.frozen import FrozenCore
 from tlu.hdl.perceptron import Perceptron
+from tlu.options import BuildOptions
 from tlu.settings import CoreSettings
 
 _SHAPE = {"inputs", "input_format", "weight_format", "init"}
 _RULE = {"rate", "threshold", "tie", "margin"}
-_HARMLESS = {"multiclass", "part", "counter_width"}
-BUILD_OPTIONS = ("optimize", "lanes", "pipeline", "lookahead", "logic_multipliers")
+_HARMLESS = {"multiclass", "counter_width", *BuildOptions.names()}
 """A saved model's build changes no result, so the unit ignores it."""
 _OPTIONS = {"target_format": "regress", "reversible": "noise"}
 
@@ -89,7 +89,7 @@ def _perceptron(settings: CoreSettings) -> Perceptron:
     # Regression brings a rule with it, and a rule other settings. The message names the cause.
     cause = "target_format" if settings.target_format else "rule"
     for field in sorted(fields(settings), key=lambda field: field.name != cause):
-        is_ignored = field.name in {*_SHAPE, *_RULE, *_HARMLESS, *BUILD_OPTIONS}
+        is_ignored = field.name in {*_SHAPE, *_RULE, *_HARMLESS}
         if not is_ignored and getattr(settings, field.name) != field.default:
             option = _OPTIONS.get(field.name, field.name)
             raise OptionError(option, f"{refusal}, which is one bare unit of the perceptron rule")

@@ -57,11 +57,10 @@ def verilog(
     from tlu.export.design import Design
     from tlu.export.testbench import bench_and_vectors
     from tlu.fpga.budget import require_fit
-    from tlu.hdl.verilog.flat import BUILD_OPTIONS
 
     if wanted.plain:
         given = options.given() | wanted.given()
-        for name in filter(given.get, (*BUILD_OPTIONS, "testbench")):
+        for name in filter(given.get, (*BuildOptions.of_the_engine(), "testbench")):
             raise OptionError(name, f"cannot go with {spelled('plain')}, which is one bare unit")
     settings, model = core_for(options, shape, freezing)
     if wanted.bus and options.max_shift is None:

@@ -173,7 +173,7 @@ def _as_typed(options: CoreOptions, freezing: FrozenOptions) -> dict[str, Any]:
     if freezing.frozen:
         for name in sorted(given.keys() & set(RuleOptions.names()) - DECIDING):
             raise OptionError(name, f"cannot go with {spelled('frozen')}, which learns nothing")
-        reopened = [name for name in BuildOptions.names() if name != "part"]
+        reopened = BuildOptions.of_the_engine()
     return dict.fromkeys(reopened) | typed | {"frozen": freezing.frozen, "show_nets": freezing.nets}
 
 

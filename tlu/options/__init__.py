@@ -140,6 +140,11 @@ class BuildOptions(Options):
     lookahead: bool | None = switch("Spend multipliers so that an update costs no clocks.", None)
     logic_multipliers: bool | None = switch("Multiply with adders, and spare the DSP blocks.", None)
 
+    @classmethod
+    def of_the_engine(cls) -> list[str]:
+        """The names that say how a core is built, and not on which FPGA."""
+        return [name for name in BuildOptions.names() if name != "part"]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FieldOptions(Options):
