@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.data.reading import load, load_like, values
-from tlu.data import load_frame, load_frame_like
+from tlu.data import load_dataframe, load_dataframe_like
 from tlu.errors import InputError
 
 FRAME = pd.DataFrame(
@@ -22,7 +22,7 @@ Y = np.array([[0], [1]] * 4)
 
 
 def fitted(frame):
-    return load_frame(frame, Y, ["label"], [[0, 1]])
+    return load_dataframe(frame, Y, ["label"], [[0, 1]])
 
 
 def test_a_frame_is_read_as_its_file_is(save):
@@ -40,21 +40,23 @@ def test_a_frame_is_read_as_its_file_is(save):
 def test_a_later_frame_is_matched_by_name():
     schema = fitted(FRAME)[0]
     later = {"coat": ["curly"], "sex": ["m"], "tame": [False], "legs": [3], "mass": [None]}
-    assert values(load_frame_like(schema, pd.DataFrame(later))) == [[None, 3, 0, 1, 0, 0, 0, 0]]
+    assert values(load_dataframe_like(schema, pd.DataFrame(later))) == [[None, 3, 0, 1, 0, 0, 0, 0]]
     with pytest.raises(InputError, match="lacks the model's column 'sex'"):
-        load_frame_like(schema, FRAME.drop(columns="sex"))
+        load_dataframe_like(schema, FRAME.drop(columns="sex"))
 
 
 def test_a_category_of_numbers_is_text():
     frame = pd.DataFrame({"gears": pd.Categorical([3, 4, 5, 4] * 2)})
     schema = fitted(frame)[0]
     assert schema.feature_names == ("gears=3", "gears=4", "gears=5")
-    assert load_frame_like(schema, pd.DataFrame({"gears": [5.0]})).x.tolist() == [[0, 0, 1]]
+    assert load_dataframe_like(schema, pd.DataFrame({"gears": [5.0]})).x.tolist() == [[0, 0, 1]]
 
 
 def test_unnamed_columns_go_by_position():
     frame = pd.DataFrame([[0.5, "p"], [2, "q"]] * 4)
     schema, rows = fitted(frame)
     assert (
-        rows.x[:2].tolist() == load_frame_like(schema, frame[:2]).x.tolist() == [[0.5, 0], [2, 1]]
+        rows.x[:2].tolist()
+        == load_dataframe_like(schema, frame[:2]).x.tolist()
+        == [[0.5, 0], [2, 1]]
     )

@@ -6,7 +6,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tests.data.reading import load, load_like, table
-from tlu.data import load_frame
+from tlu.data import load_dataframe
 from tlu.errors import InputError
 
 WINDOW = 8
@@ -86,7 +86,7 @@ def test_a_clock_or_counter_is_left_out(save, name, cells):
         assert [feature.name for feature in load(path, **options)[0].features] == ["a", name]
 
     frame = pd.DataFrame({"a": NOISE[0], name: cells})
-    assert load_frame(frame, TAKES[:, None] % 2, ["y"], [[0, 1]])[0].feature_names == ("a",)
+    assert load_dataframe(frame, TAKES[:, None] % 2, ["y"], [[0, 1]])[0].feature_names == ("a",)
 
 
 @pytest.mark.parametrize(

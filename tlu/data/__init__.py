@@ -13,7 +13,7 @@ import numpy as np
 
 from tlu.data import encoding, frames, holdout, matching, recordings, roles
 from tlu.data.column import Column
-from tlu.data.readers.arrays import read_frame
+from tlu.data.readers.arrays import read_dataframe
 from tlu.data.schema import NORMAL
 from tlu.data.schema import Dataset as Dataset
 from tlu.data.schema import Feature as Feature
@@ -137,8 +137,8 @@ def load_like(
     return frames.framed(schema, rows, frame) if frame else frames.as_samples(schema, rows)
 
 
-def load_frame(
-    frame: Any,
+def load_dataframe(
+    dataframe: Any,
     y: np.ndarray,
     target_names: Iterable[str],
     classes: Iterable[Iterable[object]],
@@ -148,7 +148,9 @@ def load_frame(
 ) -> tuple[Schema, Dataset]:
     """Describe and encode a DataFrame. `y` is as in `Dataset`, and `classes` as in `Schema`."""
     options = options or DataOptions()
-    table = roles.with_meanings(read_frame(frame, Hints(exact=exact)), options, target_at=[])
+    table = roles.with_meanings(
+        read_dataframe(dataframe, Hints(exact=exact)), options, target_at=[]
+    )
     width = len(table.columns)
     candidates = sorted(table.positions("features", options.features)) or range(width)
     labels = tuple(tuple(map(str, of_target)) for of_target in classes)
@@ -159,9 +161,11 @@ def load_frame(
     return schema, Dataset(x, y, tuple(table.notes))
 
 
-def load_frame_like(schema: Schema, frame: Any, *, exact: bool = False) -> Dataset:
+def load_dataframe_like(schema: Schema, dataframe: Any, *, exact: bool = False) -> Dataset:
     """Encode another DataFrame's features as those of training were encoded."""
-    table, at = matching.find_columns(schema, read_frame(frame, Hints(exact=exact)), labelled=False)
+    table, at = matching.find_columns(
+        schema, read_dataframe(dataframe, Hints(exact=exact)), labelled=False
+    )
     x = encoding.encode_features(schema.features, table.at(at[f] for f in schema.features), table)
     return Dataset(x, None, tuple(table.notes))
 

@@ -45,7 +45,7 @@ class Constants(NamedTuple):
 
 
 def choose_constants(request: Request, sizes: Magnitudes) -> Constants:
-    """Those of the core `before` hold if its rule does. Unless it is `kept`, it may slow down."""
+    """An existing core's constants hold if its rule does. New rows may slow its delta rule."""
     options, shape, summary = request.options, request.shape, request.summary
     rule, batch, existing = request.rule, request.batch, request.existing
     same = existing if existing and existing.rule == rule else None
@@ -110,11 +110,9 @@ def choose_threshold(request: Request, levels: Levels) -> Fraction:
     options, existing = request.options, request.existing
     if options.threshold is not None:
         return options.threshold
-    return (
-        existing.threshold
-        if existing and existing.levels == levels
-        else (levels[0] + levels[1]) / 2
-    )
+    if existing and existing.levels == levels:
+        return existing.threshold
+    return (levels[0] + levels[1]) / 2
 
 
 def choose_floor(request: Request) -> Fraction | None:

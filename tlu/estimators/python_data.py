@@ -10,14 +10,14 @@ from tlu.errors import InputError, OptionError
 from tlu.machine import Array
 
 
-def is_frame(X: object) -> bool:
+def is_dataframe(X: object) -> bool:
     """Whether it is a pandas DataFrame. pandas need not be installed."""
     return hasattr(X, "iloc") and hasattr(X, "columns")
 
 
 def needs_encoding(X: Any) -> bool:
-    """Whether `X` is a frame with text, categories or perhaps a clock, to be read as a file."""
-    if not is_frame(X):
+    """Whether `X` is a DataFrame with text, categories or perhaps a clock, to read as a file."""
+    if not is_dataframe(X):
         return False
     has_text = any(dtype.kind not in "biuf" for dtype in X.dtypes)
     return has_text or any(is_clock_name(str(name)) for name in X.columns)
@@ -52,7 +52,7 @@ def as_table(X: Any, y: Any, frame: int | str | None) -> tuple[Any, Any, tuple[i
 
 
 def target_names(y: Any, count: int) -> list[str]:
-    names = list(y.columns) if is_frame(y) else [getattr(y, "name", None)]
+    names = list(y.columns) if is_dataframe(y) else [getattr(y, "name", None)]
     if len(set(names)) == count and all(isinstance(name, str) for name in names):
         return list(map(str, names))
     return ["target"] if count == 1 else [f"target{k + 1}" for k in range(count)]

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_X_y, validate_data
 
 from tlu import limits
-from tlu.data import Dataset, Schema, frames, load_frame, load_frame_like
+from tlu.data import Dataset, Schema, frames, load_dataframe, load_dataframe_like
 from tlu.errors import InputError, OptionError
 from tlu.estimators import python_data
 from tlu.machine import Array
@@ -20,7 +20,7 @@ from tlu.options import DataOptions, EstimatorOptions
 
 
 class Reader(BaseEstimator, EstimatorOptions):
-    """Numbers are checked as scikit-learn does it. Any other frame is read as a file would be.
+    """Numbers are checked as scikit-learn does it. Any other DataFrame is read as a file is.
 
     The parameters are the fields of `EstimatorOptions`, which also supplies `__init__`.
     """
@@ -28,7 +28,7 @@ class Reader(BaseEstimator, EstimatorOptions):
     model_: Model
     _y_checks: ClassVar[dict[str, bool]] = {}
     _reads_columns = False
-    """whether a frame is read by the model's schema"""
+    """whether a DataFrame is read by the model's schema"""
 
     def _read(
         self,
@@ -55,11 +55,11 @@ class Reader(BaseEstimator, EstimatorOptions):
         self, X: Any, y: Any, previous: Model | None, first: bool, classes: ArrayLike | None
     ) -> tuple[Schema, Dataset]:
         options = DataOptions.of(self)
-        if options.features and first and not python_data.is_frame(X):
+        if options.features and first and not python_data.is_dataframe(X):
             raise OptionError("features", "names the columns of a DataFrame, and X is none")
         if first:
             self._reads_columns = bool(options.features) or python_data.needs_encoding(X)
-        by_schema = self._reads_columns and python_data.is_frame(X)
+        by_schema = self._reads_columns and python_data.is_dataframe(X)
         if by_schema:
             if first:
                 validate_data(self, X, skip_check_array=True)  # which notes the columns' names
@@ -77,9 +77,11 @@ class Reader(BaseEstimator, EstimatorOptions):
             data = Dataset(x, targets)
             schema = self._numeric_schema(x.shape[1], names)
         elif previous:
-            data = replace(self._frame_like(previous, X), y=targets)
+            data = replace(self._dataframe_like(previous, X), y=targets)
         else:
-            return load_frame(X, targets, names, self._labels(), options, exact=bool(self.textbook))
+            return load_dataframe(
+                X, targets, names, self._labels(), options, exact=bool(self.textbook)
+            )
         if not previous:
             return replace(schema, missing=options.missing), data
         saved, labels = previous.schema, tuple(tuple(map(str, each)) for each in self._labels())
@@ -90,8 +92,8 @@ class Reader(BaseEstimator, EstimatorOptions):
 
     def _read_unlabelled(self, X: ArrayLike) -> Dataset:
         X, _, starts = python_data.as_table(X, None, _frame_of(self.model_))
-        if self._reads_columns and python_data.is_frame(X):
-            data = self._frame_like(self.model_, X)
+        if self._reads_columns and python_data.is_dataframe(X):
+            data = self._dataframe_like(self.model_, X)
         else:
             self._require_no_encoding()
             data = Dataset(validate_data(self, X, reset=False, **self._x_checks), None)
@@ -128,8 +130,8 @@ class Reader(BaseEstimator, EstimatorOptions):
         names = self.feature_names_in_ if named else [f"x{k + 1}" for k in range(features)]
         return Schema.numeric(names, targets, self._labels(), named=named)
 
-    def _frame_like(self, model: Model, X: Any) -> Dataset:
-        return load_frame_like(model.schema, X, exact=model.textbook)
+    def _dataframe_like(self, model: Model, X: Any) -> Dataset:
+        return load_dataframe_like(model.schema, X, exact=model.textbook)
 
     def _require_no_encoding(self) -> None:
         features = self.model_.schema.features

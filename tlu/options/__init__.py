@@ -221,7 +221,7 @@ class TrainingOptions(SimulatorOptions, CoreOptions):
 class EstimatorOptions(TrainingOptions):
     trace: bool = switch("Keep every step of training in `trace_`.")
     missing: tuple[str, ...] = option(parsing.names, "WORD,...", "What means a missing value.", ())
-    features: tuple[str, ...] = option(parsing.names, "COL,...", "A frame's columns to use.", ())
+    features: tuple[str, ...] = option(parsing.names, "COL,...", "A DataFrame's columns.", ())
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

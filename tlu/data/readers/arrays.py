@@ -58,26 +58,26 @@ def read_parquet(content: bytes) -> Table:
     try:
         query = pl.scan_parquet(io.BytesIO(content))
         require_size(query.select(pl.len()).collect().item(), len(query.collect_schema()))
-        frame = query.collect()
+        dataframe = query.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"it is a damaged Parquet file ({str(error).splitlines()[0]})") from None
     # pandas stores its row numbers last, where they would pass for the label.
-    names = [name for name in frame.columns if not name.startswith("__index_level_")]
-    columns = [frame[name] for name in names]
+    names = [name for name in dataframe.columns if not name.startswith("__index_level_")]
+    columns = [dataframe[name] for name in names]
     return Table.of(names, [_cells(c.to_numpy() if c.dtype.is_numeric() else c) for c in columns])
 
 
-def read_frame(frame: Any, hints: Hints) -> Table:
+def read_dataframe(dataframe: Any, hints: Hints) -> Table:
     """pandas itself is not imported, and need not be installed."""
-    named = all(isinstance(name, str) for name in frame.columns)
+    named = all(isinstance(name, str) for name in dataframe.columns)
     cells = [
         _cells(series.to_numpy(float, na_value=np.nan))
         if series.dtype.kind in "iuf"
         else _cells(series.to_numpy(object, na_value=None))
-        for _, series in frame.items()
+        for _, series in dataframe.items()
     ]
-    table = Table.of(list(frame.columns) if named else None, cells)
-    nominal = [dtype == "category" for dtype in frame.dtypes]
+    table = Table.of(list(dataframe.columns) if named else None, cells)
+    nominal = [dtype == "category" for dtype in dataframe.dtypes]
     columns = tuple(replace(column, nominal=nominal[column.position]) for column in table.columns)
     return replace(table, columns=columns, hints=hints)
 
