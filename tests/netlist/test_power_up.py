@@ -10,7 +10,7 @@ import pytest
 
 from tests.emitted import icarus, needs
 from tests.fpga.boards import planned
-from tests.strategies import tables
+from tests.strategies import frame, tables
 from tlu.build.parts import BOARDS
 from tlu.export.design import Design
 from tlu.export.testbench import bench_and_vectors
@@ -83,6 +83,8 @@ def test_the_comment_tells_whoever_did_not_name_the_part():
     settings, _ = CORES["folded"]
     assert "first 1024 clocks" in Design(settings).verilog()
     assert "hold the first reset" in Design(replace(settings, part="ecp5-25f")).verilog()
+    framed = CoreSettings(inputs=1, frame=frame(1, Format(8, 4), length=8, count=4), pipeline=1)
+    assert "hold the first reset" in Design(framed).verilog()
     assert "Power-up" not in Design(with_weights()).verilog()
 
 

@@ -64,6 +64,11 @@ class Build:
         return self.engine in ("folded", "tables", "serial", "table_roms")
 
     @property
+    def uses_ram(self) -> bool:
+        """For the weights, or for a frame's samples and kernels."""
+        return self.weights_in_ram or self.history_copies > 0
+
+    @property
     def lanes(self) -> int:
         """The products that the nets take in a clock, or the tables that are read in one."""
         tiling = self.tiling

@@ -159,7 +159,7 @@ DEFAULT_PART = "ecp5-25f"
 
 def power_up_clocks(build: Build, part: str) -> int:
     """How long a core waits for its RAM or ROM, once the FPGA is configured."""
-    return PARTS[part].family.ram_wakes_after if build.weights_in_ram or build.history_copies else 0
+    return PARTS[part].family.ram_wakes_after if build.uses_ram else 0
 
 
 class Board(NamedTuple):
